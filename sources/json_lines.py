@@ -3,10 +3,10 @@
 import io
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +17,7 @@ from ..store.decoding import UnreadableError, decode, wide_encoding
 from . import limits
 from .records import Source
 
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 Record = dict[str, Any]
 
 
@@ -37,11 +37,11 @@ class _Expanding(io.RawIOBase):
 
 
 @contextmanager
-def open_stream(origin: Source | Path | bytes) -> Iterator[io.BufferedReader]:
+def _opened(origin: Source | Path | bytes) -> Iterator[io.BufferedReader]:
     origin = origin.location if isinstance(origin, Source) else origin
     raw: Any = origin.open("rb") if isinstance(origin, Path) else io.BytesIO(origin)
     with raw:
-        is_compressed = raw.read(4) == ZSTD_MAGIC
+        is_compressed = raw.read(4) == _ZSTD_MAGIC
         raw.seek(0)
         yield io.BufferedReader(_Expanding(raw) if is_compressed else raw, 1 << 18)
 
@@ -51,7 +51,7 @@ def records(
     left_out: Counter[str],
     only: Iterable[int] | None = None,
     is_unneeded: Callable[[bytes], bool] | None = None,
-) -> Iterator[tuple[int, Record]]:
+) -> Generator[tuple[int, Record]]:
     """Each object with its line number. Lines end at `\\n` only, since JSON strings may hold U+2028.
 
     `only` has a flag for each line, so that a second pass parses no more than it needs. `is_unneeded` does the
@@ -60,7 +60,7 @@ def records(
     fallback = origin.corpus.encoding if isinstance(origin, Source) else None
     longest = limits.MAX_LINE_BYTES
     try:
-        with open_stream(origin) as stream:
+        with _opened(origin) as stream:
             lines = enumerate(_lines(stream), 1)
             for number, line in lines if only is None else compress(lines, only):
                 if len(line) >= longest:
@@ -81,6 +81,11 @@ def records(
         left_out["bad_line"] += 1
     except RecursionError:
         raise limits.too_deep() from None
+
+
+def first_records(source: Source, count: int) -> list[Record]:
+    with closing(records(source, Counter())) as lines:
+        return [record for _, record in islice(lines, count)]
 
 
 def parse_record(line: bytes | str) -> Record | None:
@@ -116,6 +121,14 @@ def _lines(stream: io.BufferedReader) -> Iterator[bytes | str]:
 
 def as_object(value: object) -> Record:
     return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_string(value: object) -> str:
+    return value if isinstance(value, str) else ""
 
 
 def as_text(*values: object) -> str | None:

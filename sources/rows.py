@@ -10,6 +10,7 @@ from .records import Document, Source
 from .redaction import redacted
 
 Row = dict[str, Any]
+UNREDACTED = ("path", "title", "description", "conversation_id")
 
 
 @lru_cache(maxsize=4096)
@@ -48,9 +49,6 @@ def document_row(source: Source, source_id: str, corpus: str, document: Document
         "left_out": json.dumps(+document.left_out, sort_keys=True) if document.left_out else "{}",
         "fingerprint": document.fingerprint,
     }
-
-
-UNREDACTED = ("path", "title", "description", "conversation_id")
 
 
 def profile_rows(row: Row, document: Document) -> list[Row]:

@@ -17,7 +17,7 @@ from conversation_samples import (
 )
 from helpers import jsonl, zstd
 
-from memlens.sources.chats import assembly
+from memlens.sources import conversations
 from memlens.sources.records import ToolCall
 from memlens.store.decoding import UnreadableError
 
@@ -203,10 +203,10 @@ def test_a_cut_export_is_refused_by_name(tmp_path):
 
 
 def test_a_long_transcript_is_not_held_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(assembly, "_HELD_CHARACTERS", 1000)
+    monkeypatch.setattr(conversations, "_HELD_CHARACTERS", 1000)
     source, _ = read(tmp_path, "a.txt", "")
     rest = iter([ToolCall(str(number), 0, "x", None) for number in range(100)])
-    document = assembly.conversation(source, rest, Counter())
+    document = conversations.conversation(source, rest, Counter())
     assert rest.__length_hint__() > 90
     assert len(list(document.entries)) == 100
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
-from ..chats.assembly import Entry
+from ..conversations import ChatEntry
+from ..json_lines import Record
 from ..records import Message
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -27,7 +28,7 @@ def active_branch(
     return list(reversed(branch))
 
 
-def rewound(entries: Iterable[Entry], left_out: Counter[str]) -> Iterator[Entry]:
+def rewound(entries: Iterable[ChatEntry], left_out: Counter[str]) -> Iterator[ChatEntry]:
     """Stubs are kept, so that an older export cannot bring the messages back."""
     for entry in entries:
         entry.is_active = False
@@ -37,16 +38,19 @@ def rewound(entries: Iterable[Entry], left_out: Counter[str]) -> Iterator[Entry]
 
 
 def along_branch(
-    keys: Iterable[str], branch: list[str], entries_of: Callable[[str, int], list[Entry]], left_out: Counter[str]
-) -> list[Entry]:
-    """These exports are one long line, so a message's number stands in for its line."""
-    entries: list[Entry] = []
+    messages: Mapping[str, Record],
+    branch: list[str],
+    entries_of: Callable[[str, Record, int, Counter[str]], list[ChatEntry]],
+    left_out: Counter[str],
+) -> list[ChatEntry]:
+    """These exports are one long line, so `entries_of` is given a message's number in place of its line."""
+    entries: list[ChatEntry] = []
     number, active = 1, set(branch)
     for key in branch:
-        if found := entries_of(key, number):
+        if found := entries_of(key, messages[key], number, left_out):
             entries += found
             number += isinstance(found[-1], Message)
-    for key in keys:
+    for key, message in messages.items():
         if key not in active:
-            entries += rewound(entries_of(key, 0), left_out)
+            entries += rewound(entries_of(key, message, 0, left_out), left_out)
     return entries

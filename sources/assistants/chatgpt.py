@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from functools import partial
 
 from ...store.hashing import digest
-from ..chats.assembly import Entry, as_list, as_string, conversation, distinct, note_passed_over
-from ..json_lines import Record, as_object, as_text
+from ..conversations import ChatEntry, conversation, distinct, note_passed_over
+from ..json_lines import Record, as_list, as_object, as_string, as_text
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..times import parse_time
 from .branches import active_branch, along_branch
@@ -46,7 +46,7 @@ def _text(content: Record, left_out: Counter[str]) -> tuple[str, tuple[str, ...]
     return text, ()
 
 
-def _entries(source: Source, key: str, message: Record, number: int, left_out: Counter[str]) -> list[Entry]:
+def _entries(source: Source, key: str, message: Record, number: int, left_out: Counter[str]) -> list[ChatEntry]:
     if not message:
         return []
     role, content = as_object(message.get("author")).get("role"), as_object(message.get("content"))
@@ -81,19 +81,13 @@ def _document(source: Source, chat: Record, parts: Counter[str]) -> Document:
     for key, node in chat["mapping"].items():
         node = as_object(node)
         messages[key], parents[key] = as_object(node.get("message")), as_text(node.get("parent"))
-
-    def time_of(key: str) -> datetime | None:
-        return parse_time(messages[key].get("create_time"))
-
-    def entries_of(key: str, number: int) -> list[Entry]:
-        return _entries(source, key, messages[key], number, left_out)
-
-    branch = active_branch(parents, as_text(chat.get("current_node")), time_of)
+    tip = as_text(chat.get("current_node"))
+    branch = active_branch(parents, tip, lambda key: parse_time(messages[key].get("create_time")))
     identifier = as_text(chat.get("conversation_id"), chat.get("id"))
     identifier = identifier or digest(chat.get("create_time"), [messages[key] for key in branch[:3]])
     return conversation(
         source,
-        along_branch(parents, branch, entries_of, left_out),
+        along_branch(messages, branch, partial(_entries, source), left_out),
         left_out,
         part=distinct(identifier, parts),
         title=as_text(chat.get("title")),

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from functools import partial
 
 from ...store.hashing import digest
-from ..chats.assembly import Entry, as_list, as_string, conversation, distinct, note_passed_over
-from ..json_lines import Record, as_object, as_text
+from ..conversations import ChatEntry, conversation, distinct, note_passed_over
+from ..json_lines import Record, as_list, as_object, as_string, as_text
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..times import parse_time
 from .blocks import content_of
@@ -22,7 +22,7 @@ def recognises(source: Source) -> bool:
     return is_json(source) and bool(_MESSAGES.search(source.head)) and '"uuid"' in source.head
 
 
-def _entries(source: Source, key: str, message: Record, number: int, left_out: Counter[str]) -> list[Entry]:
+def _entries(source: Source, key: str, message: Record, number: int, left_out: Counter[str]) -> list[ChatEntry]:
     role = {"human": "user", "assistant": "assistant"}.get(as_string(message.get("sender")))
     if not role:
         left_out["unknown_entry"] += 1
@@ -37,7 +37,7 @@ def _entries(source: Source, key: str, message: Record, number: int, left_out: C
         else:
             left_out["attachment"] += 1
     text, sent_at = "\n\n".join(filter(None, texts)), parse_time(message.get("created_at"), source.timezone)
-    calls: list[Entry] = [ToolCall(key, part, name, sent_at) for part, name in enumerate(content.tools)]
+    calls: list[ChatEntry] = [ToolCall(key, part, name, sent_at) for part, name in enumerate(content.tools)]
     if not text and role == "assistant":
         left_out["no_text"] += 1
         return calls
@@ -53,18 +53,12 @@ def _document(source: Source, chat: Record, parts: Counter[str]) -> Document:
         key = as_text(message.get("uuid")) or str(number)
         messages[key] = message
         parents[key], previous = as_text(message.get("parent_message_uuid"), previous), key
-
-    def time_of(key: str) -> datetime | None:
-        return parse_time(messages[key].get("created_at"))
-
-    def entries_of(key: str, number: int) -> list[Entry]:
-        return _entries(source, key, messages[key], number, left_out)
-
-    branch = active_branch(parents, as_text(chat.get("current_leaf_message_uuid")), time_of)
+    tip = as_text(chat.get("current_leaf_message_uuid"))
+    branch = active_branch(parents, tip, lambda key: parse_time(messages[key].get("created_at")))
     identifier = as_text(chat.get("uuid")) or digest(chat.get("created_at"), chat["chat_messages"][:2])
     return conversation(
         source,
-        along_branch(parents, branch, entries_of, left_out),
+        along_branch(messages, branch, partial(_entries, source), left_out),
         left_out,
         part=distinct(identifier, parts),
         title=as_text(chat.get("name")),

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..chats.assembly import Entry, as_string, checksum, conversation, note_passed_over
-from ..json_lines import Record, as_object, as_text, records
+from ..conversations import ChatEntry, checksum, conversation, note_bad_lines
+from ..json_lines import Record, as_object, as_string, as_text, records
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..times import parse_time
 from .blocks import content_of, peel
 from .branches import rewound
-from .shapes import first_records
+from .shapes import opening_rows
 
 _TAGS = {
     **dict.fromkeys(("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"), "runtime_context"),
@@ -37,7 +37,7 @@ def recognises(source: Source) -> bool:
         (row.get("type") in ("user", "assistant") and "message" in row and ("uuid" in row or "sessionId" in row))
         or (row.get("type") == "summary" and "leafUuid" in row)
         or row.get("type") in ("file-history-snapshot", "queue-operation")
-        for row in first_records(source)
+        for row in opening_rows(source)
     )
 
 
@@ -115,7 +115,7 @@ def _prompt(row: Record, value: object, left_out: Counter[str]) -> tuple[str, st
     return text, reason, wrappers
 
 
-def _row_entries(source: Source, line: int, row: Record, left_out: Counter[str]) -> list[Entry]:
+def _row_entries(source: Source, line: int, row: Record, left_out: Counter[str]) -> list[ChatEntry]:
     kind, body = row.get("type"), as_object(row.get("message"))
     if kind == "attachment" and as_object(row.get("attachment")).get("type") == "queued_command":
         kind, body, row = "user", {"content": row["attachment"].get("prompt")}, row["attachment"] | row
@@ -126,7 +126,7 @@ def _row_entries(source: Source, line: int, row: Record, left_out: Counter[str])
     if kind == "user" and not prompt:
         return []
     uuid, sent_at = as_text(row.get("uuid")) or f"line-{line}", parse_time(row.get("timestamp"), source.timezone)
-    entries: list[Entry] = []
+    entries: list[ChatEntry] = []
     if prompt:
         text, reason, wrappers = prompt
         role = "system" if reason in _CONTEXT else "user"
@@ -151,7 +151,7 @@ def _row_entries(source: Source, line: int, row: Record, left_out: Counter[str])
     return entries
 
 
-def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Iterator[Entry]:
+def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Iterator[ChatEntry]:
     resumes_at, is_empty = 0, True
     for line, row in records(source, left_out):
         if line in outline.rewinds:
@@ -159,7 +159,7 @@ def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Itera
         if entries := _row_entries(source, line, row, left_out):
             is_empty = False
             yield from rewound(entries, left_out) if line < resumes_at else entries
-    note_passed_over(source, "bad_lines", left_out["bad_line"], "damaged or half-written line(s)", is_empty)
+    note_bad_lines(source, left_out, is_empty)
 
 
 def read(source: Source) -> Iterator[Document]:

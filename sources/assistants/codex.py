@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..chats.assembly import Entry, as_string, checksum, conversation, note_passed_over
-from ..json_lines import Record, as_object, as_text, records
+from ..conversations import ChatEntry, checksum, conversation, note_bad_lines
+from ..json_lines import Record, as_object, as_string, as_text, records
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..times import parse_time
 from .blocks import content_of, peel
 from .branches import rewound
-from .shapes import first_records
+from .shapes import opening_rows
 
 _TAGS = {
     **dict.fromkeys(("user_instructions", "environment_context", "skill", "user_action"), "runtime_context"),
@@ -25,7 +25,7 @@ def recognises(source: Source) -> bool:
         (row.get("type") in ("session_meta", "response_item") and isinstance(row.get("payload"), dict))
         or row.get("record_type") == "state"
         or (source.name.startswith("rollout-") and row.get("type") == "message" and "role" in row)
-        for row in first_records(source, 5)
+        for row in opening_rows(source, 5)
     )
 
 
@@ -117,7 +117,7 @@ def _message(item: Record, line: int, left_out: Counter[str]) -> Message | None:
     return Message("", "system", text, line, machine_reason="system_prompt")
 
 
-def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Iterator[Entry]:
+def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Iterator[ChatEntry]:
     """`event_msg` rows repeat the conversation, so only `response_item` rows are read."""
     origin = outline.header.get("source")
     is_subagent = "subagent" in as_object(origin) or bool(outline.header.get("parent_thread_id"))
@@ -127,7 +127,7 @@ def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Itera
         shape = as_string(item.get("type")) if kind == "response_item" else ""
         if line in outline.rollbacks:
             resumes_at = max(resumes_at, outline.rollbacks[line])
-        entry: Entry | None = None
+        entry: ChatEntry | None = None
         if shape == "message":
             entry = _message(item, line, left_out)
         elif shape.endswith("_call"):
@@ -155,7 +155,7 @@ def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Itera
             yield from rewound([entry], left_out)
         else:
             yield entry
-    note_passed_over(source, "bad_lines", left_out["bad_line"], "damaged or half-written line(s)", not count)
+    note_bad_lines(source, left_out, not count)
 
 
 def read(source: Source) -> Iterator[Document]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from ..chats.assembly import skip
+from ..conversations import skip
 from ..records import Document, Reader, Source
-from .shapes import first_records, is_array, is_json
+from .shapes import is_array, is_json, opening_rows
 
 _ACCOUNT_FILES = (
     *("user.json", "users.json", "user_settings.json", "export_manifest.json"),
@@ -25,7 +25,7 @@ def _reason(source: Source) -> tuple[str, str] | None:
             return "copy", "The same conversations as the export's JSON."
         return "bookkeeping", "The export's own record keeping."
     if name == "history.jsonl" and any(map(source.nearby, ("config.toml", "auth.json", "settings.json"))):
-        rows = first_records(source, 1)
+        rows = opening_rows(source, 1)
         if any(fields <= row.keys() for row in rows for fields in _HISTORY_FIELDS):
             return "copy", "A list of the prompts that the transcripts hold."
     if is_json(source) and is_array(source) and _TRANSCRIPT_ROW.search(source.head):

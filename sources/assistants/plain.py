@@ -8,9 +8,9 @@ from typing import Any
 
 from ...store.decoding import UnreadableError, tidy
 from ...store.hashing import digest
-from ..chats.assembly import Entry, as_list, as_string, checksum, conversation, distinct, note_passed_over
+from ..conversations import ChatEntry, checksum, conversation, distinct, note_bad_lines, note_passed_over
 from ..json_files import json_items
-from ..json_lines import Record, as_object, as_text
+from ..json_lines import Record, as_list, as_object, as_string, as_text
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..times import parse_time, settle_date_order
 from .blocks import content_of
@@ -69,7 +69,7 @@ def recognises(source: Source) -> bool:
     return False
 
 
-def _entries(source: Source, messages: Iterable[Numbered], chat: Record, left_out: Counter[str]) -> Iterator[Entry]:
+def _entries(source: Source, messages: Iterable[Numbered], chat: Record, left_out: Counter[str]) -> Iterator[ChatEntry]:
     rest = ((line, _fields(message)) for line, message in messages)
     first = list(islice(rest, 5000))
     order = settle_date_order((_written_time(message) for _, message in first), source.corpus.date_order)
@@ -157,7 +157,7 @@ def read(source: Source) -> Iterator[Document]:
     for name, numbered in by_chat.items():
         yield _document(source, numbered, {"id": name}, parts)
     note_passed_over(source, "bad_entries", passed["unknown_entry"], "item(s) that are not messages")
-    note_passed_over(source, "bad_lines", passed["bad_line"], "damaged or half-written line(s)")
+    note_bad_lines(source, passed)
 
 
 READER = Reader("chat_json", recognises, read)

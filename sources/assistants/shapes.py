@@ -3,12 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
-from itertools import islice
 from typing import Any
 
 from ..json_files import json_items, load_json
-from ..json_lines import Record, parse_record, records
+from ..json_lines import Record, first_records, parse_record, records
 from ..records import Source
 
 _LINE_NAMES = re.compile(r"\.(?:jsonl|ndjson)(?:\.zst)?$", re.IGNORECASE)
@@ -31,12 +29,8 @@ def is_json_lines(source: Source) -> bool:
     return bool(rest) and parse_record(first) is not None
 
 
-def first_records(source: Source, count: int = 30) -> list[Record]:
-    if not is_json_lines(source):
-        return []
-    lines: Any = records(source, Counter())
-    with closing(lines):
-        return [record for _, record in islice(lines, count)]
+def opening_rows(source: Source, count: int = 30) -> list[Record]:
+    return first_records(source, count) if is_json_lines(source) else []
 
 
 def top_values(source: Source, left_out: Counter[str]) -> Iterator[tuple[int, Any]]:

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from ...store.decoding import UnreadableError
 from ...store.hashing import digest
+from ..conversations import conversation, distinct, note_passed_over
 from ..records import Document, Message, Reader, Source
 from ..times import at_clock, find_date, parse_time
-from .assembly import conversation, distinct, note_passed_over
 
 _OFFSET = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,](\d{1,3}))?"
 _TIMING = re.compile(rf"\s{{0,8}}{_OFFSET}\s{{0,8}}-->\s{{0,8}}\d")

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ...store.decoding import UnreadableError, wide_encoding
 from ...store.hashing import digest
 from .. import limits
+from ..conversations import conversation, note_passed_over
 from ..records import Document, Message, Reader, Source
 from ..times import parse_time
-from .assembly import conversation, note_passed_over
 from .mail_parts import body_of, headers_of, spelled
 from .mail_quotes import own_words
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ...store.decoding import UnreadableError, tidy
 from ...store.hashing import digest
+from ..conversations import conversation
 from ..json_files import json_items
-from ..json_lines import Record, as_object, as_text
+from ..json_lines import Record, as_object, as_string, as_text
 from ..records import Document, Message, Reader, Source
 from ..times import parse_time
-from .assembly import as_string, conversation
 from .slack_directory import ROOM_LISTS, USER_LISTS, Directory, Room, directory_above, profile_of
 from .slack_text import text_of
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...store.decoding import UnreadableError, tidy
+from ..conversations import skip
 from ..json_files import json_items
-from ..json_lines import Record, as_object, as_text
+from ..json_lines import Record, as_object, as_string, as_text
 from ..records import Document, Profile, Reader, Source
-from .assembly import as_string, skip
 
 USER_LISTS = ("org_users.json", "users.json")
 # Private lists come last, so that they win if a name is in two.

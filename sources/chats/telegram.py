@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..conversations import conversation, distinct
 from ..json_files import json_groups
-from ..json_lines import Record, as_object, as_text
+from ..json_lines import Record, as_object, as_string, as_text
 from ..records import Document, Message, Reader, Source
 from ..times import parse_time
-from .assembly import as_string, conversation, distinct
 
 _CHAT_TYPES = {
     **dict.fromkeys(("personal_chat", "bot_chat", "saved_messages"), "direct"),

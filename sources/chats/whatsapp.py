@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ...store.decoding import tidy, without_colours
 from ...store.hashing import digest
+from ..conversations import conversation, distinct, note_passed_over
 from ..records import Document, Message, Reader, Source
-from .assembly import conversation, distinct, note_passed_over
 from .whatsapp_stamps import INVISIBLE, Stamp, stamp_of, times_of
 
 _MARK = "\u200e"

@@ -181,10 +181,7 @@ class _Sessions:
     def _named(self, document: Document, part: str, fingerprint: str, rank: int) -> Document:
         document.part, document.fingerprint, document.copy_rank = part, fingerprint, rank
         if bad := document.left_out["bad_line"]:
-            self.source.notice = (
-                "bad_lines",
-                f"{bad:,} damaged event(s) in session {part} were passed over.",
-            )
+            self.source.notice = ("bad_lines", f"{bad:,} damaged event(s) in session {part} were passed over.")
         return document
 
     def _describe(self, session_id: str, key: str | None = None) -> Session:

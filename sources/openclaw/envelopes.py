@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 
-from ..json_lines import Record, as_object, as_text, parse_record
+from ..json_lines import Record, as_text, parse_record
 from ..times import parse_time
 
 _MARK = "⟦openclaw:ctx⟧"
@@ -184,9 +184,8 @@ def _skip_metadata(lines: list[str], at: int, result: Unwrapped, zone: tzinfo) -
 
 
 def _note_sender(sender: Record, result: Unwrapped) -> None:
-    fields = as_object(sender)
-    result.speaker = as_text(*(fields.get(key) for key in ("name", "label", "username", "e164")), result.speaker)
-    result.speaker_id = as_text(fields.get("id"), fields.get("e164"), result.speaker_id)
+    result.speaker = as_text(*map(sender.get, ("name", "label", "username", "e164")), result.speaker)
+    result.speaker_id = as_text(sender.get("id"), sender.get("e164"), result.speaker_id)
 
 
 def _strip_envelope(line: str, result: Unwrapped, zone: tzinfo) -> str:

@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import compress
 
 from ...store.decoding import tidy
+from ..conversations import ChatEntry, note_unknown
 from ..json_lines import Record, as_object, as_text
 from ..records import Document, Message, Source, ToolCall
 from ..times import parse_time
@@ -81,7 +82,7 @@ class _Transcript:
     model: str | None = None
     said_in_group: set[bool] = field(default_factory=set)
 
-    def entries(self, line: int, event: Record) -> Sequence[Message | ToolCall]:
+    def entries(self, line: int, event: Record) -> Sequence[ChatEntry]:
         kind, event_id = event.get("type"), as_text(event.get("id")) or f"line-{line}"
         if kind == "model_change":
             self.model = as_text(event.get("modelId"))
@@ -137,13 +138,13 @@ class _Transcript:
                 part=number,
             )
 
-    def _reply(self, body: Record, event_id: str, line: int, sent_at: datetime | None) -> list[Message | ToolCall]:
+    def _reply(self, body: Record, event_id: str, line: int, sent_at: datetime | None) -> list[ChatEntry]:
         content, stop_reason = body.get("content"), as_text(body.get("stopReason"))
         text, wrappers = self._text(content), ()
         if text:
             unwrapped = unwrap_reply(text)
             text, wrappers = unwrapped.text, tuple(unwrapped.wrappers)
-        entries: list[Message | ToolCall] = []
+        entries: list[ChatEntry] = []
         if text or stop_reason in ("error", "aborted"):
             reply = Message(event_id, "assistant", text, line, sent_at, _sender_name(body) or self.agent_name)
             reply.model, reply.stop_reason = as_text(body.get("model")) or self.model, stop_reason
@@ -213,7 +214,7 @@ def read_session(
         left_out=left_out,
     )
 
-    def entries() -> Iterator[Message | ToolCall]:
+    def entries() -> Iterator[ChatEntry]:
         replies, first_time = _MachineReplies(session), started
         for line, event in said:
             for entry in transcript.entries(line, event):
@@ -227,6 +228,7 @@ def read_session(
                 if parent and started and ((entry.sent_at if is_message else entry.called_at) or started) < started:
                     entry.first_said_in = parent
                 yield entry
+        note_unknown(source, left_out)
         document.event_time, document.event_time_basis = first_time, "conversation" if first_time else "mtime"
         # Without a stored type, a chat is a group only if every person's message says so.
         _set_chat_type(document, source, session.chat_type or ("group" if transcript.said_in_group == {True} else None))

@@ -3,14 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
-from itertools import islice
-from typing import Any
 
-from ...store.decoding import UnreadableError
 from ...store.hashing import digest
-from ..json_lines import records
+from ..conversations import note_bad_lines
+from ..json_lines import Record, first_records, records
 from ..records import Document, Reader, Source
 from .events import read_session
 from .sessions import describe
@@ -18,8 +15,8 @@ from .sessions import describe
 _COPY = re.compile(r"\.(?:bak(?:\.|$)|checkpoint\.|migrated(?:\.\d+)?$)")
 _TRACE = (".trajectory.jsonl", ".trajectory-path.json")
 _LARGEST_HELD = 4 << 20
-DELETED = ("deleted_transcript", "Deleted in OpenClaw. Set the corpus's `include_deleted` to read it.")
-FORGOTTEN = ("forgotten", "Purged with `openclaw memory forget`.")
+_DELETED = ("deleted_transcript", "Deleted in OpenClaw. Set the corpus's `include_deleted` to read it.")
+_FORGOTTEN = ("forgotten", "Purged with `openclaw memory forget`.")
 
 
 def skip_reason(name: str, include_deleted: bool) -> tuple[str, str] | None:
@@ -30,7 +27,7 @@ def skip_reason(name: str, include_deleted: bool) -> tuple[str, str] | None:
         return "copy", "A backup of another file."
     if name == "sessions.json" or (".json" in name and name.endswith((".lock", ".tmp"))):
         return "bookkeeping", "OpenClaw's own record keeping."
-    return DELETED if ".jsonl.deleted." in name and not include_deleted else None
+    return _DELETED if ".jsonl.deleted." in name and not include_deleted else None
 
 
 def recognises(source: Source) -> bool:
@@ -38,13 +35,11 @@ def recognises(source: Source) -> bool:
         return False
     if source.facts.get("in_sessions_folder"):
         return True
-    lines: Any = records(source, Counter())
-    with closing(lines):
-        return any(
-            (event.get("type") == "session" and "id" in event)
-            or (event.get("type") == "message" and isinstance(event.get("message"), dict))
-            for _, event in islice(lines, 5)
-        )
+    return any(
+        (event.get("type") == "session" and "id" in event)
+        or (event.get("type") == "message" and isinstance(event.get("message"), dict))
+        for event in first_records(source, 5)
+    )
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -56,22 +51,15 @@ def read(source: Source) -> Iterator[Document]:
     fallback_id = stem if source.facts.get("in_sessions_folder") else f"{stem}-{digest(_first_event(source))[:8]}"
     document = read_session(source, records(source, left_out), left_out, session, fallback_id, read_again=read_again)
     if document.conversation_id in source.facts.get("forgotten", ()):
-        source.skipped = FORGOTTEN
+        source.skipped = _FORGOTTEN
         return
-    if bad := left_out["bad_line"]:
-        if not document.entries:
-            raise UnreadableError("bad_lines", "No message could be read: the file is damaged or half written.")
-        source.notice = ("bad_lines", f"{bad:,} damaged or half-written line(s) were passed over.")
-    elif unknown := left_out["unknown_entry"]:
-        source.notice = ("unknown_entries", f"{unknown:,} event(s) of an unknown type or role were passed over.")
+    note_bad_lines(source, left_out, is_all=not document.entries)
     document.copy_rank = 2 if name.endswith(".jsonl") else 3
     yield document
 
 
-def _first_event(source: Source) -> object:
-    lines: Any = records(source, Counter())
-    with closing(lines):
-        return next(lines, (0, None))[1]
+def _first_event(source: Source) -> Record | None:
+    return next(iter(first_records(source, 1)), None)
 
 
 READER = Reader("openclaw_jsonl", recognises, read)

@@ -69,7 +69,7 @@ def has_text_column(names: Iterable[object], corpus: Corpus) -> bool:
     return any(plain(name) in wanted for name in names)
 
 
-def distinct(header: Iterable[str]) -> list[str]:
+def unique_names(header: Iterable[str]) -> list[str]:
     """The second `Text` becomes `Text (2)`, so that a setting can name it."""
     seen = Counter[str]()
     names = []

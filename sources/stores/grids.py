@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...store.corpus_settings import Corpus
 from ..records import Source
-from .columns import distinct, find_columns, has_text_column, known_names, no_text_column, plain, refuse_credentials
+from .columns import find_columns, has_text_column, known_names, no_text_column, plain, refuse_credentials, unique_names
 from .tables import Row, Table, cell_text
 
 OPENING_ROWS = 50
@@ -48,7 +48,7 @@ def grid_table(
         refuse_credentials(opening[0].cells)
         raise no_text_column(source.corpus)
     written = [cell_text(cell) for cell in header.cells]
-    names, start = distinct(written), header.first
+    names, start = unique_names(written), header.first
     columns = find_columns(names, source.corpus)
     text_at, plain_names = names.index(columns["text"]), [plain(name) for name in written]
 

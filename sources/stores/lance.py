@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from ...store.decoding import UnreadableError
@@ -10,6 +11,7 @@ from ...store.hashing import digest
 from ..documents.notes import note
 from ..json_lines import Record, as_text
 from ..openclaw.envelopes import unwrap_prompt
+from ..openclaw.layout import NAMESPACED_STORES
 from ..records import Document, Reader, Source, StoredMemory
 from ..times import parse_time
 from .libraries import refusing_damage
@@ -33,8 +35,12 @@ def _open(source: Source) -> Any:
         return lancedb.connect(folder.parent).open_table(folder.stem)
 
 
+def is_lance_table(path: Path) -> bool:
+    return path.suffix.lower() == ".lance" and path.is_dir()
+
+
 def _is_table(source: Source) -> bool:
-    return source.suffix == ".lance" and source.location.is_dir()
+    return is_lance_table(source.location)
 
 
 def _is_plur1bus(source: Source) -> bool:
@@ -64,7 +70,7 @@ def _memories(table: Any, source: Source, left_out: Counter[str]) -> Iterator[St
     database = source.real_path().parent
     # Not the clock: reading the same table again must give the same rows.
     last_write = datetime.fromtimestamp((source.real_path() / "_versions").stat().st_mtime, UTC)
-    owner = database.name if database.parent.name == "lancedb-namespaced" else None
+    owner = database.name if database.parent.name == NAMESPACED_STORES else None
     for number, row in enumerate(_rows(table), 1):
         written = cell_text(row["text"]) or cell_text(row.get("summary"))
         text = "\n\n".join(message.text for message in unwrap_prompt(written, source.timezone) if message.text)

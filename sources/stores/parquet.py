@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..records import Document, Reader, Source
-from .columns import distinct, find_columns
+from .columns import find_columns, unique_names
 from .libraries import refusing_damage
 from .tables import Row, Table
 
@@ -16,7 +16,7 @@ def read(source: Source) -> Iterator[Document]:
     from pyarrow.parquet import ParquetFile
 
     with source.open() as stream, refusing_damage("Parquet"):
-        columns = find_columns(distinct(ParquetFile(stream).schema_arrow.names), source.corpus)
+        columns = find_columns(unique_names(ParquetFile(stream).schema_arrow.names), source.corpus)
 
     def rows(_: Counter[str]) -> Iterator[Row]:
         with source.open() as stream, refusing_damage("Parquet"):

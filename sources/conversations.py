@@ -7,19 +7,19 @@ from datetime import datetime
 from itertools import chain
 from typing import Any
 
-from ...store.decoding import UnreadableError
-from ..records import Document, Message, Source, ToolCall
+from ..store.decoding import UnreadableError
+from .records import Document, Message, Source, ToolCall
 
-Entry = Message | ToolCall
+ChatEntry = Message | ToolCall
 _HELD_CHARACTERS, _ENTRY_OVERHEAD = 64 << 20, 400
 
 
 def conversation(
-    source: Source, entries: Iterable[Entry], left_out: Counter[str], scope: str = "private", **fields: Any
+    source: Source, entries: Iterable[ChatEntry], left_out: Counter[str], scope: str = "private", **fields: Any
 ) -> Document:
     """A very long conversation stays lazy after its beginning."""
     rest = iter(entries)
-    held: list[Entry] = []
+    held: list[ChatEntry] = []
     times: list[datetime] = []
     room = _HELD_CHARACTERS
     for entry in rest:
@@ -40,18 +40,18 @@ def conversation(
         document.entries = _to_the_end(source, chain(held, rest), left_out)
         times.append(source.modified_at)
     else:
-        _note_unknown(source, left_out)
+        note_unknown(source, left_out)
     # Of overlapping exports, the one that runs latest knows the edits, and keeps the chat in one piece.
     document.copy_rank = -int(max(times).timestamp()) if times else 0
     return document
 
 
-def _to_the_end(source: Source, entries: Iterable[Entry], left_out: Counter[str]) -> Iterator[Entry]:
+def _to_the_end(source: Source, entries: Iterable[ChatEntry], left_out: Counter[str]) -> Iterator[ChatEntry]:
     yield from entries
-    _note_unknown(source, left_out)
+    note_unknown(source, left_out)
 
 
-def _note_unknown(source: Source, left_out: Counter[str]) -> None:
+def note_unknown(source: Source, left_out: Counter[str]) -> None:
     if not source.notice and (left_out["unknown_entry"] or left_out["unknown_block"]):
         source.notice = (
             "unknown_entries",
@@ -65,23 +65,21 @@ def checksum(text: str, before: int = 0) -> int:
 
 
 def distinct(name: str, seen: Counter[str]) -> str:
+    """The name, numbered from its second use on."""
     seen[name] += 1
     return name if seen[name] == 1 else f"{name}~{seen[name]}"
 
 
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def as_string(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
 def note_passed_over(source: Source, reason: str, count: int, what: str, is_all: bool = False) -> None:
+    """Raises UnreadableError if that was all there is."""
     if count and is_all:
         raise UnreadableError(reason, "No message could be read: the file is damaged or half written. Export it again.")
     if count:
         source.notice = (reason, f"{count:,} {what} were passed over.")
+
+
+def note_bad_lines(source: Source, left_out: Counter[str], is_all: bool = False) -> None:
+    note_passed_over(source, "bad_lines", left_out["bad_line"], "damaged or half-written line(s)", is_all)
 
 
 def skip(source: Source, reason: str, detail: str) -> Iterator[Document]:

@@ -1,6 +1,7 @@
 """The stage that brings the warehouse in line with the files on disk, reading only those that changed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from ..store.warehouse import Database
 from .batches import PER_DOCUMENT
 from .copies import settle_copies
 from .curated import ingest_curated, ingested_change
-from .discovery import CorpusWalk, claim, fingerprint
+from .discovery import CorpusWalk, claim
+from .fingerprints import fingerprint
 from .reading import read_source
 from .records import Document, Source, Unchanged
 from .rows import Row, document_id, label
@@ -26,7 +28,7 @@ from .vanishing import device_of, why_vanished
 from .withholding import Withheld
 from .writing import Writer
 
-READER_VERSION = 2
+READER_VERSION = 3
 
 
 class _Ingestion:
@@ -73,10 +75,8 @@ class _Ingestion:
         for name in self.build.settings.corpora:
             walk = CorpusWalk(self.build.home, self.build.settings, name)
             found = list(walk)
-            if name not in before and not walk.target.exists():
-                raise UsageError(
-                    f"Corpus {name!r}: no such file or folder: {walk.target}. Fix {self.build.home.settings}."
-                )
+            if name not in before:
+                walk.require_target()
             _, root, device, _ = before.get(name, (name, "", None, None))
             read_before = [path for _, path, status in earlier[name] if status == "read"]
             problem = why_vanished(walk, found, read_before, root, device)
@@ -138,18 +138,22 @@ def sources_are_unchanged(home: Home, settings: Settings, database: Database) ->
     found: dict[str, str] = {}
     claimed: set[str] = set()
     for name in settings.corpora:
-        walk = CorpusWalk(home, settings, name)
-        found |= {digest(name, source.path): fingerprint(source) for source in claim(walk, claimed)}
+        for source in claim(CorpusWalk(home, settings, name), claimed):
+            found[_source_id(name, source, found)] = fingerprint(source)
     corpora = set(database.rows("select corpus, problem from corpora"))
     return found == known and corpora == {(name, None) for name in settings.corpora}
 
 
-def _source_row(corpus: str, source: Source, taken: set[str]) -> Row:
-    # Two names can differ only in how an accent is encoded.
-    while digest(corpus, source.path) in taken:
+def _source_id(corpus: str, source: Source, taken: Container[str]) -> str:
+    """Two names can differ only in how an accent is encoded. The second gets a `~` after its path."""
+    while (identifier := digest(corpus, source.path)) in taken:
         source.path += "~"
+    return identifier
+
+
+def _source_row(corpus: str, source: Source, taken: set[str]) -> Row:
     return {
-        "source_id": digest(corpus, source.path),
+        "source_id": _source_id(corpus, source, taken),
         "corpus": corpus + SKILLS_SUFFIX if source.is_skill else corpus,
         "configured_corpus": corpus,
         "agent": label(source.agent),

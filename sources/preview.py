@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..store.errors import UsageError
 from ..store.home import Home
 from ..store.progress import progress
 from ..store.settings import Settings
@@ -19,8 +18,7 @@ def preview(home: Home, settings: Settings, corpora: Iterable[str]) -> list[Row]
     found: list[tuple[str, Source]] = []
     for name in corpora:
         walk = CorpusWalk(home, settings, name)
-        if not walk.target.exists():
-            raise UsageError(f"Corpus {name!r}: no such file or folder: {walk.target}. Fix {home.settings}.")
+        walk.require_target()
         found += [(name, source) for source in claim(walk, claimed)]
     rows: list[Row] = []
     with progress("Reading", len(found)) as advance:

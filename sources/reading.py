@@ -11,6 +11,8 @@ from .rows import Row, label
 
 Take = Callable[[Source, Document | Unchanged], bool]
 """Consumes a document, and tells whether it held anything to index."""
+_EMPTY = ("empty", "It holds no text.")
+_UNSUPPORTED = ("unsupported_format", "No reader recognises it.")
 
 
 class WriteError(Exception):
@@ -57,14 +59,14 @@ def _read(source: Source, take: Take, outcome: Outcome) -> tuple[str, tuple[str,
     if reader is None:
         if source.notice and source.notice[0] == BROKEN:
             return "failed", source.notice
-        return "skipped", source.skipped or ("unsupported_format", "No reader recognises it.")
+        return "skipped", source.skipped or (_UNSUPPORTED if outcome.size_bytes else _EMPTY)
     outcome.format = reader.format
     has_content = {take(source, document) for document in reader.read(source)}
     if any(has_content):
         return "read", source.notice
     if has_content:
         return "read", source.notice or ("no_indexable_text", "It holds only machine text, tool calls or nothing.")
-    return "skipped", source.skipped or source.notice or ("empty", "It holds no text.")
+    return "skipped", source.skipped or source.notice or _EMPTY
 
 
 def _explain(error: Exception) -> tuple[str, str]:

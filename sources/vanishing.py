@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..store.warehouse import Database
-from .discovery import LOST_FOLDER_REASONS, CorpusWalk
+from .discovery import CorpusWalk
 from .records import Source
+
+_LOST_FOLDER_REASONS = ("unreadable_folder", "workspace_not_found")
 
 
 def device_of(folder: Path) -> str | None:
@@ -22,7 +24,7 @@ def why_vanished(
     if not read_before:
         return None
     for source in found:
-        is_lost = source.skipped and source.skipped[0] in LOST_FOLDER_REASONS
+        is_lost = source.skipped and source.skipped[0] in _LOST_FOLDER_REASONS
         if is_lost and any(source.path == "." or path.startswith(source.path + "/") for path in read_before):
             return f"{source.location} cannot be read"
     if any(not source.skipped or source.skipped[0] != "hidden" for source in found):

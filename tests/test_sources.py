@@ -4,8 +4,10 @@ import unicodedata
 import pytest
 from helpers import user
 
+from memlens.sources.ingest import sources_are_unchanged
 from memlens.store.errors import UsageError
 from memlens.store.settings_file import check_source_path, load_settings, remember_corpora
+from memlens.store.stages import open_build
 
 NOTE = "# Café\n\nZoë’s crème brûlée costs €4.\n"
 
@@ -31,6 +33,7 @@ def test_a_note_reads_the_same_however_it_was_saved(project, saved):
 def test_bad_files_are_listed_and_the_rest_goes_on(project, tmp_path):
     project.write("binary.md", bytes(range(256)) * 4)
     project.write("cut.md", "Good start, 日本".encode()[:-1])
+    project.write("empty.json", "")
     project.write("empty.md", " \n")
     project.write("good.md", "Fine.")
     project.write("japanese.md", "猫の名前はタマです。".encode("shift_jis"))
@@ -43,6 +46,7 @@ def test_bad_files_are_listed_and_the_rest_goes_on(project, tmp_path):
     assert project.ingest("select status, reason from sources order by path") == [
         ("failed", "binary"),
         ("read", "damaged_bytes"),
+        ("skipped", "empty"),
         ("skipped", "empty"),
         ("read", None),
         ("failed", "unknown_encoding"),
@@ -60,6 +64,8 @@ def test_odd_file_names(project):
     for name in ("it's [1] #x.md", os.fsdecode(b"caf\xe9.md"), "e\u0301.md", "\u00e9.md"):
         project.write(name, "Text.")
     assert len(set(project.ingest("select path from documents"))) == 4
+    with open_build(project.home) as build:
+        assert sources_are_unchanged(project.home, build.settings, build.warehouse)
 
 
 def test_a_state_folder_keeps_agents_and_skills_apart(project, tmp_path):
@@ -102,7 +108,9 @@ def test_a_persons_own_dream_diary_is_a_note(project):
 def test_globs_files_and_overlaps(project, tmp_path):
     for name in ("a.md", "deep/b.md", "deep/c.md", "drafts/d.md"):
         project.write(name, name)
-    project.configure(corpora={"notes": {"exclude": ["drafts"]}, "one": {"path": str(project.root / "deep/c.md")}})
+    project.configure(
+        corpora={"notes": {"exclude": ["drafts", ".*"]}, "one": {"path": str(project.root / "deep/c.md")}}
+    )
     (tmp_path / "other/x").mkdir(parents=True)
     (tmp_path / "other/x/keep-1.md").write_text("kept")
     (tmp_path / "other/x/skip.md").write_text("not matched")
@@ -113,6 +121,26 @@ def test_globs_files_and_overlaps(project, tmp_path):
         ("one", "c.md"),
         ("other", "x/keep-1.md"),
     ]
+
+
+def test_a_glob_heeds_the_folders_above_its_matches(project):
+    left_out = ("drafts/a.md", "app/node_modules/x/a.md", "app/node_modules/y/a.md", ".trash/a.md")
+    in_workspace = ("MEMORY.md", "memory/dreaming/rem/a.md", "skills/tides/SKILL.md", "skills/tides/more.md")
+    for name in (*left_out, *(f"workspace-books/{name}" for name in in_workspace), "app/.notes/a.md"):
+        project.write(name, "Text.")
+    project.configure(corpora={"notes": {"path": f"{project.root}/**/*.md", "exclude": ["drafts"]}})
+    assert project.ingest("select path, corpus, agent, reason from sources order by path") == [
+        (".trash", "notes", "main", "hidden"),
+        ("app/.notes", "notes", "main", "hidden"),
+        ("app/node_modules", "notes", "main", "hidden"),
+        ("drafts", "notes", "main", "excluded"),
+        ("workspace-books/MEMORY.md", "notes", "books", None),
+        ("workspace-books/memory/dreaming", "notes", "books", "machine_text"),
+        ("workspace-books/skills/tides/SKILL.md", "notes-skills", "books", None),
+        ("workspace-books/skills/tides/more.md", "notes-skills", "books", None),
+    ]
+    project.configure(corpora={"notes": {"path": f"{project.root}/*/.notes/*.md"}})
+    assert project.ingest("select path from documents") == [("app/.notes/a.md",)]
 
 
 def test_curated_files_stay_private_in_a_shared_corpus(project):

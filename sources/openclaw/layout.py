@@ -45,12 +45,20 @@ def is_agent_folder(folder: Path) -> bool:
     return (folder / "sessions").is_dir() or (folder / "agent" / FILE_NAME).exists()
 
 
+def is_named_for_agent(folder: Path) -> bool:
+    return folder.parent.name == NAMESPACED_STORES or (folder.parent.name == "agents" and is_agent_folder(folder))
+
+
+def holds_sessions(folder: Path) -> bool:
+    return (folder / "sessions.json").exists() or (folder.name == "sessions" and folder.parent.parent.name == "agents")
+
+
 def workspace_agent(folder: Path) -> str | None:
     return folder.name.removeprefix("workspace-") if folder.name.startswith("workspace-") else None
 
 
-def is_dreaming_output(path_in_workspace: str) -> bool:
-    return path_in_workspace.lower() in ("dreams.md", "memory/dreaming", "memory/.dreams")
+def is_dreaming_output(path_in_workspace: Path) -> bool:
+    return path_in_workspace.as_posix().lower() in ("dreams.md", "memory/dreaming", "memory/.dreams")
 
 
 def workspaces(state: Path) -> dict[Path, str]:

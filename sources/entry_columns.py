@@ -1,4 +1,4 @@
-"""Gather messages, tool calls and records as columns. A row of Python objects each would cost more than parsing them did."""
+"""Gather entries as columns. A row of Python objects each would cost more than parsing them did."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from ..store.decoding import tidy
+from ..store.decoding import tidy, without_colours
 from .records import Entry, Message, StoredMemory, ToolCall
 from .rows import label
 
@@ -19,6 +19,10 @@ def _seconds(moment: datetime | None) -> float | None:
 
 def _tidied(text: str | None) -> str | None:
     return text and tidy(text)
+
+
+def _words(text: str) -> str:
+    return tidy(without_colours(text) if "\x1b" in text else text)
 
 
 def _storable(number: int | None) -> int | None:
@@ -40,7 +44,14 @@ _FIELDS: dict[type, _Fields] = {
     ToolCall: _SAID | {"name": _NAME, "called_at": _TIME},
     Message: _SAID
     | dict.fromkeys(("speaker", "speaker_id", "model", "stop_reason", "channel"), _NAME)
-    | {"text": _TEXT, "line": _NUMBER, "role": _CODE, "is_owner": _FLAG, "is_bot": _FLAG, "thread_id": _ID}
+    | {
+        "text": (pl.String, _words),
+        "line": _NUMBER,
+        "role": _CODE,
+        "is_owner": _FLAG,
+        "is_bot": _FLAG,
+        "thread_id": _ID,
+    }
     | {"end_line": _NUMBER, "sent_at": _TIME, "machine_reason": _CODE, "wrappers": (pl.String, ",".join)},
     StoredMemory: dict.fromkeys(("line", "end_line", "copy_rank"), _NUMBER)
     | {"version": (pl.Int64, _storable)}

@@ -1,7 +1,9 @@
 """Take secrets out of text before it is stored anywhere."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .secret_patterns import PATTERNS, SecretPattern
@@ -14,6 +16,9 @@ _BY_CUE = [(cue, number) for number, pattern in enumerate(PATTERNS) for cue in p
 _PLAIN = [(cue, number) for cue, number in _BY_CUE if not PATTERNS[number].screen]
 _PLAIN_CUES = [cue for cue, _ in _PLAIN]
 _SCREENS = "|".join(f"(?:{pattern.screen})" for pattern in PATTERNS if pattern.screen)
+# Text that was copied from a terminal or a web page shows a secret just as plainly, so it is searched as it looks.
+_ESCAPE, _NO_BREAK_SPACE = "\x1b", "\xa0"
+_COLOUR_CODE = r"\x1b\[[0-9;]{0,30}[mK]"
 
 
 class Secret(NamedTuple):
@@ -27,10 +32,14 @@ def redact(text: str) -> tuple[str, list[Secret]]:
 
 
 def _redact(text: str, cues: Iterable[tuple[str, int]]) -> tuple[str, list[Secret]]:
+    shown, places = _as_shown(text)
     # The one letter that grows when lowered would shift every place after it.
-    lowered = text.replace("İ", "i").lower()
-    numbers = {number for cue, number in cues if cue in lowered}
-    spans = [(*span, number) for number in numbers for span in _spans(PATTERNS[number], text, lowered)]
+    lowered = shown.replace("İ", "i").lower()
+    spans = [
+        (places[start], places[end - 1] + 1, number)
+        for number in {number for cue, number in cues if cue in lowered}
+        for start, end in _spans(PATTERNS[number], shown, lowered)
+    ]
     pieces: list[str] = []
     secrets: list[Secret] = []
     done = line = 0
@@ -43,24 +52,40 @@ def _redact(text: str, cues: Iterable[tuple[str, int]]) -> tuple[str, list[Secre
     return "".join([*pieces, text[done:]]), secrets
 
 
+def _as_shown(text: str) -> tuple[str, Sequence[int]]:
+    """Without colour codes and with plain spaces, and where each of its characters stands in the text."""
+    text = text.replace(_NO_BREAK_SPACE, " ")
+    if _ESCAPE not in text:
+        return text, range(len(text))
+    places, done = array("q"), 0
+    for code in re.finditer(_COLOUR_CODE, text):
+        places.extend(range(done, code.start()))
+        done = code.end()
+    places.extend(range(done, len(text)))
+    return re.sub(_COLOUR_CODE, "", text), places
+
+
 def redacted(text: str) -> str:
     return redact(text)[0]
 
 
 def redact_column(texts: "pl.Series") -> tuple["pl.Series", list[tuple[int, Secret]]]:
     """As `redact` for each text, with the index of each secret's text. Few get past the screens to be searched."""
-    is_suspect = texts.str.contains_any(_PLAIN_CUES, ascii_case_insensitive=True) | texts.str.contains(_SCREENS)
+    shown = texts
+    if texts.str.contains_any([_ESCAPE, _NO_BREAK_SPACE]).any():
+        shown = texts.str.replace_all(_COLOUR_CODE, "").str.replace_all(_NO_BREAK_SPACE, " ", literal=True)
+    is_suspect = shown.str.contains_any(_PLAIN_CUES, ascii_case_insensitive=True) | shown.str.contains(_SCREENS)
     suspects = is_suspect.arg_true()
     if suspects.is_empty():
         return texts, []
-    chosen = texts.gather(suspects)
+    chosen = shown.gather(suspects)
     cues: list[list[tuple[str, int]]] = [[] for _ in suspects]
     for at in chosen.str.contains_any(_PLAIN_CUES, ascii_case_insensitive=True).arg_true():
         cues[at] += _PLAIN
     for number, pattern in enumerate(PATTERNS):
         for at in chosen.str.contains(pattern.screen).arg_true() if pattern.screen else ():
             cues[at] += [(cue, number) for cue in pattern.cues]
-    results = dict(zip(suspects, map(_redact, chosen, cues), strict=True))
+    results = dict(zip(suspects, map(_redact, texts.gather(suspects), cues), strict=True))
     cleaned = {at: text for at, (text, secrets) in results.items() if secrets}
     found = [(at, secret) for at in cleaned for secret in results[at][1]]
     return texts.clone().scatter(list(cleaned), list(cleaned.values())) if cleaned else texts, found

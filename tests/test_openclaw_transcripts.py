@@ -239,6 +239,14 @@ def test_json_as_javascript_and_windows_write_it(project):
     assert spoken(project) == ["one\u2028line", "half \ufffd emoji"]
 
 
+def test_a_block_of_an_unknown_kind_is_reported_and_colour_codes_go(project):
+    turns = (user("It says \x1b[31mfailed\x1b[0m."), {"role": "assistant", "content": [{"type": "hologram"}]})
+    project.chat("s1", *turns)
+    AgentDatabase(project).add("s2", *turns)
+    assert project.ingest("select reason from sources") == [("unknown_entries",)] * 2
+    assert project.ingest("select text from messages") == [("It says failed.",)] * 2
+
+
 def test_scope_follows_the_chat_type(project):
     project.chat("direct", user("a"), key="agent:main:main")
     project.chat("group", user("b"), key="agent:main:telegram:group:-1")

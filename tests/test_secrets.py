@@ -1,11 +1,12 @@
 import random
 import time
 
+import polars as pl
 import pytest
 from helpers import assistant, user
 from secret_samples import invent
 
-from memlens.sources.redaction import redact
+from memlens.sources.redaction import redact, redact_column
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -34,6 +35,20 @@ def test_every_kind_is_caught_and_named_and_lines_are_kept(seed):
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\x1b[32mghp_" + "aB3dE6gH9" * 4 + "\x1b[0m.", "\x1b[32m[REDACTED:github_token]\x1b[0m."),
+        ("\x1b[01;31mpassword\x1b[m\x1b[K=hunter22", "\x1b[01;31mpassword\x1b[m\x1b[K=[REDACTED:password]"),
+        ("My\xa0password\xa0is\xa0hunter22", "My\xa0password\xa0is\xa0[REDACTED:password]"),
+        ("Bearer\xa0aB3dE6gH9aB3dE6gH9", "Bearer\xa0[REDACTED:authorization_header]"),
+    ],
+)
+def test_a_secret_copied_from_a_terminal_or_a_page_is_caught(text, expected):
+    assert redact(text)[0] == expected
+    assert redact_column(pl.Series([None, text]))[0].to_list() == [None, expected]
 
 
 @pytest.mark.parametrize("unit", ["sk-", "eyJ", "password ", "://a:", "token=", "-----BEGIN PRIVATE KEY-----", "M."])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from ...store.decoding import UnreadableError
+from ...store.decoding import UnreadableError, without_colours
 from ...store.hashing import digest
 from ..conversations import conversation, distinct, note_passed_over
 from ..records import Document, Message, Reader, Source
@@ -117,7 +117,7 @@ def _turns(cues: list[_Cue]) -> Iterator[list[_Cue]]:
 
 def read(source: Source) -> Iterator[Document]:
     left_out, repeats = Counter[str](), Counter[str]()
-    cues = list(_cues(source.text(), left_out))
+    cues = list(_cues(without_colours(source.text()), left_out))
     if not cues and left_out["bad_line"]:
         raise UnreadableError("no_cues", "It holds no cue such as `00:00:01.000 --> 00:00:03.000`. Export it again.")
     note_passed_over(source, "bad_lines", left_out["bad_line"], "line(s) outside any cue")

@@ -73,6 +73,8 @@ def records(
                     if not line.strip():
                         continue
                     record = _leniently(line, fallback)
+                    if record is None and isinstance(origin, Source):
+                        _refuse_other_encoding(line, fallback)
                 if record and isinstance(record, dict):
                     yield number, record
                 else:
@@ -105,6 +107,16 @@ def _leniently(line: bytes | str, fallback: str | None = None) -> object:
         return json.loads(decode(line, fallback).text if isinstance(line, bytes) else line, strict=False)
     except (ValueError, UnreadableError):
         return None
+
+
+def _refuse_other_encoding(line: bytes | str, fallback: str | None) -> None:
+    """A line that is sound JSON but for its encoding is not damage. Raises UnreadableError, which names the setting."""
+    if isinstance(line, bytes) and not line.isascii() and parse_record(line.decode("latin-1")):
+        try:
+            decode(line, fallback)
+        except UnreadableError as error:
+            if error.reason == "unknown_encoding":
+                raise
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[bytes | str]:

@@ -15,7 +15,7 @@ from conversation_samples import (
     read,
     spoken,
 )
-from helpers import jsonl, zstd
+from helpers import jsonl, session, zstd
 
 from memlens.sources import conversations
 from memlens.sources.records import ToolCall
@@ -192,8 +192,9 @@ def test_a_block_of_an_unknown_kind_is_reported(tmp_path):
     assert (source.notice[0], document.left_out) == ("unknown_entries", {"unknown_block": 1})
 
 
-def test_a_transcript_saved_as_an_array_says_so(tmp_path):
-    source, documents = read(tmp_path, "c1.json", json.dumps([code_row(1, "user", "Hello")]))
+@pytest.mark.parametrize("rows", [[code_row(1, "user", "Hello")], session("s1", *HELLO)])
+def test_a_transcript_saved_as_an_array_says_so(tmp_path, rows):
+    source, documents = read(tmp_path, "c1.json", json.dumps(rows, indent=2))
     assert (documents, source.skipped[0]) == ([], "not_json_lines")
 
 

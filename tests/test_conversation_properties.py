@@ -8,6 +8,7 @@ from conversation_samples import ANSWERED, ASKED, SAMPLES, email, mbox, messages
 from helpers import jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from readings import Reading
 
 from memlens.store.decoding import UnreadableError, tidy
 
@@ -30,6 +31,14 @@ def test_a_conversation_reads_the_same_however_it_was_saved(tmp_path, name):
     forms += [text.replace("\n", "\r\n"), unicodedata.normalize("NFD", text), f"\n{text}\n\n"]
     for saved in forms:
         assert [tidy(text) for _, text in spoken(tmp_path, name, saved)] == [ASKED, ANSWERED]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_another_encoding_is_named_until_the_setting_gives_it(tmp_path, name):
+    asked = "Кафе сегодня открыто?"
+    saved = SAMPLES[name].replace(ASKED, asked).encode("cp1251")
+    assert Reading(tmp_path, name, saved).reason == "unknown_encoding"
+    assert [text for _, text in spoken(tmp_path, name, saved, encoding="cp1251")] == [asked, ANSWERED]
 
 
 @settings(max_examples=150)

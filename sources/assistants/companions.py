@@ -12,7 +12,10 @@ _ACCOUNT_FILES = (
     *("user.json", "users.json", "user_settings.json", "export_manifest.json"),
     *("message_feedback.json", "model_comparisons.json", "shared_conversations.json"),
 )
-_TRANSCRIPT_ROW = re.compile(r'"parentUuid":[^{}]{0,500}"sessionId":|"type": ?"session_meta"')
+_TRANSCRIPT_ROW = re.compile(
+    r'"parentUuid":[^{}]{0,500}"sessionId":|"type": ?"session_meta"'
+    r'|"type": ?"message",[^{}]{0,200}"parentId":[^{}]{0,200}"message": ?\{'
+)
 _HISTORY_FIELDS = ({"display", "project", "timestamp"}, {"session_id", "ts", "text"})
 
 

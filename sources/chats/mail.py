@@ -86,9 +86,12 @@ def _parse(source: Source, line: int, raw: bytes, passed: Counter[str]) -> _Mail
     left_out = Counter[str]()
     try:
         mail = BytesParser().parsebytes(raw)
-        headers = headers_of(mail)
+        headers = headers_of(mail, source.corpus.encoding)
         name, address = parseaddr(headers.get("from", "")[:1000])
-        body = body_of(mail, left_out)
+        body = body_of(mail, source.corpus.encoding, left_out)
+    except UnreadableError:
+        passed["undecoded"] += 1
+        return None
     except (RecursionError, ValueError, LookupError, TypeError):
         passed["damaged"] += 1
         return None
@@ -187,6 +190,11 @@ def read(source: Source) -> Iterator[Document]:
             "spam_or_trash",
             f"{count:,} are in Spam or Trash. Set the corpus's `include_deleted` to read them.",
         )
+    if count := passed["undecoded"]:
+        detail = f"{count:,} email(s) do not name their encoding, and were passed over. Set the corpus's `encoding`."
+        if not seen:
+            raise UnreadableError("unknown_encoding", detail)
+        source.notice = ("unknown_encoding", detail)
     note_passed_over(source, "bad_entries", passed["damaged"], "damaged email(s)", not seen)
 
 

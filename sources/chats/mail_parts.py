@@ -13,31 +13,34 @@ from ...store.decoding import UnreadableError, decode, tidy
 _ENCODED_WORDS = re.compile(
     r"=\?[^?\s]{1,40}\?[bq]\?[^?]{0,2000}\?=(?:\s+=\?[^?\s]{1,40}\?[bq]\?[^?]{0,2000}\?=)*", re.I
 )
-_WESTERN = (None, "us-ascii", "ascii", "iso-8859-1", "latin1", "windows-1252", "utf-8", "utf8")
+_WESTERN = ("iso-8859-1", "latin1", "windows-1252")
+_DEFAULTS = (None, "us-ascii", "ascii", "utf-8", "utf8")
 _BLOCKS = {"p", "div", "li", "tr", "table", "ul", "ol", "pre", "blockquote", "hr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _UNSEEN = ("style", "script", "title")
 _LONGEST_HEADER = 20_000
 
 
-def _text(raw: bytes, charset: str | None) -> str:
-    """Western labels are so often wrong that the bytes decide."""
-    if charset not in _WESTERN:
+def _text(raw: bytes, charset: str | None, fallback: str | None = "cp1252") -> str:
+    """Default and Western labels are so often wrong that the bytes decide. Raises UnreadableError without a `fallback`."""
+    if charset not in (*_DEFAULTS, *_WESTERN):
         with suppress(LookupError, ValueError):
             return tidy(raw.decode("gb18030" if charset == "gb2312" else charset or "", "replace"))
     try:
-        return decode(raw, "cp1252").text
-    except UnreadableError:
-        return ""
+        return decode(raw, "cp1252" if charset in _WESTERN else fallback).text
+    except UnreadableError as error:
+        if error.reason == "binary":
+            return ""
+        raise
 
 
-def headers_of(mail: Mail) -> dict[str, str]:
+def headers_of(mail: Mail, encoding: str | None) -> dict[str, str]:
     """Unfolded, by their names in lower case. Encoded words are left for `spelled`."""
     headers: dict[str, str] = {}
     for name, value in mail.raw_items():
         value = " ".join(value[:_LONGEST_HEADER].split())
-        headers.setdefault(
-            name.lower(), value if value.isascii() else _text(value.encode("ascii", "surrogateescape"), None)
-        )
+        if not value.isascii():
+            value = _text(value.encode("ascii", "surrogateescape"), None, encoding or "cp1252")
+        headers.setdefault(name.lower(), value)
     return headers
 
 
@@ -52,22 +55,23 @@ def spelled(header: str) -> str:
     return _ENCODED_WORDS.sub(words, header)
 
 
-def body_of(part: Mail, left_out: Counter[str]) -> str:
+def body_of(part: Mail, encoding: str | None, left_out: Counter[str]) -> str:
+    """`encoding` serves for a part that names none. Raises UnreadableError if one is needed."""
     kind = part.get_content_type()
     if part.is_multipart():
         children = [child for child in part.get_payload() if isinstance(child, Mail)]
         if kind == "multipart/alternative":
             children.sort(key=lambda child: child.get_content_type() != "text/plain")
-            return next(filter(str.strip, (body_of(child, left_out) for child in children)), "")
+            return next(filter(str.strip, (body_of(child, encoding, left_out) for child in children)), "")
         if kind.startswith("multipart/"):
-            return "\n\n".join(filter(None, (body_of(child, left_out) for child in children)))
+            return "\n\n".join(filter(None, (body_of(child, encoding, left_out) for child in children)))
     # A multipart whose boundary is missing is plain text for want of better.
     is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
     raw = part.get_payload(decode=True) if is_text and part.get_content_disposition() != "attachment" else None
     if not isinstance(raw, bytes):
         left_out["attachment"] += 1
         return ""
-    text = _text(raw, part.get_content_charset())
+    text = _text(raw, part.get_content_charset(), encoding)
     if kind == "text/html":
         return _HtmlText.of(text)
     if str(part.get_param("format", "")).lower() == "flowed":

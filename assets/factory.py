@@ -77,7 +77,7 @@ def stage_assets(
 def _spec(table: Table, upstream: Sequence[str], group: str, kinds: Sequence[str]) -> dg.AssetSpec:
     columns = [
         dg.TableColumn(column.name, column.type, column.meaning, dg.TableColumnConstraints(nullable=column.optional))
-        for column in table.columns
+        for column in table.public_columns
     ]
     return dg.AssetSpec(
         table.name,

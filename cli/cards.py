@@ -4,21 +4,17 @@ from typing import Annotated
 
 import typer
 
-from ..store.errors import UsageError
-from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import counted, print_json, print_table, say
+from .options import Audience, Citations, ForAgent, ForAudience, Json, Limit, Yes, confirm, has_subcommand, open_memory
+from .output import Rows, counted, print_json, print_result, print_rows, print_table, say
 from .writing import (
     Author,
-    Citations,
     Item,
     Key,
     Reason,
     Revision,
     WithScope,
-    Yes,
     add_item_commands,
     after_purge,
-    confirm,
     print_evidence,
     print_written,
     terms,
@@ -26,7 +22,6 @@ from .writing import (
 
 app = typer.Typer()
 Text = Annotated[str, typer.Argument(help="One fact, in words that stand alone.")]
-Limit = Annotated[int | None, typer.Option(min=1, help="Rows to show. By default 40, or all in JSON.")]
 Proposal = Annotated[str, typer.Argument(help="As `memlens cards proposals` lists it.")]
 _CATEGORY = "fact, preference, decision, procedure, event or task."
 
@@ -43,21 +38,17 @@ def cards(
     as_json: Json = False,
 ) -> None:
     """List what people and agents chose to remember, the strongest first, or work on one card."""
-    if context.invoked_subcommand:
-        if trash or category or owner or limit or agent or as_json or audience != Audience.owner:
-            raise UsageError(f"Put the options after `{context.invoked_subcommand}`.")
+    if has_subcommand(context):
         return
-    frame = open_memory(context, agent, audience).cards.list(
-        "trashed" if trash else "active", category=category, owner=owner
-    )
-    if as_json:
-        print_json(frame.head(limit) if limit else frame)
-        return
-    rows = [row | {"text": row["text"][:300]} for row in frame.head(limit or 40).to_dicts()]
     empty = "The trash has no cards." if trash else 'There are no cards. `memlens cards remember "..."` writes one.'
-    print_table(rows, ("card_id", "category", "scope", "strength", "text"), empty)
-    if len(frame) > len(rows):
-        say(f"\n{len(frame) - len(rows):,} more. --limit shows them.", "dim")
+
+    def show_cards(rows: Rows) -> None:
+        short = [{**row, "text": row["text"][:300]} for row in rows]
+        print_table(short, ("card_id", "category", "scope", "strength", "text"), empty)
+
+    status = "trashed" if trash else "active"
+    found = open_memory(context, agent, audience).cards.list(status, category=category, owner=owner)
+    print_rows(found, show_cards, limit, as_json)
 
 
 @app.command()
@@ -71,24 +62,14 @@ def remember(
     cite: Citations = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
+    idempotency_key: Key = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Write a card. It is private unless you say otherwise, and searchable at once."""
-    write = open_memory(context, agent).cards.remember
-    print_written(
-        write(
-            text,
-            category=category,
-            importance=importance,
-            scope=scope,
-            owner=owner,
-            citations=cite or (),
-            **terms(reason, author, key),
-        ),
-        as_json,
-    )
+    described = {"category": category, "importance": importance, "scope": scope and scope.value, "owner": owner}
+    card = open_memory(context, agent).cards.remember(text, citations=cite or (), **described, **terms(context))
+    print_written(card, as_json)
 
 
 @app.command()
@@ -101,23 +82,13 @@ def correct(
     cite: Citations = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
-    revision: Revision = None,
+    idempotency_key: Key = None,
+    expected_revision: Revision = None,
     as_json: Json = False,
 ) -> None:
     """Replace a card's text. The old version stays in its history."""
-    write = open_memory(context).cards.correct
-    print_written(
-        write(
-            card_id,
-            text,
-            category=category,
-            importance=importance,
-            citations=cite,
-            **terms(reason, author, key, revision),
-        ),
-        as_json,
-    )
+    changes = {"category": category, "importance": importance, "citations": cite}
+    print_written(open_memory(context).cards.correct(card_id, text, **changes, **terms(context)), as_json)
 
 
 @app.command()
@@ -151,7 +122,7 @@ def empty_trash(context: typer.Context, yes: Yes = False, as_json: Json = False)
     receipts = open_memory(context).cards.empty_trash()
     if receipts:
         after_purge(context)
-    print_json(receipts) if as_json else say(f"Purged {counted(len(receipts), 'item')}.")
+    print_result(receipts, f"Purged {counted(len(receipts), 'item')}.", as_json)
 
 
 @app.command()
@@ -169,7 +140,7 @@ def expunge(
     confirm("Expunge that string?", yes)
     changed = open_memory(context).cards.expunge(text)
     after_purge(context)
-    print_json({"items_changed": changed}) if as_json else say("Expunged. Your source files are not touched.")
+    print_result({"changed": changed}, "Expunged. Your source files are not touched.", as_json)
 
 
 @app.command()
@@ -181,22 +152,21 @@ def forget_chunk(
 ) -> None:
     """Stop serving ingested text, wherever it is copied or moved to."""
     count = open_memory(context).cards.forget_chunk(citation, reason)
-    print_json({"chunks": count}) if as_json else say(
-        f"Forgot {counted(count, 'chunk')}. `memlens review` with `release` undoes it."
-    )
+    sentence = f"Forgot {counted(count, 'chunk')}. `memlens review CITATION release` undoes it."
+    print_result({"changed": count}, sentence, as_json)
 
 
 @app.command()
 def proposals(context: typer.Context, limit: Limit = None, agent: ForAgent = None, as_json: Json = False) -> None:
     """List cards that could be worth writing."""
-    frame = open_memory(context, agent).cards.proposals()
-    if as_json:
-        print_json(frame.head(limit) if limit else frame)
-        return
-    for row in frame.head(limit or 40).to_dicts():
+    print_rows(open_memory(context, agent).cards.proposals(), _show_proposals, limit, as_json)
+
+
+def _show_proposals(rows: Rows) -> None:
+    for row in rows:
         say(f"{row['proposal_id']}  {row['text'][:300]}")
         say(f"{row['origin'].replace('_', ' ')}, {row['confidence']:.2f}, {row['citations'][0]}", "dim", 14)
-    say(f"\n{counted(len(frame), 'proposal')}. `memlens cards accept ID` or `reject ID` decides on one.", "dim")
+    say("\n`memlens cards accept ID` or `reject ID` decides on one." if rows else "There are no proposals.", "dim")
 
 
 @app.command()
@@ -205,15 +175,15 @@ def accept(
     proposal_id: Proposal,
     text: Annotated[str | None, typer.Option(help="Your own words for it.")] = None,
     author: Author = None,
-    key: Key = None,
+    idempotency_key: Key = None,
     as_json: Json = False,
 ) -> None:
     """Write a proposed card."""
-    print_written(open_memory(context).cards.accept(proposal_id, text, **terms(None, author, key)), as_json)
+    print_written(open_memory(context).cards.accept(proposal_id, text, **terms(context)), as_json)
 
 
 @app.command()
-def reject(context: typer.Context, proposal_id: Proposal) -> None:
+def reject(context: typer.Context, proposal_id: Proposal, as_json: Json = False) -> None:
     """Turn a proposal down. It does not come back."""
     open_memory(context).cards.reject(proposal_id)
-    say("Rejected.")
+    print_result({"done": True}, "Rejected.", as_json)

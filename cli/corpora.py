@@ -5,26 +5,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..store.home import Home
-from .options import Json
+from .options import Json, has_subcommand
 from .output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from ..store.corpus_settings import Corpus
 
 app = typer.Typer()
-corpora = typer.Typer(help="List the corpora, or remove one.", invoke_without_command=True)
-app.add_typer(corpora, name="corpora")
 
 
-@corpora.callback()
-def list_by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_corpora(context, as_json)
-
-
-@corpora.command("list")
-def list_corpora(context: typer.Context, as_json: Json = False) -> None:
-    """Each corpus, with what the last run read from it."""
+@app.callback(invoke_without_command=True)
+def corpora(context: typer.Context, as_json: Json = False) -> None:
+    """List the corpora with what the last run read from each, or remove one."""
+    if has_subcommand(context):
+        return
     from ..store.settings_file import load_settings
 
     home = Home.locate(context.obj)
@@ -36,7 +30,7 @@ def list_corpora(context: typer.Context, as_json: Json = False) -> None:
         print_table(rows, empty="There is no corpus yet. Name one with `memlens run PATH`.")
 
 
-@corpora.command()
+@app.command()
 def remove(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="As `memlens corpora` lists it.")],

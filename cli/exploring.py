@@ -1,6 +1,7 @@
 """Commands for topics, the report and the notebooks."""
 
 import os
+import re
 import sys
 from enum import StrEnum
 from importlib.resources import files
@@ -11,10 +12,11 @@ import typer
 
 from ..store.errors import UsageError
 from ..store.home import Home, write_atomically
-from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import print_json, print_table, say, warn
+from .options import Audience, ForAgent, ForAudience, Json, Limit, Offset, open_memory
+from .output import print_json, print_result, print_rows, print_table, say, table_of, warn
 
 app = typer.Typer()
+_ALL = 10**9
 
 
 class Order(StrEnum):
@@ -28,8 +30,8 @@ def topics(
     context: typer.Context,
     topic_id: Annotated[int | None, typer.Argument(help="A topic or theme, to page through its members.")] = None,
     order: Annotated[Order, typer.Option(help="The order of members.")] = Order.typicality,
-    offset: Annotated[int, typer.Option(help="Members to pass over.")] = 0,
-    limit: Annotated[int, typer.Option(min=1, help="Members or suggestions to show.")] = 20,
+    offset: Offset = 0,
+    limit: Limit = None,
     name: Annotated[str | None, typer.Option(help="Give the topic your own label.")] = None,
     review: Annotated[bool, typer.Option("--review", help="Sample the topic and report shared defects.")] = False,
     trends: Annotated[bool, typer.Option("--trends", help="List new, rising, fading and spiking topics.")] = False,
@@ -56,7 +58,7 @@ def topics(
         (print_json if as_json else _show_review)(found.review(topic_id))
         return
     elif topic_id is not None:
-        frame, empty = found.members(topic_id, order.value, offset, limit), "There are no more members."
+        frame, empty = found.members(topic_id, order.value, offset, _ALL), "There are no more members."
         frame = frame if as_json else frame.select("membership", "event_time", "text", "chunk_id")
     elif trends:
         frame, empty = found.trends(), "No topic is moving, or there are too few dated weeks to tell."
@@ -64,14 +66,14 @@ def topics(
         first, second = ((start, end) for start, _, end in (period.partition("..") for period in compare))
         frame, empty = found.compare(first, second), "Neither period has a dated chunk."
     elif suggest:
-        frame, empty = found.worth_writing_down(limit), "There is nothing more to suggest today."
+        frame, empty = found.worth_writing_down(limit or 20), "There is nothing more to suggest today."
     elif as_json:
         frame, empty = found.list(), ""
     else:
         _show_tree(found.list().to_dicts())
         say(found.status()["summary"], "dim")
         return
-    print_json(frame) if as_json else print_table(frame.to_dicts(), empty=empty)
+    print_rows(frame, table_of(empty=empty), limit, as_json)
 
 
 def _show_tree(rows: list[dict]) -> None:
@@ -93,7 +95,7 @@ def _show_review(review: dict) -> None:
 @app.command()
 def report(
     context: typer.Context,
-    output: Annotated[Path | None, typer.Argument(help="Where to write it. By default in the home.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="Where to write it. By default in the home.")] = None,
     agent: ForAgent = None,
     audience: ForAudience = Audience.owner,
     as_json: Json = False,
@@ -103,15 +105,16 @@ def report(
 
     home = Home.locate(context.obj)
     page = render_report(open_memory(context, agent, audience))
-    is_whole = agent is None and audience == Audience.owner
-    path = output or (home.report if is_whole else home.root / f"report-{audience.value}.html")
+    readers = [re.sub(r"\W+", "-", agent)] if agent else []
+    readers += [] if audience == Audience.owner else [audience.value]
+    path = file or home.report.with_stem("-".join([home.report.stem, *readers]))
     try:
         if path.exists() and GENERATOR.encode() not in path.read_bytes()[:1000]:
             raise UsageError(f"{path} exists and is not a memlens report. Choose another name.")
         write_atomically(path, page)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    print_json({"path": path.resolve()}) if as_json else say(str(path.resolve()))
+    print_result({"path": path.resolve()}, str(path.resolve()), as_json)
 
 
 @app.command()
@@ -120,7 +123,10 @@ def lab(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 8888,
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
-    """Open the notebooks in JupyterLab. They are copied into the home once, and your edits are kept."""
+    """Open the notebooks in JupyterLab.
+
+    They are copied into the home once, and your edits are kept.
+    """
     home = Home.locate(context.obj)
     home.create()
     home.notebooks.mkdir(exist_ok=True)

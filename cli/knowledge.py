@@ -1,16 +1,18 @@
 """Commands for entities, relations and claims."""
 
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from ..store.errors import UsageError
 from ..store.home import Home
-from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import counted, print_json, print_table, say, warn
+from ..store.serialising import day_of
+from . import thinking
+from .options import Aliases, Audience, Citations, ForAgent, ForAudience, Json, Limit, has_subcommand, open_memory
+from .output import Rows, counted, print_json, print_result, print_rows, print_table, say, table_of, warn
 from .writing import (
     Author,
-    Citations,
     Item,
     Key,
     Reason,
@@ -24,7 +26,6 @@ from .writing import (
 
 app = typer.Typer()
 Named = Annotated[str, typer.Argument(help="An entity's id, name or alias.")]
-Aliases = Annotated[list[str] | None, typer.Option("--alias", help="Another name. Can be repeated.")]
 Parent = Annotated[str | None, typer.Option(help="The entity that it is part of.")]
 Properties = Annotated[
     list[str] | None, typer.Option("--property", metavar="NAME=VALUE", help="Can be repeated. No value removes it.")
@@ -45,35 +46,38 @@ def knowledge(
     context: typer.Context,
     type: Annotated[str | None, typer.Option(help="Only entities of this type.")] = None,
     trash: Annotated[bool, typer.Option("--trash", help="List the trash.")] = False,
+    limit: Limit = None,
     agent: ForAgent = None,
     audience: ForAudience = Audience.owner,
     as_json: Json = False,
 ) -> None:
     """List the entities, or work on entities, relations and claims."""
-    if context.invoked_subcommand:
-        if type or trash or agent or as_json or audience != Audience.owner:
-            raise UsageError(f"Put the options after `{context.invoked_subcommand}`.")
+    if has_subcommand(context):
         return
     known = open_memory(context, agent, audience).knowledge
-    if as_json:
-        print_json(known.trash() if trash else known.entities(type))
-    elif trash:
-        # An item's own id is its first field with such a name.
-        shown = [
-            [value for name, value in vars(one).items() if name.endswith("_id") or name in ("name", "text", "relation")]
-            for one in known.trash()
-        ]
-        print_table(
-            [{"id": values[0], "what": " ".join(filter(None, values[1:]))[:300]} for values in shown],
-            empty="The trash is empty.",
-        )
+    if trash:
+        print_rows(list(map(vars, known.trash())), _show_trash, limit, as_json)
     else:
-        empty = "There are no entities. `memlens knowledge add NAME TYPE` adds one."
-        print_table(known.entities(type).to_dicts(), ("entity_id", "type", "name", "aliases", "scope", "claims"), empty)
+        empty = "There are no entities. `memlens knowledge add-entity NAME TYPE` adds one."
+        columns = ("entity_id", "type", "name", "aliases", "scope", "claims")
+        print_rows(known.entities(type), table_of(*columns, empty=empty), limit, as_json)
+
+
+def _show_trash(rows: Rows) -> None:
+    shown = [
+        {
+            "id": row.get("entity_id") or row.get("claim_id") or row["relation_id"],
+            "what": (row.get("name") or row.get("text") or f"{row['source_id']} {row['relation']} {row['target_id']}")[
+                :300
+            ],
+        }
+        for row in rows
+    ]
+    print_table(shown, empty="The trash is empty.")
 
 
 @app.command()
-def add(
+def add_entity(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="Its name.")],
     type: Annotated[
@@ -85,28 +89,18 @@ def add(
     scope: WithScope = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
+    idempotency_key: Key = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Add an entity."""
-    write = open_memory(context, agent).knowledge.add_entity
-    print_written(
-        write(
-            name,
-            type,
-            aliases=alias or (),
-            parent=parent,
-            properties=_properties(property),
-            scope=scope,
-            **terms(reason, author, key),
-        ),
-        as_json,
-    )
+    described = {"aliases": alias or (), "parent": parent, "properties": _properties(property)}
+    known = open_memory(context, agent).knowledge
+    print_written(known.add_entity(name, type, scope=scope and scope.value, **described, **terms(context)), as_json)
 
 
 @app.command()
-def update(
+def update_entity(
     context: typer.Context,
     entity: Named,
     name: Annotated[str | None, typer.Option(help="Its new name.")] = None,
@@ -115,24 +109,14 @@ def update(
     property: Properties = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
-    revision: Revision = None,
+    idempotency_key: Key = None,
+    expected_revision: Revision = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Change an entity. What is not given stays."""
-    write = open_memory(context, agent).knowledge.update_entity
-    print_written(
-        write(
-            entity,
-            name=name,
-            aliases=alias,
-            parent=parent,
-            properties=_properties(property),
-            **terms(reason, author, key, revision),
-        ),
-        as_json,
-    )
+    changes = {"name": name, "aliases": alias, "parent": parent, "properties": _properties(property)}
+    print_written(open_memory(context, agent).knowledge.update_entity(entity, **changes, **terms(context)), as_json)
 
 
 @app.command()
@@ -144,21 +128,17 @@ def relate(
     scope: WithScope = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
+    idempotency_key: Key = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Link one entity to another."""
-    print_written(
-        open_memory(context, agent).knowledge.relate(
-            source, relation, target, scope=scope, **terms(reason, author, key)
-        ),
-        as_json,
-    )
+    known = open_memory(context, agent).knowledge
+    print_written(known.relate(source, relation, target, scope=scope and scope.value, **terms(context)), as_json)
 
 
 @app.command()
-def claim(
+def add_claim(
     context: typer.Context,
     subject: Named,
     text: Annotated[str, typer.Argument(help="One statement about it.")],
@@ -169,7 +149,7 @@ def claim(
     scope: WithScope = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
+    idempotency_key: Key = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
@@ -182,8 +162,8 @@ def claim(
         valid_from=valid_from,
         valid_until=valid_until,
         depends_on=depends_on or (),
-        scope=scope,
-        **terms(reason, author, key),
+        scope=scope and scope.value,
+        **terms(context),
     )
     print_written(written, as_json)
 
@@ -198,18 +178,13 @@ def correct(
     valid_until: ValidUntil = None,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
-    revision: Revision = None,
+    idempotency_key: Key = None,
+    expected_revision: Revision = None,
     as_json: Json = False,
 ) -> None:
     """Correct one claim, and see what rests on it."""
-    write = open_memory(context).knowledge.correct
-    print_written(
-        write(
-            claim_id, text, cite, valid_from=valid_from, valid_until=valid_until, **terms(reason, author, key, revision)
-        ),
-        as_json,
-    )
+    period = {"valid_from": valid_from, "valid_until": valid_until}
+    print_written(open_memory(context).knowledge.correct(claim_id, text, cite, **period, **terms(context)), as_json)
 
 
 @app.command()
@@ -218,19 +193,19 @@ def withdraw(
     claim_id: Item,
     reason: Reason = None,
     author: Author = None,
-    key: Key = None,
-    revision: Revision = None,
+    idempotency_key: Key = None,
+    expected_revision: Revision = None,
     as_json: Json = False,
 ) -> None:
     """Say that one claim was wrong, and see what rests on it."""
-    print_written(open_memory(context).knowledge.withdraw(claim_id, **terms(reason, author, key, revision)), as_json)
+    print_written(open_memory(context).knowledge.withdraw(claim_id, **terms(context)), as_json)
 
 
 add_item_commands(app, "knowledge", "an entity, claim or relation")
 
 
 @app.command()
-def page(
+def show(
     context: typer.Context,
     entity: Named,
     agent: ForAgent = None,
@@ -259,86 +234,17 @@ def page(
     for current in found["claims"]:
         say(f"{current.claim_id}  {current.text}", indent=2)
         print_evidence(current, 6)
-    for title, entries in (
-        ("Timeline", [f"{row['day']}  {row['event']}: {row['text']}" for row in found["timeline"]]),
-        (
-            "Latest mentions",
-            [
-                f"{row['event_time']:%Y-%m-%d}  {' '.join(row['text'].split())[:160]}  {row['citation']}"
-                for row in found["mentions"][:5]
-            ],
-        ),
-    ):
+    timeline = [f"{row['day']}  {row['event']}: {row['text']}" for row in found["timeline"]]
+    mentions = [
+        f"{day_of(row)}  {' '.join(row['text'].split())[:160]}  {row['citation']}" for row in found["mentions"][:5]
+    ]
+    for title, entries in (("Timeline", timeline), ("Latest mentions", mentions)):
         if entries:
             say(f"\n{title}", "bold")
             say("\n".join(entries), indent=2)
 
 
-@app.command()
-def challenge(
-    context: typer.Context,
-    statement: Annotated[str, typer.Argument(help="Something that you believe.")],
-    k: Annotated[int, typer.Option("-k", help="How many to show.")] = 5,
-    agent: ForAgent = None,
-    audience: ForAudience = Audience.owner,
-    as_json: Json = False,
-) -> None:
-    """Find the strongest evidence against a statement."""
-    hits = open_memory(context, agent, audience).knowledge.challenge(statement, k)
-    for notice in hits.notices:
-        warn(notice)
-    if as_json:
-        print_json(hits)
-        return
-    for hit in hits:
-        say(f"{hit.score:.2f}  {hit.event_time:%Y-%m-%d}  {hit.citation}", "bold")
-        say(hit.text, indent=6)
-
-
-@app.command()
-def connect(
-    context: typer.Context,
-    first: Annotated[str, typer.Argument(help="An entity, or any subject.")],
-    second: Annotated[str, typer.Argument(help="Another.")],
-    agent: ForAgent = None,
-    audience: ForAudience = Audience.owner,
-    as_json: Json = False,
-) -> None:
-    """Find what bridges two subjects."""
-    found = open_memory(context, agent, audience).knowledge.connect(first, second)
-    if as_json:
-        print_json(found)
-        return
-    parts = {
-        "Relations": [
-            f"{step['source']} {step['relation'].replace('_', ' ')} {step['target']}" for step in found["path"]
-        ],
-        "Passages about both": [f"{' '.join(hit.text.split())[:300]}  {hit.citation}" for hit in found["passages"]],
-        **{
-            f"Shared {name}": [
-                f"{row['name']} ({row['with_first']} and {row['with_second']} chunks)" for row in found[name]
-            ]
-            for name in ("entities", "topics")
-        },
-    }
-    for title, lines in parts.items():
-        say(title, "bold")
-        say("\n".join(lines) or "None.", indent=2)
-
-
-@app.command()
-def emerge(
-    context: typer.Context,
-    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 10,
-    agent: ForAgent = None,
-    audience: ForAudience = Audience.owner,
-    as_json: Json = False,
-) -> None:
-    """Propose concepts from the topics that no entity covers."""
-    frame = open_memory(context, agent, audience).knowledge.emerge(limit)
-    print_json(frame) if as_json else print_table(
-        frame.to_dicts(), ("name", "keywords", "chunks", "days", "example"), "No topic is uncovered."
-    )
+app.add_typer(thinking.app)
 
 
 @app.command()
@@ -348,7 +254,7 @@ def maintain(context: typer.Context, as_json: Json = False) -> None:
 
     run_job(Home.locate(context.obj), "maintenance")
     (latest,) = open_memory(context).sql("from maintenance_runs order by ran_at desc limit 1").to_dicts()
-    print_json(latest) if as_json else say(latest["summary"])
+    print_result(latest, latest["summary"], as_json)
 
 
 @app.command()
@@ -361,24 +267,18 @@ def vault(context: typer.Context, as_json: Json = False) -> None:
     if not result.path:
         raise UsageError(f'There is no vault. Put `path = "..."` under `[vault]` in {home.settings}.')
     committed = f" Committed as {result.commit}." * bool(result.commit)
-    print_json(result) if as_json else say(
-        f"Wrote {counted(result.written, 'note')} and removed {result.removed:,} in {result.path}.{committed}"
-    )
+    sentence = f"Wrote {counted(result.written, 'note')} and removed {result.removed:,} in {result.path}.{committed}"
+    print_result(result, sentence, as_json)
     for problem in result.problems:
         warn(problem)
     raise typer.Exit(bool(result.problems))
 
 
 @app.command()
-def log(
-    context: typer.Context,
-    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 50,
-    as_json: Json = False,
-) -> None:
+def log(context: typer.Context, limit: Limit = None, as_json: Json = False) -> None:
     """List the MCP calls that wrote or tried to, newest first."""
     from ..store.journal import Journal
 
-    rows = Journal(Home.locate(context.obj)).rows("select * from tool_log order by rowid desc limit ?", limit)
-    print_json(rows) if as_json else print_table(
-        [row | {"at": row["at"][:19]} for row in rows], empty="Nothing has been written over MCP."
-    )
+    calls = Journal(Home.locate(context.obj)).rows("select * from tool_log order by rowid desc")
+    dated = [call | {"at": datetime.fromisoformat(call["at"])} for call in calls]
+    print_rows(dated, table_of(empty="Nothing has been written over MCP."), limit, as_json)

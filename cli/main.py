@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..store.errors import MemlensError, UsageError, storage_fault
-from . import cards, corpora, exploring, knowledge, operating, people, responses, reviewing, running, searching
+from . import cards, corpora, exploring, knowledge, operating, people, responses, reviewing, running, searching, serving
 from .output import warn
 
 app = typer.Typer(
@@ -17,16 +17,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-app.add_typer(running.app)
-app.add_typer(corpora.app)
-app.add_typer(searching.app)
-app.add_typer(reviewing.app)
-app.add_typer(exploring.app)
-app.add_typer(responses.app)
-app.add_typer(operating.app)
-app.add_typer(people.app, name="people")
-app.add_typer(cards.app, name="cards")
-app.add_typer(knowledge.app, name="knowledge")
+_PANELS = {
+    "Run": (running, corpora),
+    "Search": (searching,),
+    "Audit": (reviewing, responses),
+    "Explore": (exploring,),
+    "Curate": (people, cards, knowledge),
+    "Serve": (serving,),
+    "Look after the home": (operating,),
+}
+for panel, modules in _PANELS.items():
+    for module in modules:
+        if group := module.app.registered_callback:
+            app.add_typer(module.app, name=group.callback.__name__, rich_help_panel=panel)
+        else:
+            for command in module.app.registered_commands:
+                command.rich_help_panel = panel
+            app.add_typer(module.app)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from ..store.home import Home
 from .options import Json
-from .output import counted, print_json, say
+from .output import counted, print_json, print_result, say
 
 app = typer.Typer()
 _STYLES = {"ok": "", "warning": "yellow", "problem": "bold red"}
@@ -32,7 +32,7 @@ def doctor(
         prepare_all(home, load_settings(home))
     checks = check_home(home)
     if as_json:
-        print_json(list(map(asdict, checks)))
+        print_json(checks)
     for check in () if as_json else checks:
         say(f"{check.status:8} {check.name:10} {check.detail}", _STYLES[check.status])
         if check.fix:
@@ -53,10 +53,8 @@ def backup(
     from ..store.backups import back_up
 
     saved = back_up(Home.locate(context.obj), file.expanduser().absolute(), journal_only)
-    if as_json:
-        print_json(asdict(saved))
-    else:
-        say(f"Saved and verified {counted(saved.files, 'file')} in {saved.path} ({saved.size_bytes / 1e6:,.1f} MB).")
+    sentence = f"Saved and verified {counted(saved.files, 'file')} in {saved.path} ({saved.size_bytes / 1e6:,.1f} MB)."
+    print_result(saved, sentence, as_json)
 
 
 @app.command()

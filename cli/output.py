@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -16,6 +16,8 @@ from rich.text import Text
 
 from ..store.serialising import jsonable
 
+Rows = Sequence[Mapping[str, Any]]
+_ROWS_SHOWN = 20
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -44,9 +46,29 @@ def print_json(value: Any) -> None:
     print(json.dumps(jsonable(value), indent=2))
 
 
-def print_table(
-    rows: Sequence[Mapping[str, Any]], columns: Iterable[str] | None = None, empty: str = "No rows."
-) -> None:
+def print_result(value: Any, sentence: str, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(sentence)
+
+
+def print_rows(rows: Any, show: Callable[[Rows], object], limit: int | None, as_json: bool) -> None:
+    """The first rows of a frame or a list. Only the terminal has a limit by default, and it says what is left out."""
+    first = rows[: limit or (len(rows) if as_json else _ROWS_SHOWN)]
+    if as_json:
+        print_json(first)
+        return
+    show(first.to_dicts() if hasattr(first, "to_dicts") else first)
+    if len(rows) > len(first):
+        say(f"{len(rows) - len(first):,} more. --limit shows them.", "dim")
+
+
+def table_of(*columns: str, empty: str = "No rows.") -> Callable[[Rows], None]:
+    return lambda rows: print_table(rows, columns, empty)
+
+
+def print_table(rows: Rows, columns: Iterable[str] | None = None, empty: str = "No rows.") -> None:
     if not rows:
         say(empty)
         return

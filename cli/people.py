@@ -1,13 +1,31 @@
 """Commands for people and their dossiers."""
 
 import json
+import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..store.errors import UsageError
-from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import counted, print_json, print_table, say
+from ..store.serialising import day_of
+from .options import (
+    Aliases,
+    Audience,
+    Citations,
+    ForAgent,
+    ForAudience,
+    Json,
+    Limit,
+    Offset,
+    Scope,
+    Yes,
+    confirm,
+    has_subcommand,
+    open_memory,
+)
+from .output import Rows, counted, print_json, print_result, print_rows, print_table, say, table_of
+from .writing import Revision
 
 if TYPE_CHECKING:
     from ..query.people import People
@@ -15,7 +33,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Who = Annotated[str, typer.Argument(help="A person's id, or a name that only they have.")]
 Reason = Annotated[str, typer.Option(help="Why. It is kept in the history.")]
-Aliases = Annotated[list[str] | None, typer.Option("--alias", help="A nickname or handle. Can be repeated.")]
+_DONE = {"done": True}
 _TITLES = {"role": "Role and organisation", "background": "Background", "relationship": "Relationship to the agent"}
 
 
@@ -27,33 +45,28 @@ def _people(context: typer.Context, agent: str | None = None, audience: Audience
 def people(
     context: typer.Context,
     deleted: Annotated[bool, typer.Option("--deleted", help="List deleted people too.")] = False,
-    limit: Annotated[int | None, typer.Option(min=1, help="Rows to show. By default 40, or all in JSON.")] = None,
+    limit: Limit = None,
     agent: ForAgent = None,
     audience: ForAudience = Audience.owner,
     as_json: Json = False,
 ) -> None:
     """List the people whom the agent knows, or work on one."""
-    if context.invoked_subcommand:
-        if deleted or limit or agent or as_json or audience != Audience.owner:
-            raise UsageError(f"Put the options after `{context.invoked_subcommand}`.")
-        return
-    frame = _people(context, agent, audience).list(include_deleted=deleted)
-    if as_json:
-        print_json(frame.head(limit) if limit else frame)
-        return
+    if not has_subcommand(context):
+        print_rows(_people(context, agent, audience).list(include_deleted=deleted), _show_people, limit, as_json)
+
+
+def _show_people(people: Rows) -> None:
     rows = [
-        row | {"who": row["blurb"] or row["role"], "dossier": "yes" * bool(row["blurb"]), "status": _status(row)}
-        for row in frame.head(limit or 40).iter_rows(named=True)
+        {**row, "who": row["blurb"] or row["role"], "dossier": "yes" * bool(row["blurb"]), "status": _status(row)}
+        for row in people
     ]
-    columns = ("person_id", "name", "channels", "messages", "status", "dossier", "who")
-    print_table(
-        rows, columns, empty="Nobody is known. People come from the senders in transcripts, or `memlens people add`."
-    )
-    more = f"{len(frame) - len(rows):,} more. --limit shows them. " * (len(frame) > len(rows))
-    say(f"\n{more}`memlens people show NAME` gives the evidence.", "dim") if rows else None
+    empty = "Nobody is known. People come from the senders in transcripts, or `memlens people add`."
+    print_table(rows, ("person_id", "name", "channels", "messages", "status", "dossier", "who"), empty)
+    if rows:
+        say("\n`memlens people show NAME` gives the evidence.", "dim")
 
 
-def _status(row: dict[str, Any]) -> str:
+def _status(row: Mapping[str, Any]) -> str:
     flags = [name for name in ("owner", "bot", "deactivated") if row[f"is_{name}"]]
     return ", ".join(flags + [row["status"]] * (row["status"] != "active"))
 
@@ -81,7 +94,9 @@ def show(
         say("\n".join([dossier.blurb, *(f"{c['kind']}, {c['basis']}: {c['text']}" for c in dossier.claims)]), indent=2)
     _show_primer(held)
     say("\nStated preferences, which stay out of the dossier", "bold")
-    _show_excerpts(held["preferences"]) if held["preferences"] else say("None.", indent=2)
+    _show_excerpts(held["preferences"])
+    if not held["preferences"]:
+        say("None.", indent=2)
     say(
         f"\nText by, to or about them stands in {counted(len(held['documents']), 'document')}. --json lists them.",
         "dim",
@@ -118,18 +133,17 @@ def _show_excerpts(rows: list[dict[str, Any]]) -> None:
             "dim" if row["doubt"] else "",
             2,
         )
-        date = "undated" if row["event_time_basis"] == "mtime" else f"{row['event_time']:%Y-%m-%d}"
         conflict = row["superseded_by"] and f"Conflicts with the later {row['superseded_by']}."
-        say("  ".join(filter(None, (date, row["citation"], row["doubt"], conflict))), "dim", 8)
+        say("  ".join(filter(None, (day_of(row), row["citation"], row["doubt"], conflict))), "dim", 8)
 
 
 @app.command()
-def save(
+def save_dossier(
     context: typer.Context,
     person: Who,
     blurb: Annotated[str, typer.Argument(help="Up to 70 words.")],
     reason: Reason,
-    cite: Annotated[list[str] | None, typer.Option(help="A citation for the blurb. Up to three.")] = None,
+    cite: Citations = None,
     claim: Annotated[
         list[str] | None,
         typer.Option(metavar="JSON", help="A claim with `kind`, `text`, `basis` and `citations`. Can be repeated."),
@@ -137,10 +151,10 @@ def save(
     verification: Annotated[
         str | None, typer.Option(help="How you checked it yourself, in place of claim review.")
     ] = None,
-    revision: Annotated[int, typer.Option(help="The revision that you are changing. 0 makes a new dossier.")] = 0,
-    scope: Annotated[
-        str | None, typer.Option(help="private, shared or public. By default that of its evidence.")
-    ] = None,
+    expected_revision: Annotated[
+        int, typer.Option(help="The revision that you are changing. 0 makes a new dossier.")
+    ] = 0,
+    scope: Annotated[Scope | None, typer.Option(help="Who may see it. By default as its evidence.")] = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
@@ -149,42 +163,49 @@ def save(
         claims = [json.loads(one) for one in claim or ()]
     except ValueError as error:
         raise UsageError(f"--claim is not valid JSON: {error}.") from None
-    options = {
-        "reason": reason,
-        "citations": cite or (),
-        "claims": claims,
-        "verification": verification,
-        "scope": scope,
-    }
-    saved = _people(context, agent).save_dossier(person, blurb, expected_revision=revision, **options)
-    print_json(saved) if as_json else say(f"Saved revision {saved.revision}, for the scope {saved.scope}.")
+    saved = _people(context, agent).save_dossier(
+        person,
+        blurb,
+        reason=reason,
+        citations=cite or (),
+        claims=claims,
+        verification=verification,
+        expected_revision=expected_revision,
+        scope=scope and scope.value,
+    )
+    print_result(saved, f"Saved revision {saved.revision}, for the scope {saved.scope}.", as_json)
 
 
 @app.command()
-def delete_dossier(context: typer.Context, person: Who, reason: Reason, agent: ForAgent = None) -> None:
+def delete_dossier(
+    context: typer.Context,
+    person: Who,
+    reason: Reason,
+    expected_revision: Revision = None,
+    agent: ForAgent = None,
+    as_json: Json = False,
+) -> None:
     """Delete a person's dossier. Its history is kept."""
-    _people(context, agent).delete_dossier(person, reason)
-    say("Deleted.")
+    _people(context, agent).delete_dossier(person, reason, expected_revision=expected_revision)
+    print_result(_DONE, "Deleted.", as_json)
 
 
 @app.command()
 def history(
     context: typer.Context,
     person: Who,
-    offset: Annotated[int, typer.Option(help="Changes to pass over.")] = 0,
-    limit: Annotated[int, typer.Option(help="Changes to show.")] = 20,
+    offset: Offset = 0,
+    limit: Limit = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Page through the changes to a dossier, newest first."""
-    changes = _people(context, agent).history(person, offset, limit)
-    rows = [
-        row | {"at": row["at"][:16], **{side: row[side] and row[side]["blurb"] for side in ("before", "after")}}
-        for row in changes
-    ]
-    print_json(changes) if as_json else print_table(
-        rows, ("revision", "at", "reason", "before", "after"), "No changes."
-    )
+    print_rows(_people(context, agent).history(person, offset, sys.maxsize), _show_changes, limit, as_json)
+
+
+def _show_changes(changes: Rows) -> None:
+    rows = [{**row, **{side: row[side] and row[side]["blurb"] for side in ("before", "after")}} for row in changes]
+    print_table(rows, ("revision", "at", "reason", "before", "after"), "No changes.")
 
 
 @app.command()
@@ -192,12 +213,13 @@ def add(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="Their full name.")],
     alias: Aliases = None,
+    scope: Annotated[Scope, typer.Option(help="Who may know of them.")] = Scope.private,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Add somebody who is only mentioned."""
-    person_id = _people(context, agent).add(name, alias or ())
-    print_json({"person_id": person_id}) if as_json else say(f"Added as {person_id}.")
+    person_id = _people(context, agent).add(name, alias or (), scope=scope.value)
+    print_result({"person_id": person_id}, f"Added as {person_id}.", as_json)
 
 
 @app.command()
@@ -206,64 +228,72 @@ def rename(
     person: Who,
     name: Annotated[str, typer.Argument(help="Their full name.")],
     alias: Aliases = None,
+    as_json: Json = False,
 ) -> None:
     """Give a person's full name and nicknames."""
     _people(context).rename(person, name, alias or ())
-    say("Named.")
+    print_result(_DONE, "Renamed.", as_json)
 
 
 @app.command()
-def proposals(context: typer.Context, agent: ForAgent = None, as_json: Json = False) -> None:
+def proposals(context: typer.Context, limit: Limit = None, agent: ForAgent = None, as_json: Json = False) -> None:
     """List senders who are likely one person."""
-    frame = _people(context, agent).proposals()
-    print_json(frame) if as_json else print_table(frame.to_dicts(), empty="There are no proposals.")
+    print_rows(_people(context, agent).proposals(), table_of(empty="There are no proposals."), limit, as_json)
 
 
 @app.command()
-def merge(
-    context: typer.Context,
-    person: Who,
-    other: Who,
-    reject: Annotated[bool, typer.Option("--reject", help="They are two people.")] = False,
-) -> None:
-    """Make OTHER a part of PERSON, or reject that proposal."""
-    (_people(context).reject if reject else _people(context).merge)(person, other)
-    say("Rejected." if reject else "Merged. `memlens people unmerge` with the other's id undoes it.")
+def merge(context: typer.Context, person: Who, other: Who, as_json: Json = False) -> None:
+    """Make OTHER a part of PERSON."""
+    _people(context).merge(person, other)
+    print_result(_DONE, "Merged. `memlens people unmerge` with the other's id undoes it.", as_json)
+
+
+@app.command()
+def reject(context: typer.Context, person: Who, other: Who, as_json: Json = False) -> None:
+    """Say that they are two people, so that the proposal does not come back."""
+    _people(context).reject(person, other)
+    print_result(_DONE, "Rejected.", as_json)
 
 
 @app.command()
 def unmerge(
-    context: typer.Context, person_id: Annotated[str, typer.Argument(help="The id that was merged away.")]
+    context: typer.Context,
+    person_id: Annotated[str, typer.Argument(help="The id that was merged away.")],
+    as_json: Json = False,
 ) -> None:
     """Undo a merge."""
     _people(context).unmerge(person_id)
-    say("Undone.")
+    print_result(_DONE, "Undone.", as_json)
 
 
 @app.command()
-def todos(
+def todos(context: typer.Context, agent: ForAgent = None, as_json: Json = False) -> None:
+    """List incomplete identities."""
+    found = _people(context, agent).todos()
+    if as_json:
+        print_json(found)
+        return
+    print_table(found["open"], ("todo_id", "person_id", "detail"), "There is nothing to do.")
+    if found["overflow"]:
+        say(f"{found['overflow']:,} more are waiting for room.")
+
+
+@app.command()
+def close_todo(
     context: typer.Context,
-    close: Annotated[str | None, typer.Option(metavar="ID", help="Close this one.")] = None,
-    agent: ForAgent = None,
+    todo_id: Annotated[str, typer.Argument(help="As `memlens people todos` lists it.")],
     as_json: Json = False,
 ) -> None:
-    """List incomplete identities."""
-    found = _people(context, agent)
-    if close:
-        found.close_todo(close)
-    result = found.todos()
-    print_json(result) if as_json else print_table(
-        result["open"], ("todo_id", "person_id", "detail"), "There is nothing to do."
-    )
-    if result["overflow"] and not as_json:
-        say(f"{result['overflow']:,} more are waiting for room.")
+    """Close a to-do. It does not come back."""
+    _people(context).close_todo(todo_id)
+    print_result(_DONE, "Closed.", as_json)
 
 
 def _add_status_command(action: str, purpose: str, result: str) -> None:
     @app.command(action, help=purpose)
-    def command(context: typer.Context, person: Who) -> None:
+    def command(context: typer.Context, person: Who, as_json: Json = False) -> None:
         getattr(_people(context), action)(person)
-        say(result)
+        print_result(_DONE, result, as_json)
 
 
 _add_status_command("pause", "Stop giving a person's blurb in hints.", "Paused.")
@@ -278,18 +308,14 @@ _add_status_command(
 def erase(
     context: typer.Context,
     person: Who,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Remove a person's messages and all that was derived from them, from every store, for good."""
     found = _people(context)
     if not yes:
         held = found.about(person)
-        typer.confirm(
-            f"Erase {held['name']!r} and {counted(held['messages'], 'message')}? It cannot be undone.",
-            abort=True,
-            err=True,
-        )
+        confirm(f"Erase {held['name']!r} and {counted(held['messages'], 'message')}?", yes)
     result = found.erase(person)
     if as_json:
         print_json(result)

@@ -1,13 +1,14 @@
 """The command for response audits."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..store.errors import UsageError
-from .options import ForAgent, Json, open_memory
-from .output import counted, print_json, print_table, say
+from .options import ForAgent, Json, Limit, Since, Until, open_memory
+from .output import Rows, counted, print_json, print_result, print_rows, print_table, say, table_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,9 +50,9 @@ def responses(
     reset_failures: Annotated[
         bool, typer.Option("--reset-failures", help="Let the next run retry judgments that it gave up on.")
     ] = False,
-    since: Annotated[str | None, typer.Option(help="From this date.")] = None,
-    until: Annotated[str | None, typer.Option(help="Up to and including this date.")] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Rows to show. By default 20, or all in JSON.")] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
@@ -64,24 +65,16 @@ def responses(
         (print_json if as_json else _show_exchange)(found.get(exchange_id))
     elif annotate:
         found.annotate(*annotate)
-        print_json(found.annotations()) if as_json else print_table(
-            found.annotations().to_dicts(), empty="No annotations."
-        )
+        print_rows(found.annotations().reverse(), table_of(empty="No annotations."), limit, as_json)
     elif reset_failures:
         count = found.reset_failures()
-        print_json({"reset": count}) if as_json else say(f"The next run will try {counted(count, 'exchange')} again.")
+        print_result({"changed": count}, f"The next run will try {counted(count, 'exchange')} again.", as_json)
     elif trend:
         result = found.trend(measure.value, until=until)
-        print_json(result) if as_json else say(result["summary"])
+        print_result(result, result["summary"], as_json)
     elif listing or gaps:
         frame = found.gaps(**period) if gaps else found.list(outcome, person=person, **period)
-        if as_json:
-            print_json(frame.head(limit) if limit else frame)
-            return
-        for row in frame.head(limit or 20).iter_rows(named=True):
-            _show_listed(row)
-        more = f"{len(frame) - (limit or 20):,} more. --limit shows them. " * (len(frame) > (limit or 20))
-        say(f"{more}`memlens responses ID` shows one whole." if len(frame) else "There are none.", "dim")
+        print_rows(frame, _show_list, limit, as_json)
     else:
         frame = found.rates(by.value, measure.value, **period)
         count = limit or (len(frame) if as_json else 20)
@@ -120,7 +113,13 @@ def _show_rates(rates: "pl.DataFrame", measure: str, coverage: "pl.DataFrame", a
     say()
 
 
-def _show_listed(row: dict[str, Any]) -> None:
+def _show_list(rows: Rows) -> None:
+    for row in rows:
+        _show_listed(row)
+    say("`memlens responses ID` shows one whole." if rows else "There are none.", "dim")
+
+
+def _show_listed(row: Mapping[str, Any]) -> None:
     verdict = row.get("kind") or (f"{row['outcome']} ({row['basis']})" if row["outcome"] else row["status"])
     at = row.get("as_of") or row["asked_at"]
     say(f"{row['exchange_id']}  {at:%Y-%m-%d}  {row['speaker'] or 'user'}  {verdict.replace('_', ' ')}", "bold")
@@ -132,7 +131,7 @@ def _show_listed(row: dict[str, Any]) -> None:
     say()
 
 
-def _show_gap(gap: dict[str, Any]) -> None:
+def _show_gap(gap: Mapping[str, Any]) -> None:
     caveat = " This rests on a file's date, not on a snapshot from that time." * (gap["as_of_basis"] == "file_date")
     say(gap["explanation"] + caveat, indent=4)
     for citation, text in zip(gap["citations"], (gap["evidence"] or "").split("\n"), strict=False):

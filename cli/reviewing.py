@@ -1,6 +1,7 @@
 """Commands for findings, review and claims."""
 
 import shlex
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,8 +10,8 @@ import typer
 
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
-from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import counted, print_json, say, warn
+from .options import Audience, ForAgent, ForAudience, Json, Limit, open_memory
+from .output import Rows, counted, print_json, print_result, print_rows, say, warn
 
 if TYPE_CHECKING:
     from ..query import Memory
@@ -40,7 +41,7 @@ def findings(
         bool | None,
         typer.Option("--groups/--each", help="One row per cause, or per finding. JSON is per finding by default."),
     ] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Rows to show. By default 20, or all in JSON.")] = None,
+    limit: Limit = None,
     fail_on: Annotated[
         list[str] | None,
         typer.Option(metavar="KIND", help="Exit with 1 if any of this kind is open, or could not be judged."),
@@ -55,19 +56,14 @@ def findings(
     still_open = memory.findings.list(failing) if failing else []
     is_grouped = not group and (not as_json if groups is None else groups)
     frame = memory.findings.groups(kind, status) if is_grouped else memory.findings.list(kind, status, group)
-    if as_json:
-        print_json(frame.head(limit) if limit else frame)
-    else:
-        for row in frame.head(limit or 20).iter_rows(named=True):
+
+    def show(rows: Rows) -> None:
+        for row in rows:
             (_show_group if is_grouped else _show_finding)(row)
-        if len(frame) > (limit or 20):
-            say(f"{len(frame) - (limit or 20):,} more. --limit shows them.")
-        say(
-            "`memlens findings GROUP` lists a group, and `memlens review` goes through them."
-            if len(frame)
-            else "No findings.",
-            "dim",
-        )
+        advice = "`memlens findings GROUP` lists a group, and `memlens review` goes through them."
+        say(advice if rows else "No findings.", "dim")
+
+    print_rows(frame, show, limit, as_json)
     gaps = _audit_gaps(context, failing)
     if len(still_open):
         raise MemlensError(f"{counted(len(still_open), 'open finding')} of kind {', '.join(failing)}.")
@@ -92,7 +88,7 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
     return behind + (unavailable_judgments(rows) if not kinds or _JUDGED_KINDS.intersection(kinds) else [])
 
 
-def _show_group(row: dict[str, Any]) -> None:
+def _show_group(row: Mapping[str, Any]) -> None:
     say(f"{row['group_id']}  {row['kind']}: {row['cause']}", "bold")
     say(
         f"{counted(row['findings'], 'finding')} in {counted(row['files'], 'file')} of agent {row['agent']}, such as {row['example']}",
@@ -103,7 +99,7 @@ def _show_group(row: dict[str, Any]) -> None:
     say(f"Fix: {row['suggested_fix']}\n", indent=10)
 
 
-def _show_finding(row: dict[str, Any]) -> None:
+def _show_finding(row: Mapping[str, Any]) -> None:
     say(
         f"{row['finding_id']}  {row['kind']} ({row['confidence']:.2f}, {row['status']})  {row['path']}:{row['start_line']}",
         "bold",
@@ -132,13 +128,10 @@ def review(
             raise UsageError("--json needs a target and an action.")
         _walk_through(memory, target, kind)
         return
-    count = memory.findings.act(target, action.value, note, date)
-    if as_json:
-        print_json({"action": action.value, "changed": count})
-    else:
-        noun = "chunk" if action in (Action.block, Action.release, Action.set_date) else "finding"
-        later = " Those in quarantine are served after the next run." if action == Action.release else ""
-        say(f"Recorded {action.value} for {counted(count, noun)}.{later}")
+    count = memory.findings.review(target, action.name, note, date=date)
+    noun = "chunk" if action in (Action.block, Action.release, Action.set_date) else "finding"
+    later = " Those in quarantine are served after the next run." if action == Action.release else ""
+    print_result({"changed": count}, f"Recorded {action.value} for {counted(count, noun)}.{later}", as_json)
 
 
 def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None) -> None:
@@ -156,9 +149,9 @@ def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None)
             _walk_through(memory, identifier, kinds)
         elif key in keys:
             note = typer.prompt("Note", default="", show_default=False)
-            memory.findings.act(identifier, keys[key], note)
+            memory.findings.review(identifier, keys[key], note)
             if key == "b":
-                memory.findings.decide(identifier, "resolve", note)
+                memory.findings.review(identifier, "resolve", note)
         say()
     say("That was the last one.")
 
@@ -166,7 +159,7 @@ def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None)
 @app.command()
 def patch(
     context: typer.Context,
-    output: Annotated[Path, typer.Argument(help="Where to write the patch.")],
+    file: Annotated[Path, typer.Argument(help="Where to write the patch.")],
     group: Annotated[str | None, typer.Option(help="Only this group or finding.")] = None,
     kind: OfKind = None,
     min_confidence: Annotated[float, typer.Option(help="Leave out open findings below this.")] = 0.8,
@@ -176,20 +169,23 @@ def patch(
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
-    """Write proposed source edits as a patch, and show what it would change. No source is touched."""
+    """Write proposed source edits as a patch, and show what it would change.
+
+    No source is touched.
+    """
     memory = open_memory(context, agent)
-    if output.is_dir() or (output.exists() and output.read_bytes()[:4] not in (b"--- ", b"")):
-        raise UsageError(f"{output} exists and is not a patch. Choose another name.")
+    if file.is_dir() or (file.exists() and file.read_bytes()[:4] not in (b"--- ", b"")):
+        raise UsageError(f"{file} exists and is not a patch. Choose another name.")
     proposed = memory.findings.patch(kind, group, min_confidence)
     effect = memory.findings.what_if(proposed, questions)
     try:
-        output.write_bytes(proposed.diff)
+        file.write_bytes(proposed.diff)
     except OSError as error:
-        raise UsageError(f"Cannot write {output}: {error.strerror}.") from None
+        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
     for line in proposed.skipped:
         warn(f"Left alone: {line}")
     if as_json:
-        print_json({"patch": output, "root": proposed.root, **vars(effect)})
+        print_json({"path": file, "root": proposed.root, **vars(effect)})
     elif not proposed.diff:
         say("There is nothing to patch.")
     else:
@@ -202,12 +198,12 @@ def patch(
         for question in effect.lost_questions:
             say(f"No longer answered: {question}", indent=2)
         say(
-            f"Read it, then apply it:\n  patch -p1 --binary -d {shlex.quote(str(proposed.root))} < {shlex.quote(str(output))}"
+            f"Read it, then apply it:\n  patch -p1 --binary -d {shlex.quote(str(proposed.root))} < {shlex.quote(str(file))}"
         )
 
 
 @app.command()
-def claim(
+def review_claim(
     context: typer.Context,
     text: Annotated[str, typer.Argument(help="One claim.")],
     cite: Annotated[list[str], typer.Option(help="A citation or chunk id. Up to three.")],
@@ -236,7 +232,7 @@ def claim(
 
 @app.command()
 def outbox(context: typer.Context, as_json: Json = False) -> None:
-    """A dry run: show what the next run would send to the remote judge, and send nothing."""
+    """Show what the next run would send to the remote judge, and send nothing."""
     from ..analysis.people.stage import unsent_excerpts
     from ..analysis.responses.judging import unsent_exchanges
     from ..analysis.topics.remote_labels import unsent_labels

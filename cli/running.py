@@ -16,7 +16,7 @@ import typer
 
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
-from .options import Json
+from .options import Json, Scope
 from .output import print_json, warn
 
 app = typer.Typer()
@@ -28,12 +28,6 @@ class Job(StrEnum):
     index = "index"  # pyright: ignore[reportAssignmentType]
 
 
-class Scope(StrEnum):
-    private = "private"
-    shared = "shared"
-    public = "public"
-
-
 @app.command()
 def run(
     context: typer.Context,
@@ -42,7 +36,7 @@ def run(
     name: Annotated[str | None, typer.Option(help="The corpus's name. By default its folder's.")] = None,
     scope: Annotated[Scope | None, typer.Option(help="Who may see the notes and group chats of each PATH.")] = None,
     keyword: Annotated[
-        list[str] | None, typer.Option(help="A word that finds each PATH's chunks in search. Repeat it for more.")
+        list[str] | None, typer.Option(help="A word that finds each PATH's chunks in search. Can be repeated.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is recognised, and write nothing.")] = False,
     confirm_deleted: Annotated[
@@ -113,17 +107,7 @@ def ui(
     environment = os.environ | {"DAGSTER_HOME": str(home.dagster), "MEMLENS_HOME": str(home.root)}
     warn(f"Dagster is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
     workspace = home.dagster / "workspace.yaml"
-    arguments = [
-        "dev",
-        "-w",
-        str(workspace),
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--log-level",
-        "warning",
-    ]
+    arguments = ["dev", "-w", str(workspace), "--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
     quiet = "ignore:Function `dev_command` is superseded"  # By `dg dev`, which wants a project folder of its own.
     os.chdir(home.dagster)
     os.execve(sys.executable, [sys.executable, "-W", quiet, "-m", "dagster", *arguments], environment)

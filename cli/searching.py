@@ -1,16 +1,14 @@
 """Commands that read the published memory."""
 
-import os
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..store.errors import UsageError
-from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import plain, print_json, print_table, say, warn
+from ..store.serialising import day_of
+from .options import Audience, ForAgent, ForAudience, Json, Since, Until, open_memory
+from .output import plain, print_json, print_result, print_table, say, warn
 
 app = typer.Typer()
 
@@ -39,13 +37,13 @@ def search(
     corpus: Annotated[list[str] | None, typer.Option(help="Only this corpus. Can be repeated.")] = None,
     mode: InMode = Mode.hybrid,
     rerank: Annotated[bool | None, typer.Option(help="By default only hybrid searches are reranked.")] = None,
-    since: Annotated[str | None, typer.Option(help="From this date.")] = None,
-    until: Annotated[str | None, typer.Option(help="Up to and including this date.")] = None,
+    since: Since = None,
+    until: Until = None,
     as_of: Annotated[str | None, typer.Option(help="Search as if it were this date.")] = None,
     speaker: Annotated[str | None, typer.Option(help="Only this sender's messages.")] = None,
     channel: Annotated[str | None, typer.Option(help="Only this service, such as telegram.")] = None,
     chat_type: Annotated[str | None, typer.Option(help="direct, group or channel.")] = None,
-    conversation: Annotated[str | None, typer.Option(help="Only this conversation.")] = None,
+    conversation_id: Annotated[str | None, typer.Option(help="Only this conversation.")] = None,
     min_score: Annotated[float, typer.Option(help="Leave out hits below this, from 0 to 1.")] = 0,
     related: Annotated[int, typer.Option(help="Append this many chunks from the first hit's topic.")] = 0,
     max_characters: Annotated[int | None, typer.Option(help="Leave out hits that do not fit.")] = None,
@@ -68,7 +66,7 @@ def search(
         speaker=speaker,
         channel=channel,
         chat_type=chat_type,
-        conversation_id=conversation,
+        conversation_id=conversation_id,
         min_score=min_score,
         related=related,
         max_characters=max_characters,
@@ -82,7 +80,7 @@ def search(
         return
     for hit in hits:
         say(f"{'related' if hit.is_related else f'{hit.score:.2f}'}  {hit.citation}", "bold")
-        say(" · ".join(filter(None, (f"{hit.event_time:%Y-%m-%d}", hit.context))), "dim", indent=6)
+        say(" · ".join(filter(None, (day_of(vars(hit)), hit.context))), "dim", indent=6)
         say(hit.text, indent=6)
         if hit.also_in:
             more = f" and {len(hit.also_in) - 3} more" if len(hit.also_in) > 3 else ""
@@ -140,13 +138,14 @@ def feedback(
     context: typer.Context,
     query: Annotated[str, typer.Argument(help="The query that found the hit.")],
     hit: Annotated[str, typer.Argument(help="The hit's chunk id or citation.")],
-    rating: Rating,
+    rating: Annotated[Rating, typer.Argument(help="How well it answered.")],
     note: Annotated[str | None, typer.Option(help="Why.")] = None,
     agent: ForAgent = None,
+    as_json: Json = False,
 ) -> None:
     """Say whether a hit answered a query."""
     open_memory(context, agent).feedback(query, hit, rating.value, note)
-    warn("Recorded. The next run adds it to the table search_precision.")
+    print_result({"done": True}, "Recorded. The next run adds it to the table search_precision.", as_json)
 
 
 @app.command("eval")
@@ -172,46 +171,6 @@ def evaluate(
 
 
 @app.command()
-def hints(
-    context: typer.Context,
-    message: Annotated[str, typer.Argument(help="The message about to be answered, or - to read it from stdin.")],
-    conversation: Annotated[str, typer.Option(help="The conversation's id.")],
-    history: Annotated[list[str] | None, typer.Option(help="A message still in context. Can be repeated.")] = None,
-    turn_id: Annotated[str | None, typer.Option(help="Marks a retry as the same turn.")] = None,
-    sender: Annotated[str | None, typer.Option(help="The sender's id, to give their saved blurb once.")] = None,
-    channel: Annotated[str | None, typer.Option(help="The service that the id belongs to.")] = None,
-    account: Annotated[str | None, typer.Option(help="The agent's account on it.")] = None,
-    compacted: Annotated[bool, typer.Option("--compacted", help="The context was just compacted.")] = False,
-    agent: ForAgent = None,
-    audience: ForAudience = Audience.owner,
-    as_json: Json = False,
-) -> None:
-    """Print what to tell the agent before a turn. A fault gives no hint, and still exits with 0."""
-    text = sys.stdin.read() if message == "-" else message
-    memory = open_memory(context, agent, audience)
-    found = memory.hints(
-        text,
-        conversation,
-        history=history or (),
-        turn_id=turn_id,
-        compacted=compacted,
-        sender_id=sender,
-        channel=channel,
-        account=account,
-    )
-    for notice in found.notices:
-        warn(notice)
-    if as_json:
-        print_json(found)
-    elif found.text:
-        print(plain(found.text))
-    if found.notices:
-        # Work that missed the deadline is still running, and the host is waiting for this process.
-        sys.stdout.flush()
-        os._exit(0)
-
-
-@app.command()
 def status(
     context: typer.Context,
     agent: ForAgent = None,
@@ -225,23 +184,3 @@ def status(
         return
     say(f"Published {found['published_at']:%Y-%m-%d %H:%M} UTC with {found['model']}.\n")
     print_table(found["corpora"], empty="No chunk is visible.")
-
-
-@app.command()
-def mcp(
-    context: typer.Context,
-    audience: Annotated[Audience, typer.Option(help="The widest audience that will see the replies.")],
-    agent: ForAgent = None,
-    allow_writes: Annotated[
-        bool, typer.Option("--allow-writes", help="Add the tools that write cards, claims, dossiers and decisions.")
-    ] = False,
-    allow_destructive: Annotated[
-        bool, typer.Option("--allow-destructive", help="With --allow-writes, add forgetting, purging and expunging.")
-    ] = False,
-) -> None:
-    """Serve the memory over MCP on stdio."""
-    from ..query.server import serve
-
-    if allow_destructive and not allow_writes:
-        raise UsageError("--allow-destructive needs --allow-writes.")
-    serve(open_memory(context, agent, audience), allow_writes, allow_destructive)

@@ -1,12 +1,12 @@
-"""The options and the output that every write to the curated layer shares."""
+"""The options, output and commands that cards share with entities, claims and relations."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from ..store.home import Home
-from .options import ForAgent, Json, open_memory
-from .output import print_json, print_table, say, warn
+from .options import ForAgent, Json, Limit, Scope, Yes, confirm, open_memory
+from .output import print_result, print_rows, say, table_of, warn
 
 if TYPE_CHECKING:
     from ..query.writing import Terms
@@ -15,39 +15,30 @@ Item = Annotated[str, typer.Argument(metavar="ID", help="Its id.")]
 Reason = Annotated[str | None, typer.Option(help="Why. It is kept in the history.")]
 Author = Annotated[str | None, typer.Option(help="Who is writing. By default the agent, else `owner`.")]
 Revision = Annotated[int | None, typer.Option(help="Refuse unless this is still the revision.")]
-Key = Annotated[str | None, typer.Option(help="An idempotency key. A retry with it changes nothing.")]
-Citations = Annotated[list[str] | None, typer.Option("--cite", help="A hit's citation or chunk id. Can be repeated.")]
-WithScope = Annotated[str | None, typer.Option(help="private, shared or public.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
+Key = Annotated[str | None, typer.Option(help="A retry with the same key changes nothing.")]
+WithScope = Annotated[Scope | None, typer.Option(help="Who may see it.")]
 
 
-def terms(reason: str | None, author: str | None, key: str | None, revision: int | None = None) -> "Terms":
-    return {"reason": reason, "author": author, "idempotency_key": key, "expected_revision": revision}
+def terms(context: typer.Context) -> "Terms":
+    """Those of the command's options that any write can carry."""
+    names = ("reason", "author", "idempotency_key", "expected_revision")
+    return cast("Terms", {name: context.params.get(name) for name in names})
 
 
 def print_written(written: Any, as_json: bool) -> None:
-    if as_json:
-        print_json(written)
-        return
     receipt = written.receipt
-    was_done = " This was done before." * receipt.is_replay
-    say(f"{receipt.item_id} is {written.status} and {written.scope}, at revision {receipt.revision}.{was_done}")
+    sentence = f"{receipt.item_id} is {written.status} and {written.scope}, at revision {receipt.revision}."
+    if receipt.is_replay:
+        sentence += " This was done before."
     if dependents := getattr(written, "dependents", ()):
-        say(f"These claims rest on it: {', '.join(dependents)}.")
+        sentence += f"\nThese claims rest on it: {', '.join(dependents)}."
+    print_result(written, sentence, as_json)
 
 
 def print_evidence(item: Any, indent: int) -> None:
     for cited in item.evidence:
-        say(
-            f'"{cited.quote}"  {cited.citation}{"" if cited.state == "standing" else f" ({cited.state})"}',
-            "dim",
-            indent,
-        )
-
-
-def confirm(question: str, yes: bool) -> None:
-    if not yes:
-        typer.confirm(f"{question} It cannot be undone.", abort=True, err=True)
+        state = "" if cited.state == "standing" else f" ({cited.state})"
+        say(f'"{cited.quote}"  {cited.citation}{state}', "dim", indent)
 
 
 def after_purge(context: typer.Context) -> None:
@@ -61,54 +52,54 @@ def after_purge(context: typer.Context) -> None:
 
 
 def add_item_commands(app: typer.Typer, part: str, noun: str) -> None:
-    """Cards and the rest share their scope, trash and history. `part` is the attribute of `Memory`."""
+    """`part` is the attribute of `Memory` that the commands call."""
 
-    def add_status_command(action: str, purpose: str) -> None:
-        @app.command(action, help=purpose)
-        def command(
-            context: typer.Context,
-            item_id: Item,
-            reason: Reason = None,
-            author: Author = None,
-            key: Key = None,
-            revision: Revision = None,
-            as_json: Json = False,
-        ) -> None:
-            write = getattr(getattr(open_memory(context), part), action)
-            print_written(write(item_id, **terms(reason, author, key, revision)), as_json)
+    def items(context: typer.Context, agent: str | None = None) -> Any:
+        return getattr(open_memory(context, agent), part)
 
-    add_status_command("forget", f"Move {noun} to the trash, which hides it at once.")
-    add_status_command("restore", f"Bring {noun} back from the trash.")
+    def change_status(
+        context: typer.Context,
+        item_id: Item,
+        reason: Reason = None,
+        author: Author = None,
+        idempotency_key: Key = None,
+        expected_revision: Revision = None,
+        as_json: Json = False,
+    ) -> None:
+        print_written(getattr(items(context), str(context.info_name))(item_id, **terms(context)), as_json)
+
+    app.command("forget", help=f"Move {noun} to the trash, which hides it at once.")(change_status)
+    app.command("restore", help=f"Bring {noun} back from the trash.")(change_status)
 
     @app.command(help=f"Change who may see {noun}.")
     def share(
         context: typer.Context,
         item_id: Item,
-        scope: Annotated[str, typer.Option(help="private, shared or public.")] = "shared",
+        scope: Annotated[Scope, typer.Option(help="Who may see it.")] = Scope.shared,
         reason: Reason = None,
         author: Author = None,
-        key: Key = None,
-        revision: Revision = None,
+        idempotency_key: Key = None,
+        expected_revision: Revision = None,
         as_json: Json = False,
     ) -> None:
-        print_written(
-            getattr(open_memory(context), part).share(item_id, scope, **terms(reason, author, key, revision)), as_json
-        )
+        print_written(items(context).share(item_id, scope.value, **terms(context)), as_json)
 
-    @app.command(help=f"List every version of {noun}, newest first.")
-    def history(context: typer.Context, item_id: Item, agent: ForAgent = None, as_json: Json = False) -> None:
-        (print_json if as_json else print_table)(getattr(open_memory(context, agent), part).history(item_id))
+    @app.command(help=f"List the versions of {noun}, newest first.")
+    def history(
+        context: typer.Context, item_id: Item, limit: Limit = None, agent: ForAgent = None, as_json: Json = False
+    ) -> None:
+        print_rows(items(context, agent).history(item_id), table_of(), limit, as_json)
 
     @app.command(help=f"Remove every version of {noun} from every store and snapshot.")
     def purge(
         context: typer.Context,
         item_id: Item,
         yes: Yes = False,
-        key: Key = None,
-        revision: Revision = None,
+        idempotency_key: Key = None,
+        expected_revision: Revision = None,
         as_json: Json = False,
     ) -> None:
         confirm(f"Purge {item_id}?", yes)
-        receipt = getattr(open_memory(context), part).purge(item_id, **terms(None, None, key, revision))
+        receipt = items(context).purge(item_id, **terms(context))
         after_purge(context)
-        print_json(receipt) if as_json else say("Purged. `memlens run` builds the report again.")
+        print_result(receipt, "Purged. `memlens run` builds the report again.", as_json)

@@ -1,5 +1,6 @@
 """Write the reference pages from the code: `python docs/reference.py`. A test fails when they are out of date."""
 
+import inspect
 import json
 import typing
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ def _command_sections(name: str, command: Any) -> Iterator[str]:
     arguments = [
         p.name.upper() if p.required else f"[{p.name.upper()}]" for p in shown if p.param_type_name == "argument"
     ]
-    yield f"## {' '.join([name, *arguments])}\n\n{command.help}"
+    yield f"## {' '.join([name, *arguments])}\n\n{inspect.cleandoc(command.help)}"
     rows = []
     for parameter in shown:
         label = (
@@ -82,7 +83,7 @@ def settings() -> list[str]:
 
 def table_pages() -> list[str]:
     about = "`memlens sql` and `Memory.sql` read these. Each is also a Dagster asset. "
-    about += "Times are in UTC. A table that is not listed is internal."
+    about += "Times are in UTC. A table or column that is not listed is internal."
     sections = ["# Tables", f"{about} {_GENERATED}"]
     for table in (table for table in tables.ALL.values() if not table.is_internal):
         rows = [
@@ -92,7 +93,7 @@ def table_pages() -> list[str]:
                 column.meaning
                 + (f" One of {', '.join(f'`{choice}`' for choice in column.choices)}." if column.choices else ""),
             )
-            for column in table.columns
+            for column in table.public_columns
         ]
         sections += [f"## {table.name}", table.meaning, _table(("Column", "Type", "Meaning"), rows)]
     return sections

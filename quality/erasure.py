@@ -10,7 +10,6 @@ from ..store.items import purge_person
 from ..store.journal import Journal, insert, timestamp
 from ..store.scrubbing import request_purge
 from ..store.senders import SENDER_COLUMNS, identity_id
-from .publication import purge_now
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Erasure:
 
 def erase(view: View, person: Person) -> Erasure:
     """`view` must see every agent."""
+    from .publication import purge_now  # It loads every stage.
+
     senders = view.rows(
         f"""select {", ".join(f"{'d' if name == 'account' else 'm'}.{name}" for name in SENDER_COLUMNS)}, s.path, count(*) as messages
         from (select document_id, corpus, channel, speaker_id, speaker from messages where role = 'user'

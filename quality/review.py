@@ -56,13 +56,23 @@ def named_findings(view: View, target: str) -> list[dict[str, Any]]:
     return found
 
 
-def decide(view: View, target: str, decision: str, note: str | None, until: Moment | None) -> int:
-    """On a group, a decision covers the findings that are open now, and leaves earlier decisions alone."""
+def record(view: View, target: str, action: str, note: str | None, date: Moment | None) -> int:
     view.access.require_owner("review findings")
-    require_choice("decision", decision, DECISIONS)
-    if until is not None and decision != "defer":
-        raise UsageError("until goes with defer only.")
-    end = moment(until, "until", "UTC") or datetime.now(UTC) + _DEFERRAL
+    require_choice("action", action, (*DECISIONS, "block", "release", "set_date"))
+    when = moment(date, "date", view.settings.timezone if action == "set_date" else "UTC")
+    if when and action not in ("defer", "set_date"):
+        raise UsageError(f"{action} takes no date.")
+    if action in DECISIONS:
+        return _decide(view, target, action, note, when or datetime.now(UTC) + _DEFERRAL)
+    if action != "set_date":
+        return _override(view, target, "serving", action, note)
+    if not when:
+        raise UsageError("Give the date to set.")
+    return _override(view, target, "set_time", timestamp(when), note)
+
+
+def _decide(view: View, target: str, decision: str, note: str | None, end: datetime) -> int:
+    """On a group, a decision covers the findings that are open now, and leaves earlier decisions alone."""
     findings = [
         row
         for row in named_findings(view, target)
@@ -85,8 +95,7 @@ def decide(view: View, target: str, decision: str, note: str | None, until: Mome
     return len(findings)
 
 
-def override(view: View, target: str, field: str, value: str | None, note: str | None) -> int:
-    view.access.require_owner("change what is served")
+def _override(view: View, target: str, field: str, value: str, note: str | None) -> int:
     chunk_ids = _targeted_chunks(view, target)
     # A release undoes `forget_text` too, but overrules the gate for these chunks alone.
     lifted = dict.fromkeys(_texts_of(view, chunk_ids)) if value == "release" else {}

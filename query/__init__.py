@@ -6,7 +6,9 @@ from ..analysis.people.dossiers import Dossier
 from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.hints import Hints
 from ..analysis.search.hits import Hit, Hits
+from ..analysis.search.skills import Skill
 from ..quality.claim_review import ClaimReview
+from ..quality.erasure import Erasure
 from ..quality.patching import Patch
 from ..store.errors import ConflictError, MemlensError, UsageError
 from ..store.items import Receipt
@@ -20,6 +22,7 @@ __all__ = [
     "ConflictError",
     "Dossier",
     "Entity",
+    "Erasure",
     "Evaluation",
     "Evidence",
     "Hints",
@@ -31,6 +34,7 @@ __all__ = [
     "Patch",
     "Receipt",
     "Relation",
+    "Skill",
     "UsageError",
     "WhatIf",
 ]

@@ -82,7 +82,7 @@ class Cards(Curated):
         return expunge(self._writer({}), text)
 
     def forget_chunk(self, citation: str, reason: str | None = None) -> int:
-        """Stop serving ingested text, wherever it moves to. `Memory.findings.release` undoes it."""
+        """Stop serving ingested text, wherever it moves to. `release` in `Memory.findings.review` undoes it."""
         return review.forget_text(self._reader.view(), citation, reason)
 
     def get(self, card_id: str) -> Card:

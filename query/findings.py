@@ -8,13 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from ..analysis.search import engine, evaluation
-from ..analysis.search.filters import Moment, build_filters, moment
+from ..analysis.search.filters import Moment, build_filters
 from ..analysis.view import View
 from ..quality import review
 from ..quality.patching import Patch, propose_patch
 from ..store import snapshots
 from ..store.errors import UsageError
-from ..store.journal import timestamp
 from .reader import Reader
 
 Kinds = Sequence[str] | str | None
@@ -32,11 +31,7 @@ class WhatIf:
 
 
 class Findings:
-    """Anyone can list the findings that they may see. Only the owner decides, and each decision shows at once.
-
-    A `target` is a finding's id or a group's. For `block`, `release` and `set_date` it can also be a chunk's id
-    or a citation. Those methods and `decide` return how many findings or chunks they changed.
-    """
+    """Anyone can list the findings that they may see. Only the owner reviews, and each decision shows at once."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
@@ -58,32 +53,14 @@ class Findings:
 
         return self._reader.read(call)
 
-    def decide(self, target: str, decision: str, note: str | None = None, *, until: Moment | None = None) -> int:
-        """`resolve`, `dismiss`, `reopen`, or `defer` until a date (30 days by default)."""
-        return review.decide(self._reader.view(), target, decision, note, until)
+    def review(self, target: str, action: str, note: str | None = None, *, date: Moment | None = None) -> int:
+        """Record a decision, and return how many findings or chunks it changed.
 
-    def block(self, target: str, note: str | None = None) -> int:
-        """Stop serving chunks, from the next call on."""
-        return review.override(self._reader.view(), target, "serving", "block", note)
-
-    def release(self, target: str, note: str | None = None) -> int:
-        """Undo a block, or overrule the gate. A chunk in quarantine is served once the next run has embedded it."""
-        return review.override(self._reader.view(), target, "serving", "release", note)
-
-    def set_date(self, target: str, date: Moment, note: str | None = None) -> int:
-        """Set the event time of chunks."""
-        view = self._reader.view()
-        return review.override(view, target, "set_time", timestamp(moment(date, "date", view.settings.timezone)), note)
-
-    def act(self, target: str, action: str, note: str | None = None, date: Moment | None = None) -> int:
-        """Any of the above by name: a decision, `block`, `release` or `set-date`."""
-        if action == "set-date":
-            if date is None:
-                raise UsageError("set-date needs a date.")
-            return self.set_date(target, date, note)
-        if action in ("block", "release"):
-            return (self.block if action == "block" else self.release)(target, note)
-        return self.decide(target, action, note, until=date)
+        `resolve`, `dismiss`, `reopen` and `defer` (until `date`, or for 30 days) take a finding's id or a group's.
+        `block`, `release` and `set_date` also take a chunk's id or a citation. A chunk that is released from quarantine
+        is served once the next run has embedded it.
+        """
+        return review.record(self._reader.view(), target, action, note, date)
 
     def patch(self, kinds: Kinds = None, group: str | None = None, min_confidence: float = 0.8) -> Patch:
         """Source edits for the open and resolved findings, as a diff. No file is changed."""

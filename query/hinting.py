@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ..analysis.knowledge.strength import record_uses
 from ..analysis.people.introductions import Sender, introduction
-from ..analysis.search.hints import Hints, Turn, choose_hints, only_person
+from ..analysis.search.hints import Hints, Turn, choose_hints, only_person, subjects_of
 from ..analysis.view import View
 from ..store.access import Access
 from ..store.errors import MemlensError
@@ -62,7 +62,7 @@ def hints_for_turn(
             }
             insert(connection, "hint_turns", turn, "insert or ignore")
             connection.execute("delete from hint_turns where thread = ? and number < ?", (thread, number - 20))
-            for subject in hints.subjects:
+            for subject in subjects_of(hints):
                 insert(
                     connection,
                     "hints_given",

@@ -18,6 +18,8 @@ from ..store import items, snapshots
 from ..store.items import Item, Receipt
 from .writing import Curated, Terms
 
+Known = Entity | Claim | Relation
+
 
 class Knowledge(Curated):
     """An `entity` is an id, a name or an alias. Each write shows at once, and returns what it wrote with a `receipt`.
@@ -104,15 +106,15 @@ class Knowledge(Curated):
         items.item(self._journal, self._access, "claim", claim_id)
         return self._all_shaped(pages.dependents(self._journal, self._access, claim_id))
 
-    def share(self, item_id: str, scope: str = "shared", **terms: Unpack[Terms]) -> Any:
+    def share(self, item_id: str, scope: str = "shared", **terms: Unpack[Terms]) -> Known:
         """Change who may see an entity, claim or relation."""
         return self._shaped(self._writer(terms).share(None, item_id, scope))
 
-    def forget(self, item_id: str, **terms: Unpack[Terms]) -> Any:
+    def forget(self, item_id: str, **terms: Unpack[Terms]) -> Known:
         """Move an entity, claim or relation to the trash. What links to it stays, and becomes a finding."""
         return self._shaped(self._writer(terms).set_status("forget", None, item_id))
 
-    def restore(self, item_id: str, **terms: Unpack[Terms]) -> Any:
+    def restore(self, item_id: str, **terms: Unpack[Terms]) -> Known:
         return self._shaped(self._writer(terms).set_status("restore", None, item_id))
 
     def purge(self, item_id: str, **terms: Unpack[Terms]) -> Receipt:
@@ -121,7 +123,7 @@ class Knowledge(Curated):
 
         return purge_item(self._writer(terms), None, item_id)
 
-    def get(self, item_id: str) -> Any:
+    def get(self, item_id: str) -> Known:
         """An entity, claim or relation by its id. For the owner, one in the trash too."""
         return self._shaped(items.item(self._journal, self._access, None, item_id))
 
@@ -129,7 +131,7 @@ class Knowledge(Curated):
         """Every version, newest first."""
         return self._history(None, item_id)
 
-    def trash(self) -> Sequence[Any]:
+    def trash(self) -> Sequence[Known]:
         return self._all_shaped(items.items(self._journal, self._access, "status = 'trashed' and kind != 'card'"))
 
     def lookup(self, name: str) -> Sequence[Entity]:

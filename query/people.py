@@ -12,6 +12,7 @@ from ..analysis.people.directory import Directory, Person, visible_people
 from ..analysis.people.dossiers import Dossier
 from ..analysis.view import View
 from ..quality.dossier_review import reviewed_dossier, written
+from ..quality.erasure import Erasure, erase
 from ..store.access import AUDIENCES
 from ..store.errors import UsageError, require_choice
 from ..store.journal import Journal, timestamp
@@ -66,7 +67,7 @@ class People:
         return self._with(call)
 
     def about(self, person: str) -> dict[str, Any]:
-        """ "What do you know about me?": the primer, stated `preferences`, the `dossier`, `identities`, and where their text is."""
+        """All that is held on them: the primer, stated `preferences`, the `dossier`, `identities`, and where their text is."""
 
         def call(view: View, directory: Directory) -> dict[str, Any]:
             found = directory.find(person, may_be_deleted=True)
@@ -239,13 +240,11 @@ class People:
         """They come back paused."""
         self._change_status(person, "restore")
 
-    def erase(self, person: str) -> Any:
+    def erase(self, person: str) -> Erasure:
         """Remove their messages and all that was derived from them, from every store and for every agent, for good.
 
         It waits for a run in progress. The result lists the `source_files` that still hold or name them.
         """
-        from ..quality.erasure import erase
-
         self._reader.access.require_owner("erase people")
         if self._reader.access.agent:
             raise UsageError("An erasure covers every agent, so it cannot be made for one.")

@@ -9,7 +9,17 @@ from ..store.errors import UsageError
 from .memory import Memory
 
 _LISTED = ("person_id", "name", "channels", "status", "role", "blurb")
-_EXCERPT = ("question", "excerpt", "speaker", "score", "citation", "event_time", "superseded_by", "doubt")
+_EXCERPT = (
+    "question",
+    "excerpt",
+    "speaker",
+    "score",
+    "citation",
+    "event_time",
+    "event_time_basis",
+    "superseded_by",
+    "doubt",
+)
 
 
 class DossierClaim(BaseModel):

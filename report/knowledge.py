@@ -62,7 +62,7 @@ def knowledge_graph(memory: Memory) -> Markup:
     graph.add_edges_from(pair for pair in together.rows() if set(pair) <= entities.keys())
     graph.add_edges_from((source, target) for source, target, _ in stated)
     if not graph:
-        return Markup("<p>There is nothing to draw yet. <code>memlens knowledge add</code> adds an entity.</p>")
+        return Markup("<p>There is nothing to draw yet. <code>memlens knowledge add-entity</code> adds an entity.</p>")
     graph = graph.subgraph(sorted(graph, key=lambda key: (-graph.degree[key], key))[:_MAX_DRAWN])
     # What has no path to the rest is held a few steps away, or it would push everything else into a corner.
     steps = dict(nx.all_pairs_shortest_path_length(graph))

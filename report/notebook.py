@@ -150,9 +150,9 @@ class Triage:
         key = "group_id" if self._whole_group.value else "finding_id"
         target = self._queue[0][key]
         if action != "skip":
-            self._findings.act(target, action, str(self._note.value))
+            self._findings.review(target, action, str(self._note.value))
         if action == "block":
-            self._findings.decide(target, "resolve", str(self._note.value))
+            self._findings.review(target, "resolve", str(self._note.value))
         self._queue = [finding for finding in self._queue if finding[key] != target]
         self._note.value, self._whole_group.value = "", False
         self._show()

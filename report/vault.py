@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..sources.discovery import VAULT_MARKER
+from ..sources.skipping import VAULT_MARKER
 from ..store.errors import MemlensError, UsageError
 from ..store.hashing import digest
 from ..store.home import Home, write_atomically

@@ -22,7 +22,6 @@ from .openclaw.database import FILE_NAME
 from .places import Place
 from .records import Source
 from .skipping import OTHER_CORPUS, SkipRules
-from .skipping import VAULT_MARKER as VAULT_MARKER
 from .stores.lance import is_lance_table
 
 _NOT_MEMORY = ("not_memory", "Part of OpenClaw's state that holds no notes or transcripts.")

@@ -21,6 +21,12 @@ class Column:
     meaning: str
     optional: bool = False
     choices: tuple[str, ...] = ()
+    is_internal: bool = False
+
+
+def internal(name: str, type: str, meaning: str, optional: bool = False) -> Column:
+    """Bookkeeping: not documented, and free to change."""
+    return Column(name, type, meaning, optional, is_internal=True)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,10 @@ class Table:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def public_columns(self) -> list[Column]:
+        return [column for column in self.columns if not column.is_internal]
 
     @property
     def ddl(self) -> str:

@@ -1,4 +1,4 @@
-"""Results as plain JSON values, for the command line and the MCP server."""
+"""Results as plain values, for the command line, hints and the MCP server."""
 
 import dataclasses
 import math
@@ -24,3 +24,8 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def day_of(row: Mapping[str, Any]) -> str:
+    """A file's time says when it was last touched, so it is never shown as the date of its text."""
+    return "undated" if row["event_time_basis"] == "mtime" else f"{row['event_time']:%Y-%m-%d}"

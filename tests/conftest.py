@@ -1,10 +1,8 @@
 import os
-from importlib.resources import files
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from helpers import Project
+from helpers import EXAMPLE, Project
 from hypothesis import HealthCheck, Phase, settings
 from judge_servers import ModelServer
 
@@ -45,7 +43,7 @@ def demo(tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
     # It is the slowest fixture by far, so the workers share one.
     with FileLock(f"{folder}.lock"):
-        project = Project(folder, Path(str(files("memlens.examples") / "openclaw")))
+        project = Project(folder, EXAMPLE)
         if not project.home.report.exists():
             project.run()
     return project

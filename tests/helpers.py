@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from importlib.resources import files
 from pathlib import Path
 
 import tomlkit
@@ -26,6 +27,7 @@ from memlens.store.settings_file import remember_corpora
 from memlens.store.stages import open_build
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+EXAMPLE = Path(str(files("memlens.examples") / "openclaw"))
 MEMLENS = str(Path(sys.executable).with_name("memlens"))
 
 
@@ -110,8 +112,9 @@ class Project:
         return json.loads(result.stdout)
 
     def files_holding(self, text):
-        files = (path for path in self.home.root.rglob("*") if path.is_file())
-        return [path.name for path in files if text.encode() in path.read_bytes()]
+        return [
+            path.name for path in self.home.root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()
+        ]
 
 
 def indexed(project):

@@ -4,20 +4,25 @@ import asyncio
 import dataclasses
 import importlib
 import inspect
+import re
 import tempfile
 import typing
 from pathlib import Path
 
 import typer
+from helpers import EXAMPLE, Project
 from pydantic import BaseModel
+from tour import tour
 
+from memlens.assets.resources import HomeResource
 from memlens.cli.main import app
-from memlens.pipelines.jobs import JOBS
+from memlens.pipelines.assembly import build_definitions
 from memlens.query import Memory
 from memlens.query.server import build_server
 from memlens.store import tables
 from memlens.store.settings import Settings
 
+SOURCE_MEMBERS = "name suffix size modified_at head text lines open nearby corpus timezone"
 PINNED = Path(__file__).with_name("surface.txt")
 
 
@@ -73,7 +78,13 @@ def surface():
     lines = {*commands("memlens", typer.main.get_command(app)), *settings("", Settings), *calls("query.Memory", Memory)}
     for module in ("query", "sources", "report.notebook"):
         loaded = importlib.import_module(f"memlens.{module}")
-        lines.update(line for name in loaded.__all__ for line in members(f"{module}.{name}", getattr(loaded, name)))
+        for name in loaded.__all__:
+            lines.update(members(f"{module}.{name}", thing := getattr(loaded, name)))
+            if module != "query" and name not in ("Source", "UnreadableError") and inspect.isclass(thing):
+                lines.update(calls(f"{module}.{name}", thing))  # Users make these themselves.
+    # The rest of a Source is for the walk that makes it.
+    of_source = {line: re.match(r"python sources\.Source\.(\w+)", line) for line in lines}
+    lines -= {line for line, member in of_source.items() if member and member[1] not in SOURCE_MEMBERS.split()}
     with tempfile.TemporaryDirectory() as home:
         memory = Memory(home)
         for name in (name for name in vars(memory) if name[0] != "_"):
@@ -85,10 +96,26 @@ def surface():
                 f"tool {tool.name}({n}){' required' * (n in schema.get('required', ()))}" for n in schema["properties"]
             )
     for table in (table for table in tables.ALL.values() if not table.is_internal):
-        lines.update(f"table {table.name}.{column.name} {column.type}" for column in table.columns)
-    return lines | {f"job {job.name}" for job in JOBS.values()}
+        lines.update(f"table {table.name}.{column.name} {column.type}" for column in table.public_columns)
+    definitions = build_definitions(HomeResource())
+    graph = definitions.resolve_asset_graph()
+    lines.update(f"dagster asset {key.path[-1]}" for key in graph.get_all_asset_keys())
+    lines.update(f"dagster check {key.asset_key.path[-1]} {key.name}" for key in graph.asset_check_keys)
+    for kind in ("job", "schedule", "sensor"):
+        lines.update(f"dagster {kind} {one.name}" for one in getattr(definitions, f"{kind}s"))
+    return lines | {f"dagster resource home.{name}" for name in HomeResource.model_fields}
+
+
+def json_keys(printed):
+    """For each command of the tour that printed an object or some rows, their keys. `Memory` returns the same."""
+    firsts = {name: value[0] if isinstance(value, list) else value for name, value in printed.items() if value}
+    return {name: {f"json {name}: {key}" for key in first} for name, first in firsts.items()}
 
 
 if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        example = Project(Path(folder), EXAMPLE)
+        example.run()
+        keys = json_keys(tour(example, as_json=True))
     pinned = PINNED.read_text().splitlines() if PINNED.exists() else []
-    PINNED.write_text("".join(f"{line}\n" for line in sorted({*pinned, *surface()})))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(surface().union(pinned, *keys.values()))))

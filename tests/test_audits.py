@@ -156,10 +156,10 @@ def test_decisions_show_at_once_and_hold_until_the_content_changes(project):
     project.run()
     memory = project.memory()
     one, two, three = found(project, "main", "broken_link")
-    memory.findings.decide(one["finding_id"], "dismiss", "On purpose.")
-    memory.findings.decide(two["finding_id"], "defer", until="2020-01-01")
+    memory.findings.review(one["finding_id"], "dismiss", "On purpose.")
+    memory.findings.review(two["finding_id"], "defer", date="2020-01-01")
     assert memory.sql("select note from findings where status = 'dismissed'").rows() == [("On purpose.",)]
-    assert memory.findings.decide(three["group_id"], "defer") == 2
+    assert memory.findings.review(three["group_id"], "defer") == 2
     project.write("2026-03-02.md", "# Moved\n\n- See [[One]].\n- See [[Two]].\n- Also see [[Three]].\n")
     project.run(rebuild=True)
     after = found(project, "main", "broken_link", status="all")
@@ -176,9 +176,9 @@ def test_block_release_and_set_date(project):
     project.write("a.md", "- The boat is named Petrel.\n- ZoÃ«â€™s cafÃ© shuts.\n- The kiln is blue.\n")
     project.run("index")
     memory = project.memory()
-    memory.findings.block("a.md:1")
-    memory.findings.release("a.md:2")
-    memory.findings.set_date("a.md:3", "2024-05-06")
+    memory.findings.review("a.md:1", "block")
+    memory.findings.review("a.md:2", "release")
+    memory.findings.review("a.md:3", "set_date", date="2024-05-06")
     (hit,) = memory.search("boat Petrel")
     assert (hit.start_line, hit.event_time.year) == (3, 2024) and "Petrel" not in memory.get("a.md").text
     project.write("a.md", "\n" + (project.root / "a.md").read_text())
@@ -186,21 +186,21 @@ def test_block_release_and_set_date(project):
     assert project.rows("select start_line, reasons from quarantine") == [(2, ["blocked_by_review"])]
     assert project.rows("select start_line, event_time_basis from chunks order by 1") == [(3, "mtime"), (4, "review")]
     assert len(memory.search("kiln", until="2024-05-06")) == 1 and is_audit_behind(project.rows)
-    memory.findings.release("a.md:2")
+    memory.findings.review("a.md:2", "release")
     project.run("index")
     assert "Petrel" in memory.search("boat")[0].text
 
 
 def test_a_blocked_chunk_is_not_quoted_to_others_by_its_finding(copy):
     shared = copy.memory(audience="shared")
-    copy.memory().findings.block(shared.findings.list()["finding_id"][0])
+    copy.memory().findings.review(shared.findings.list()["finding_id"][0], "block")
     assert shared.findings.list().is_empty() and shared.search("61k", mode="keyword") == []
 
 
 def test_dismissing_junk_teaches_the_judge(project):
     project.write("2026-03-02.md", "- Backup job ran, all fine, nothing to report.\n")
     project.run()
-    project.memory().findings.decide(found(project, "main", "junk")[0]["finding_id"], "dismiss")
+    project.memory().findings.review(found(project, "main", "junk")[0]["finding_id"], "dismiss")
     project.write(
         "2026-03-03.md", "- Backup job ran, all good, nothing to report.\n- Agent is checking the inbox now\n"
     )
@@ -249,7 +249,7 @@ def test_the_commands(copy):
     assert copy.json("review", group["group_id"], "block")["changed"] == 200
     assert copy.cli("findings", "--fail-on", "secrets").returncode == 2
     with pytest.raises(MemlensError, match="Only the owner"):
-        copy.memory(audience="shared").findings.decide(group["group_id"], "dismiss")
+        copy.memory(audience="shared").findings.review(group["group_id"], "dismiss")
 
 
 def test_own_expectations_block_or_warn_and_data_docs_hold_no_text(project):

@@ -169,7 +169,7 @@ def test_a_forgotten_chunk_stays_forgotten_when_its_file_is_renamed(project):
     note.rename(note.with_name("b.md"))
     project.build()
     assert texts(memory, "ferry") == ["The bus leaves at one."] and "ferry" not in memory.get("b.md").text
-    memory.findings.release("b.md:1")
+    memory.findings.review("b.md:1", "release")
     project.build()
     assert texts(memory, "ferry")[0] == "The ferry leaves at noon."
 
@@ -189,9 +189,9 @@ def test_proposals_come_from_unsaved_facts_and_a_rejected_one_never_returns(stud
 
 
 def test_the_command_line(studio):
-    card = studio.json("cards", "remember", "The [bold]van[/bold] is blue.", "--key", "k")
+    card = studio.json("cards", "remember", "The [bold]van[/bold] is blue.", "--idempotency-key", "k")
     assert "[bold]van[/bold]" in studio.cli("cards").stdout
-    stale = studio.cli("cards", "correct", card["card_id"], "The van is red.", "--revision", 5)
+    stale = studio.cli("cards", "correct", card["card_id"], "The van is red.", "--expected-revision", 5)
     assert stale.returncode == 1 and "not 5" in stale.stderr
     assert studio.cli("cards", "purge", card["card_id"], input="n\n").returncode == 1
     assert "trashed" in studio.cli("cards", "forget", card["card_id"]).stdout

@@ -6,6 +6,7 @@ import subprocess
 import platformdirs
 import pytest
 from helpers import MEMLENS, user
+from tour import tour
 
 
 def test_a_first_run_then_search_get_and_sql(project, tmp_path):
@@ -32,6 +33,7 @@ def test_a_first_run_then_search_get_and_sql(project, tmp_path):
         (["run", "/no/such/place"], 2, "No such file or folder: /no/such/place"),
         (["run", "--name", "x"], 2, "exactly one PATH"),
         (["search", "boat"], 1, "Run `memlens run PATH` first"),
+        (["cards", "--agent", "main", "proposals"], 2, "Put the options after `proposals`"),
         (["demo"], 2, "holds other corpora"),
     ],
 )
@@ -39,6 +41,16 @@ def test_a_mistake_is_one_line(project, arguments, code, message):
     result = project.cli(*arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (code, "", 1)
     assert message in result.stderr
+
+
+def test_every_command_prints_for_a_person(demo, tmp_path):
+    printed = tour(demo.copy(tmp_path), as_json=False)
+    assert [name for name, text in printed.items() if not text.strip() or "None}" in text or "{'" in text] == []
+    assert "The van is red." in printed["cards show"] and "Repainted." in printed["cards history"]
+    assert "Northgate takes a deposit." in printed["knowledge trash"]
+    assert "Bea Carvalho works at Northgate" in printed["knowledge connect"]
+    assert "workspace/MEMORY.md:6\n      undated · " in printed["search"]
+    assert printed["responses list"].endswith("more. --limit shows them.\n")
 
 
 def test_a_second_run_says_who_holds_the_lock(project):

@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from helpers import Project
-from surface import PINNED, surface
+from surface import PINNED, json_keys, surface
+from tour import tour
 
 from memlens.quality.stages import LATER_STAGES
 
@@ -14,9 +15,16 @@ VERSION_1 = Path(__file__).with_name("home_v1")
 
 
 def test_the_public_surface_only_grows():
-    pinned, now = set(PINNED.read_text().splitlines()), surface()
+    pinned, now = {line for line in PINNED.read_text().splitlines() if not line.startswith("json ")}, surface()
     assert sorted(pinned - now) == [], "A release has these, so they must stay."
     assert sorted(now - pinned) == [], "If these are to be kept for good, run python tests/surface.py."
+
+
+def test_the_keys_that_commands_print_only_grow(demo, tmp_path):
+    found = json_keys(tour(demo.copy(tmp_path), as_json=True))
+    assert len(found) > 70
+    for name, keys in found.items():
+        assert keys == {line for line in PINNED.read_text().splitlines() if line.startswith(f"json {name}: ")}
 
 
 def test_a_version_1_home_opens_whole(tmp_path):

@@ -2,6 +2,9 @@ import re
 import runpy
 from pathlib import Path
 
+import typer
+
+from memlens.cli.main import app
 from memlens.quality.rules import RULES
 from memlens.store.tables.audits import FINDING_KINDS
 
@@ -24,3 +27,37 @@ def test_links_lead_somewhere_and_every_page_is_listed():
 def test_every_reason_code_and_kind_of_finding_is_explained():
     assert all(f"`{rule.code}`" in (ROOT / "docs/pipeline.md").read_text() for rule in RULES)
     assert all(f"`{kind}`" in (ROOT / "docs/audits.md").read_text() for kind in FINDING_KINDS)
+
+
+def test_every_command_that_a_page_or_a_message_names_exists():
+    folders = (
+        "analysis",
+        "cli",
+        "models",
+        "quality",
+        "query",
+        "report",
+        "sources",
+        "store",
+        "notebooks",
+        "skills",
+        "examples",
+    )
+    files = [
+        path
+        for folder in folders
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".md", ".html", ".ipynb")
+    ]
+    pattern = re.compile(
+        r"(?:`|<code>|^(?=memlens [a-z-]+(?:$| [^a-z]| [a-z-]+(?:$| [^a-z]))))memlens ([^`<#&|\n]+)", re.MULTILINE
+    )
+    named = [(path.name, line) for path in PAGES + files for line in pattern.findall(path.read_text())]
+    assert len(named) > 150
+    for place, line in named:
+        command, words = typer.main.get_command(app), line.split()
+        while words and re.fullmatch(r"[a-z][a-z-]*", words[0]) and getattr(command, "commands", None):
+            command = command.commands.get(words.pop(0))
+            assert command, f"{place}: memlens {line}"
+        flags = {"--help", *(flag for one in command.params for flag in one.opts + one.secondary_opts)}
+        assert {word for word in words if word.startswith("--")} <= flags, f"{place}: memlens {line}"

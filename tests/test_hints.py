@@ -100,7 +100,7 @@ def test_any_failure_gives_no_hint(project):
     assert (late.text, late.notices) == ("", ["No hint: the deadline passed."])
     time.sleep(1)
     project.configure(hints={"deadline_seconds": 60})
-    assert "allergic" in project.cli("hints", ALLERGY, "--conversation", "a").stdout
+    assert "allergic" in project.cli("hints", ALLERGY, "--conversation-id", "a").stdout
     (project.home.snapshots / "current.json").unlink()
-    result = project.cli("hints", ALLERGY, "--conversation", "a")
+    result = project.cli("hints", ALLERGY, "--conversation-id", "a")
     assert (result.returncode, result.stdout) == (0, "") and "memlens run" in result.stderr

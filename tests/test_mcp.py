@@ -43,7 +43,7 @@ def test_a_shared_server_from_before_the_first_run_to_a_new_snapshot(project):
         assert "Nothing indexed" in await refusal(client, "get", citation="agents/main/sessions/dm.jsonl")
         assert "query is empty" in await refusal(client, "search", query=" ")
         assert "less than or equal to 20" in await refusal(client, "search", query="x", k=500)
-        assert (await reply(client, "feedback", query="standup", chunk_id=hit["chunk_id"], rating="good"))["recorded"]
+        assert (await reply(client, "feedback", query="standup", chunk_id=hit["chunk_id"], rating="good"))["done"]
         assert "nine" in (await reply(client, "hints", message="When is the standup?", conversation_id="team"))["text"]
 
         project.chat("more", user("Lunch is at one."), key="agent:main:slack:group:h")

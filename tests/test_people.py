@@ -167,8 +167,10 @@ def test_todos_are_capped_and_close_when_done(copy, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(matching, "MAX_OPEN_TODOS", 0)
         assert people.todos() == {"open": [], "overflow": 1}
+    closed = copy.copy(copy.folder / "closed")
     people.rename(todo["person_id"], "Cy Lund")
-    assert people.todos() == {"open": [], "overflow": 0}
+    assert closed.json("people", "close-todo", todo["todo_id"]) == {"done": True}
+    assert people.todos() == closed.memory().people.todos() == {"open": [], "overflow": 0}
 
 
 def test_a_dossier_needs_claim_review_or_a_manual_verification(copy):

@@ -324,7 +324,7 @@ def test_audits_are_for_the_owner_even_in_a_group_chat(traced):
 def test_a_decision_on_a_response_survives_rescoring(traced, tmp_path):
     project = traced.copy(tmp_path)
     finding_id = project.memory().findings.list("response")["finding_id"][0]
-    project.memory().findings.decide(finding_id, "dismiss")
+    project.memory().findings.review(finding_id, "dismiss")
     project.configure(responses={"sentiment": False})
     project.build(later=(*STAGES, AUDIT))
     assert project.rows(f"select status from findings where finding_id = '{finding_id}'") == [("dismissed",)]

@@ -93,9 +93,13 @@ def _mentions(view: View, ids: list[str]) -> list[dict[str, Any]]:
     rows = view.rows(
         f"""from chunks where corpus != '{CURATED}'
         and chunk_id in (select chunk_id from entity_mentions where entity_id in {literals(ids)})
-        order by event_time desc, chunk_id limit {_MENTIONS}"""
+        order by event_time_basis = 'mtime', event_time desc, chunk_id limit {_MENTIONS}"""
     )
-    return [{"citation": citation_of(row), "event_time": row["event_time"], "text": row["text"][:300]} for row in rows]
+    return [
+        {"citation": citation_of(row), "text": row["text"][:300]}
+        | {name: row[name] for name in ("event_time", "event_time_basis")}
+        for row in rows
+    ]
 
 
 def with_entities(view: View, hits: Hits) -> Hits:

@@ -98,4 +98,9 @@ def history(journal: Journal, person: Person, agent: str, offset: int, limit: in
         limit,
         offset,
     )
-    return [row | {side: row[side] and json.loads(row[side]) for side in ("before", "after")} for row in rows]
+    return [
+        row
+        | {"at": datetime.fromisoformat(row["at"])}
+        | {side: row[side] and json.loads(row[side]) for side in ("before", "after")}
+        for row in rows
+    ]

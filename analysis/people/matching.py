@@ -74,7 +74,7 @@ def identity_todos(view: View, directory: Directory) -> tuple[list[dict[str, Any
         if not senders or row["is_bot"] or person.status == "deleted":
             continue
         lacks = {
-            "no_name": (not person.names, f"Sender {person.name} has no name. Give one with `memlens people name`."),
+            "no_name": (not person.names, f"Sender {person.name} has no name. Give one with `memlens people rename`."),
             "no_id": (
                 all(not one["speaker_id"] and one["corpus"] in with_ids for one in senders),
                 f"{person.name} has no sender id, so a host cannot ask for their blurb by it. Merge them with a sender who has one.",

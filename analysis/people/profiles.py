@@ -79,12 +79,7 @@ def primed(
 
 
 def everything(view: View, directory: Directory, person: Person, agent: str) -> dict[str, Any]:
-    identities = [
-        {
-            name: row[name]
-            for name in ("identity_id", "agent", "corpus", "channel", "account", "speaker_id", "name", "messages")
-        }
-        for row in person.identities
-    ]
+    shown = ("identity_id", "agent", "corpus", "scope", "channel", "account", "speaker_id", "name", "messages")
+    identities = [{name: row[name] for name in shown} for row in person.identities]
     held = {"identities": identities, "dossier": shown_dossier(view, person, agent)}
     return person.row() | primed(view, directory, person, agent, with_preferences=True) | held

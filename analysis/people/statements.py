@@ -61,7 +61,7 @@ def as_statement(own_words: str, name: str, agent_name: str, speaker: str, addre
         text = in_third_person(_you_as_i(text), agent_name) if addressee == "agent" else text
     elif speaker == "agent":
         text = in_third_person(text, agent_name)
-    if not text or re.search(r"(?i)\b(?:i|me|my|we|our|us|you|your)\b", text):
+    if not text or re.search(r"(?i)\b(?:i|me|my|we|our|us|you|your)\b|'(?:ll|d)\b", text):
         return None
     text = re.sub(r"^(?:[Hh]e|[Ss]he)\b", name.replace("\\", ""), text)
     is_named = any(word.casefold() in text.casefold() for word in name.split())

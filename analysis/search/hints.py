@@ -10,6 +10,7 @@ from ...models.sameness import wording
 from ...models.words import content_words
 from ...store.errors import require_choice
 from ...store.hashing import digest
+from ...store.serialising import day_of
 from ..view import View
 from .engine import Request, rank
 from .filters import Filters, build_filters
@@ -50,12 +51,15 @@ class Hints:
     person: str = ""
     """The sender's saved blurb, the first time that they write in this conversation."""
 
-    @property
-    def subjects(self) -> list[str]:
-        return [
-            *map(_subject, (hit.text for hit in self.memories + self.resume)),
-            *([self.skill.subject] if self.skill else []),
-        ]
+
+def subjects_of(hints: Hints) -> list[str]:
+    """What goes on cooldown."""
+    quoted = [_subject(hit.text) for hit in hints.memories + hints.resume]
+    return [*quoted, _skill_subject(hints.skill)] if hints.skill else quoted
+
+
+def _skill_subject(skill: Skill) -> str:
+    return digest("skill", skill.name)
 
 
 def _subject(text: str) -> str:
@@ -84,7 +88,7 @@ def choose_hints(view: View, turn: Turn) -> Hints:
         candidates = on_topic + _latest(view, turn, filters)
         resume = _new_to([*known, *(hit.text for hit in memories)], candidates, turn.cooling, MAX_RESUMED)
     skill = fitting_skill(view, turn.message)
-    skill = None if skill and skill.subject in turn.cooling else skill
+    skill = None if skill and _skill_subject(skill) in turn.cooling else skill
     bearings = (
         _bearings(turn.now.astimezone(ZoneInfo(view.settings.timezone)), pause, turn.is_compacted)
         if is_resuming
@@ -167,7 +171,7 @@ def _rendered(
         return has_room
 
     def excerpt(tag: str, hit: Hit) -> str:
-        return _quoted(tag, hit.text, source=hit.citation, context=hit.context, date=f"{hit.event_time:%Y-%m-%d}")
+        return _quoted(tag, hit.text, source=hit.citation, context=hit.context, date=day_of(vars(hit)))
 
     memories = [hit for hit in memories if fits(excerpt("memory", hit))]
     skill = (

@@ -32,6 +32,8 @@ class Hit:
     score: float
     """From 0 to 1, and comparable across queries."""
     event_time: datetime
+    event_time_basis: str
+    """Where that time came from. `mtime` means that the text is undated, and this is its file's time."""
     message_ids: list[str]
     """The source's ids of the messages that matched, best first. Those added as context are not listed."""
     citation: str
@@ -82,19 +84,9 @@ def collapse(candidates: Sequence[Candidate], limit: int) -> list[Candidate]:
 
 def plain_hit(candidate: Candidate, explain: bool) -> Hit:
     row = candidate.row
-    copied = (
-        "chunk_id",
-        "corpus",
-        "path",
-        "start_line",
-        "end_line",
-        "text",
-        "event_time",
-        "agent",
-        "context",
-    )
+    place = ("chunk_id", "corpus", "agent", "path", "start_line", "end_line", "conversation_id")
     return Hit(
-        **{name: row[name] for name in (*copied, "conversation_id")},
+        **{name: row[name] for name in (*place, "text", "context", "event_time", "event_time_basis")},
         score=round(candidate.score, 6),
         message_ids=list(row["message_ids"]),
         citation=citation_of(row),

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...models.encoder import Encoder
 from ...models.words import content_words
-from ...store.hashing import digest
 from ..view import View
 from .candidates import closeness
 from .ranking import coverage
@@ -18,10 +17,6 @@ class Skill:
     name: str
     description: str
     citation: str
-
-    @property
-    def subject(self) -> str:
-        return digest("skill", self.name)
 
 
 @lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ from .summaries import MEMBERS, label_sample, summarise
 ORDERS = {
     "typicality": "is_outlier, membership desc",
     "score": "outlier_score desc, membership",
-    "date": "event_time desc",
+    "date": "event_time_basis = 'mtime', chunks.event_time desc",
 }
 
 
@@ -49,7 +49,8 @@ def members(view: View, topic_id: int, order: str, offset: int, limit: int) -> p
     if offset < 0 or limit < 1:
         raise UsageError("offset cannot be negative, and limit must be at least 1.")
     return view.frame(
-        f"""select chunk_id, corpus || ':' || path || ':' || start_line as citation, event_time, membership, outlier_score,
+        f"""select chunk_id, corpus || ':' || path || ':' || start_line as citation,
+            if(event_time_basis = 'mtime', null, event_time) as event_time, membership, outlier_score,
             is_outlier, text
         from chunk_topics join chunks using (chunk_id) where {in_topic(topic_id)}
         order by {ORDERS[order]}, chunk_id limit {int(limit)} offset {int(offset)}"""

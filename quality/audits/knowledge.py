@@ -87,5 +87,5 @@ def find_knowledge_faults(audit: Audit) -> Iterator[Finding]:
         if entity := entities.get(entity_id):
             evidence = f"{_described(entity)} has {count:,} mention(s) since its last claim."
             evidence += f" The newest, {day} at {place}: {excerpt(text, 160)}"
-            fix = f"Read `memlens knowledge page {entity_id}`, and add or correct claims."
+            fix = f"Read `memlens knowledge show {entity_id}`, and add or correct claims."
             yield _finding("outdated_page", "Pages older than their newest evidence", entity, evidence, fix, text)

@@ -1,6 +1,6 @@
 """What the audits found."""
 
-from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
+from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
 
 FINDING_KINDS = (
@@ -85,7 +85,7 @@ FINDINGS = Table(
         Column("suggested_fix", TEXT, "What to do, in a sentence."),
         Column("details", TEXT, "JSON with facts of its kind, such as `newer` and `is_update`."),
         Column("judge", TEXT, "The judge and its version, or `rule`."),
-        Column("content_key", TEXT, "A hash of what it is about. A decision holds while this is unchanged."),
+        internal("content_key", TEXT, "A hash of what it is about. A decision holds while this is unchanged."),
         Column("note", TEXT, "The reviewer's note.", optional=True),
     ),
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..schema import INTEGER, REAL, TEXT, TEXTS, Column, Table
+from ..schema import INTEGER, REAL, TEXT, TEXTS, Column, Table, internal
 from .common import (
     AGENT,
     CHANNEL,
@@ -42,9 +42,9 @@ _CHUNK_COLUMNS = (
     CONVERSATION_ID,
     Column("message_ids", TEXTS, "The source's ids of the messages it holds."),
     Column("message_position", INTEGER, "The `position` of its message or record.", optional=True),
-    Column("turn", INTEGER, "The `position` of the person's message that began its turn.", optional=True),
-    Column("piece_count", INTEGER, "How many chunks its message or block was cut into."),
-    Column("leading_space", TEXT, "The white space between it and the piece before."),
+    internal("turn", INTEGER, "The `position` of the person's message that began its turn.", optional=True),
+    internal("piece_count", INTEGER, "How many chunks its message or block was cut into."),
+    internal("leading_space", TEXT, "The white space between it and the piece before."),
     Column("role", TEXT, "That message's `role`.", optional=True),
     SPEAKER,
     CHAT_TYPE,
@@ -54,7 +54,7 @@ _CHUNK_COLUMNS = (
     Column("importance", REAL, "From 0 to 1, where the source gives it.", optional=True),
     Column("status", TEXT, "Such as `superseded`, where the source gives it.", optional=True),
     Column("machine_reason", TEXT, "Set inside a span that a machine wrote.", optional=True),
-    Column("row_hash", TEXT, "Changes when any other column does."),
+    internal("row_hash", TEXT, "Changes when any other column does."),
 )
 
 CANDIDATE_CHUNKS = Table("candidate_chunks", "A passage on its way to the gate.", ("chunk_id",), _CHUNK_COLUMNS)
@@ -108,7 +108,7 @@ SEARCH_INDEX = Table(
         Column("table_name", TEXT, "The LanceDB table."),
         Column("version", INTEGER, "Its version."),
         _MODEL,
-        Column("encoder", TEXT, "JSON: exactly which weights and prefixes made the vectors."),
+        internal("encoder", TEXT, "JSON: exactly which weights and prefixes made the vectors."),
         Column("chunk_count", INTEGER, "Chunks in it."),
     ),
 )

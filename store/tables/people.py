@@ -1,6 +1,6 @@
 """Who the agent talks to and about."""
 
-from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
+from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHANNEL, CHUNK_ID, CORPUS, EVENT_TIME, EVENT_TIME_BASIS, PATH, SCOPE
 
 QUESTIONS = ("role", "background", "relationship")
@@ -106,6 +106,6 @@ PERSON_COVERAGE = Table(
         ),
         Column("has_conflict", FLAG, "Whether two excerpts disagree."),
         Column("problem", TEXT, "Why the judge could not grade every candidate.", optional=True),
-        Column("revision", TEXT, "A hash of their names and of all text that could be about them."),
+        internal("revision", TEXT, "A hash of their names and of all text that could be about them."),
     ),
 )

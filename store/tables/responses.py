@@ -1,13 +1,13 @@
 """How the agent's answers went. Every row is private, whatever the chat's own scope."""
 
-from ..schema import DATE, FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
+from ..schema import DATE, FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHANNEL, CHAT_TYPE, CONVERSATION_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE, SPEAKER
 
 _EXCHANGE_ID = Column("exchange_id", TEXT, "Names an exchange. It survives reruns and rescoring.")
 _FEEDBACK_MESSAGE_ID = Column(
     "feedback_message_id", TEXT, "The source's id of the reaction's first message.", optional=True
 )
-_REVISION = Column("revision", TEXT, "A hash of all that the row was made from.")
+_REVISION = internal("revision", TEXT, "A hash of all that the row was made from.")
 GAP_KINDS = ("unused", "stale", "unsaved", "never_recorded", "unknown")
 
 
@@ -116,7 +116,7 @@ RESPONSE_AUDITS = Table(
         Column("judge_version", TEXT, "A hash of how the judges were set up. Trends do not cross a change in it."),
         Column("problem", TEXT, "Why a pass is missing.", optional=True),
         Column("attempts", INTEGER, "Failed attempts since failures were last reset."),
-        Column("exchange_revision", TEXT, "The `revision` of the exchange that was judged."),
+        internal("exchange_revision", TEXT, "The `revision` of the exchange that was judged."),
         _REVISION,
     ),
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
+from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import (
     AGENT,
     CHANNEL,
@@ -28,7 +28,7 @@ CORPORA = Table(
     (
         CORPUS,
         Column("root", TEXT, "The folder that its paths start from."),
-        Column("device", TEXT, "The disk it was on, to tell an unmounted one from a deletion.", optional=True),
+        internal("device", TEXT, "The disk it was on, to tell an unmounted one from a deletion.", optional=True),
         Column("problem", TEXT, "Why it seems to have vanished. Null when all is well.", optional=True),
         replace(SCOPE, meaning="The scope that its settings give it, if any.", optional=True),
         _KEYWORDS,
@@ -42,7 +42,7 @@ SOURCES = Table(
     (
         SOURCE_ID,
         CORPUS,
-        Column("configured_corpus", TEXT, "The corpus in the settings, which differs for skills."),
+        internal("configured_corpus", TEXT, "The corpus in the settings, which differs for skills."),
         AGENT,
         PATH,
         Column("format", TEXT, "The reader that took it.", optional=True),
@@ -50,7 +50,7 @@ SOURCES = Table(
         Column("reason", TEXT, "Why it was not read, or what was odd about it.", optional=True),
         Column("detail", TEXT, "The reason in a sentence.", optional=True),
         Column("size_bytes", INTEGER, "Its size on disk.", optional=True),
-        Column("fingerprint", TEXT, "Changes when the file, or how it is to be read, changes."),
+        internal("fingerprint", TEXT, "Changes when the file, or how it is to be read, changes."),
     ),
 )
 
@@ -69,7 +69,7 @@ DOCUMENTS = Table(
         Column("title", TEXT, "Its title or label.", optional=True),
         Column("text", TEXT, "A note's whole text. Null for a conversation or a table.", optional=True),
         Column("syntax", TEXT, "How that text is cut into chunks.", choices=("markdown", "text", "code")),
-        Column("body_line", INTEGER, "The first line after the front matter."),
+        internal("body_line", INTEGER, "The first line after the front matter."),
         Column("description", TEXT, "The description in its front matter.", optional=True),
         _KEYWORDS,
         CONVERSATION_ID,
@@ -78,10 +78,10 @@ DOCUMENTS = Table(
         Column("account", TEXT, "The agent's account on that service.", optional=True),
         EVENT_TIME,
         EVENT_TIME_BASIS,
-        Column("is_workspace_file", FLAG, "Whether it lies at the top of an OpenClaw workspace."),
+        internal("is_workspace_file", FLAG, "Whether it lies at the top of an OpenClaw workspace."),
         Column("left_out", TEXT, "JSON: counts of the entries that are not messages, by reason."),
-        Column("fingerprint", TEXT, "Lets a reader pass over an unchanged part of a database.", optional=True),
-        Column("revision", TEXT, "A hash of its content."),
+        internal("fingerprint", TEXT, "Lets a reader pass over an unchanged part of a database.", optional=True),
+        internal("revision", TEXT, "A hash of its content."),
     ),
 )
 
@@ -112,8 +112,8 @@ _MESSAGE_COLUMNS = (
     Column("is_machine", FLAG, "Machine text, which is not indexed."),
     Column("machine_reason", TEXT, "What kind of machine text.", optional=True),
     Column("wrappers", TEXTS, "The kinds of wrapper that were taken off."),
-    Column("copy_rank", INTEGER, "Of several copies of a message, the lowest rank is kept."),
-    Column("is_active", FLAG, "Whether it is on the conversation's active branch."),
+    internal("copy_rank", INTEGER, "Of several copies of a message, the lowest rank is kept."),
+    internal("is_active", FLAG, "Whether it is on the conversation's active branch."),
 )
 
 MESSAGES = Table("messages", "A message on an active branch, unwrapped.", ("message_key",), _MESSAGE_COLUMNS)
@@ -140,8 +140,8 @@ TOOL_CALLS = Table(
         Column("position", INTEGER, "Its order among the document's messages and calls."),
         Column("name", TEXT, "The tool."),
         Column("called_at", TIME, "When it was called.", optional=True),
-        Column("copy_rank", INTEGER, "Of several copies of a call, the lowest rank is kept."),
-        Column("is_active", FLAG, "Whether it is on the conversation's active branch."),
+        internal("copy_rank", INTEGER, "Of several copies of a call, the lowest rank is kept."),
+        internal("is_active", FLAG, "Whether it is on the conversation's active branch."),
     ),
 )
 
@@ -177,8 +177,8 @@ RECORDS = Table(
         Column("status", TEXT, "As the source gives it, in lower case.", optional=True),
         Column("version", INTEGER, "Its version, in a store that keeps several.", optional=True),
         Column("superseded_by", TEXT, "The `record_id` of the version that replaced it.", optional=True),
-        Column("copy_rank", INTEGER, "Of several copies of a record, the lowest rank is kept."),
-        Column("is_active", FLAG, "False for one that was deleted."),
+        internal("copy_rank", INTEGER, "Of several copies of a record, the lowest rank is kept."),
+        internal("is_active", FLAG, "False for one that was deleted."),
     ),
 )
 

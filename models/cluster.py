@@ -90,7 +90,8 @@ class Cluster:
 
     @cached_property
     def _task(self) -> Any:
-        return self._ray.remote(num_cpus=1, max_retries=_ATTEMPTS)(_run_on_worker)
+        # By default Ray would prefer the nodes that already hold the model.
+        return self._ray.remote(num_cpus=1, max_retries=_ATTEMPTS, scheduling_strategy="SPREAD")(_run_on_worker)
 
     @property
     def cores(self) -> int:
@@ -100,11 +101,11 @@ class Cluster:
         import numpy as np
 
         if model.key not in self._sent:
-            self._sent[model.key] = self._ray.put([(model.folder / name).read_bytes() for name in _FILES])
+            # As arrays, the files are copied to each node once, and its tasks see them without another copy.
+            self._sent[model.key] = self._ray.put([np.fromfile(model.folder / name, np.uint8) for name in _FILES])
         step = max(_FEWEST_PER_TASK, -(-len(inputs) // (self.cores * _TASKS_PER_CORE)))
-        # Inside a list, the files are fetched only by a worker that has yet to load them.
         tasks = pending = [
-            self._task.remote(model.weights, model.max_tokens, [self._sent[model.key]], inputs[start : start + step])
+            self._task.remote(model.weights, model.max_tokens, self._sent[model.key], inputs[start : start + step])
             for start in range(0, len(inputs), step)
         ]
         try:
@@ -129,13 +130,11 @@ def _last_line(error: Exception) -> str:
 
 
 def _run_on_worker(weights: str, max_tokens: int, files: list[Any], inputs: Sequence[Any]) -> "np.ndarray":
-    import ray
-
     from .runtime import Transformer
 
     if weights not in _loaded_on_this_worker:
         with tempfile.TemporaryDirectory() as folder:
-            for name, content in zip(_FILES, ray.get(files[0]), strict=True):
+            for name, content in zip(_FILES, files, strict=True):
                 (Path(folder) / name).write_bytes(content)
             _loaded_on_this_worker[weights] = Transformer(Path(folder), max_tokens, threads=1)
     return _loaded_on_this_worker[weights].run(inputs)

@@ -59,8 +59,12 @@ def render_report(memory: Memory) -> str:
 
 
 def _findings(memory: Memory) -> dict[str, Any]:
-    groups, findings = memory.findings.groups(), memory.findings.list()
-    examples = findings.group_by("group_id", maintain_order=True).head(_EXAMPLES).partition_by("group_id", as_dict=True)
+    groups = memory.findings.groups()
+    query = f"""from findings semi join (
+            select unnest(arg_min(finding_id, (-harm, finding_id), {_EXAMPLES})) as finding_id
+            from findings where status = 'open' group by group_id
+        ) using (finding_id) order by harm desc, finding_id"""
+    examples = memory._reader.read(lambda view: view.frame(query)).partition_by("group_id", as_dict=True)
     shown: list[dict[str, Any]] = [
         row | {"examples": examples[row["group_id"],].to_dicts()} for row in groups.head(_GROUPS).to_dicts()
     ]
@@ -70,7 +74,7 @@ def _findings(memory: Memory) -> dict[str, Any]:
     return {
         "groups": shown,
         "group_count": len(groups),
-        "finding_count": len(findings),
+        "finding_count": groups["findings"].sum(),
         "priorities": priorities[:_PRIORITIES],
     }
 

@@ -30,6 +30,12 @@ class Database:
     def rows(self, query: str, parameters: Parameters = None) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters).fetchall()
 
+    def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
+        """No other query can be made until the last row is read."""
+        result = self.connection.execute(query)
+        while rows := result.fetchmany(10_000):
+            yield from rows
+
     def value(self, query: str, parameters: Parameters = None) -> Any:
         found = self.rows(query, parameters)
         return found[0][0] if found else None

@@ -63,7 +63,7 @@ def _update(build: Build) -> Metrics:
         TOPIC_FIT,
         [state | {"staleness": (added + removed) / fitted if fitted else None, "note": note, "problem": problem}],
     )
-    _describe(build)
+    _describe(build, keeps_words=not is_refit)
     labels, is_unfinished = remote_labels(build, warehouse.frame("from topics order by size desc, topic_id"))
     for topic_id, label in labels.items():
         warehouse.execute("update topics set label = ? where topic_id = ?", [label, topic_id])
@@ -116,7 +116,7 @@ def _join_existing(build: Build, index: Any, chunks: pl.DataFrame, stored: Row) 
         build.warehouse.insert(CHUNK_TOPICS, _with_ids(new.join(places, on="text_hash"), stored))
 
 
-def _describe(build: Build) -> None:
+def _describe(build: Build, keeps_words: bool = False) -> None:
     warehouse = build.warehouse
     members, parents = (
         warehouse.frame(MEMBERS),
@@ -124,7 +124,8 @@ def _describe(build: Build) -> None:
     )
     with warehouse.lend(sample=label_sample(members)):
         texts = dict(warehouse.rows("select chunk_id, text from chunks semi join sample using (chunk_id)"))
-    warehouse.replace(TOPICS, summarise(members, texts, parents))
+    earlier = dict(warehouse.rows("select topic_id, keywords from topics")) if keeps_words else None
+    warehouse.replace(TOPICS, summarise(members, texts, parents, earlier))
     warehouse.execute("delete from topic_trends")
     warehouse.execute(
         """insert into topic_trends by name

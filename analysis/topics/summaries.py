@@ -1,7 +1,7 @@
 """Describe topics from their members. Given only what an audience may see, it tells nothing else."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from .labels import distinct_labels, keywords
 MEMBERS = "select chunk_id, topic_id, is_outlier, membership, text_hash from chunk_topics join chunks using (chunk_id)"
 _TEXTS_PER_LABEL = 60
 _EXAMPLES = 5
+Words = Mapping[int, Sequence[str]]
 
 
 def label_sample(members: pl.DataFrame) -> pl.DataFrame:
@@ -21,8 +22,21 @@ def label_sample(members: pl.DataFrame) -> pl.DataFrame:
     return ranked.group_by("topic_id", maintain_order=True).head(_TEXTS_PER_LABEL)
 
 
-def summarise(members: pl.DataFrame, texts: Mapping[str, str], parents: Mapping[int, int | None]) -> pl.DataFrame:
-    """Rows of `topics`. `members` is as MEMBERS gives, and `texts` holds those of its `label_sample`."""
+def _still_present(earlier: Words, groups: Words) -> Words | None:
+    for group, texts in groups.items():
+        written = " ".join(texts).lower()
+        if not earlier.get(group) or any(word not in written for word in " ".join(earlier[group]).lower().split()):
+            return None
+    return {group: earlier[group] for group in groups}
+
+
+def summarise(
+    members: pl.DataFrame, texts: Mapping[str, str], parents: Mapping[int, int | None], earlier: Words | None = None
+) -> pl.DataFrame:
+    """Rows of `topics`. `members` is as MEMBERS gives, and `texts` holds those of its `label_sample`.
+
+    The `earlier` keywords stay for as long as each is still in its topic's text.
+    """
     sampled: dict[int, list[str]] = defaultdict(list)
     for topic_id, chunk_id in (
         label_sample(members).sort("topic_id", maintain_order=True).select("topic_id", "chunk_id").iter_rows()
@@ -37,7 +51,7 @@ def summarise(members: pl.DataFrame, texts: Mapping[str, str], parents: Mapping[
     ).drop_nulls("topic_id")
     rows, taken = [], set[str]()
     for level, groups, frame in (("theme", by_theme, themed), ("topic", sampled, members)):
-        words = keywords(groups)
+        words = _still_present(earlier or {}, groups) or keywords(groups)
         labels = distinct_labels(words, taken)
         for (topic_id,), own in frame.sort("membership", "chunk_id", descending=True).group_by(
             "topic_id", maintain_order=True

@@ -14,6 +14,7 @@ from ...store.stages import Build
 from .focus import Focus
 
 Row = Mapping[str, Any]
+ROWS_PER_BATCH = 50_000
 
 # These files are the agent's prompt, so reading like one is no fault in them.
 _PROMPT_FILES = "'AGENTS.md', 'SOUL.md', 'IDENTITY.md', 'TOOLS.md', 'HEARTBEAT.md', 'BOOT.md', 'BOOTSTRAP.md'"
@@ -54,11 +55,22 @@ class Audit:
     junk: set[str] = field(default_factory=set)
     """The chunks that are surely junk. Later detectors pass over them, so that one cause makes one finding."""
 
+    def __post_init__(self) -> None:
+        if self.focus:
+            self.build.warehouse.execute(
+                f"create or replace temp table in_focus as from ({AUDITED}) semi join focus using (chunk_id)"
+            )
+
     def chunks(self, where: str, everywhere: bool = False) -> Iterator[dict[str, Any]]:
-        if self.focus and not everywhere:
-            where = f"chunk_id in (from focus) and {where}"
-        rows = self.build.warehouse.frame(f"from ({AUDITED}) where {where} order by corpus, path, position")
-        return (row for row in rows.iter_rows(named=True) if row["chunk_id"] not in self.junk)
+        """In the order of their files, and a batch in memory at a time."""
+        warehouse, order = self.build.warehouse, "order by corpus, path, position"
+        audited = "in_focus" if self.focus and not everywhere else f"({AUDITED})"
+        for batch in warehouse.frame(f"select chunk_id from {audited} where {where} {order}").iter_slices(
+            ROWS_PER_BATCH
+        ):
+            with warehouse.lend(batch=batch):
+                rows = warehouse.frame(f"from {audited} semi join batch using (chunk_id) {order}")
+            yield from (row for row in rows.iter_rows(named=True) if row["chunk_id"] not in self.junk)
 
 
 @dataclass(frozen=True)

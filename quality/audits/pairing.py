@@ -10,6 +10,7 @@ import numpy as np
 from ...analysis.note_blocks import undated
 from ...models.judges import linear
 from ...models.judges.claims import in_third_person
+from ...models.judges.interface import Answer
 from ...models.judges.statements import parse, subjects_differ, word_features
 from ...models.sameness import wording
 from ...models.words import sentences
@@ -48,6 +49,9 @@ class Said:
     def voice(self) -> str | None:
         """Whose "I" it is, if it has one. Empty when that person has no name."""
         return (self.chunk["speaker"] or "") if _ABOUT_THE_SPEAKER.search(self.text) else None
+
+
+Judged = tuple[Said, Said, Answer]
 
 
 def with_subject(chunk: Row, text: str) -> str:

@@ -111,8 +111,9 @@ def _record_counts(audit: Audit, journal: Journal) -> None:
     with journal.writing() as connection:
         for row in counts.iter_rows(named=True):
             insert(connection, "finding_counts", {"audited_at": timestamp(audit.now), **row})
-    history = journal.rows("select * from finding_counts")
-    audit.build.warehouse.replace(
+    copied = audit.build.warehouse.frame("select max(audited_at) from finding_counts").item()
+    history = journal.rows("select * from finding_counts where audited_at > ?", timestamp(copied) if copied else "")
+    audit.build.warehouse.insert(
         FINDING_COUNTS, [row | {"audited_at": datetime.fromisoformat(row["audited_at"])} for row in history]
     )
 

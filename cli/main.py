@@ -2,12 +2,14 @@
 
 import gc
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..store.errors import MemlensError, UsageError, storage_fault
+from ..store.home import Home
 from . import cards, corpora, exploring, knowledge, operating, people, responses, reviewing, running, searching, serving
 from .output import warn
 
@@ -56,13 +58,25 @@ def choose_home(
     ] = False,
 ) -> None:
     context.obj = home
+    if not (root := Home.locate(home).root).exists():
+        # So that a mistyped name does not take writes in silence.
+        context.call_on_close(lambda: warn(f"Made a new home: {root}") if root.exists() else None)
+
+
+def _with_home_first(arguments: list[str]) -> list[str]:
+    """`--home` belongs before the command, but people put it anywhere."""
+    for at, argument in enumerate(takewhile("--".__ne__, arguments)):
+        if argument.partition("=")[0] == "--home":
+            end = at + (1 if "=" in argument else 2)
+            return [*arguments[at:end], *arguments[:at], *arguments[end:]] if end <= len(arguments) else arguments
+    return arguments
 
 
 def main() -> None:
     # Importing Dagster makes a million long-lived objects, and collecting among them costs a third of the time.
     gc.set_threshold(200_000, 20, 20)
     try:
-        app()
+        app(_with_home_first(sys.argv[1:]))
     except MemlensError as error:
         warn(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -84,6 +84,7 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
         return owner.sql(query).rows()
 
     behind = ["The audits have not seen the latest chunks. Run `memlens run`."] * is_audit_behind(rows)
+    behind += ["Nothing was audited, since no file could be read as memory."] * (not rows("from documents limit 1"))
     behind += missing_judgments(rows) if not kinds or "response" in kinds else []
     return behind + (unavailable_judgments(rows) if not kinds or _JUDGED_KINDS.intersection(kinds) else [])
 
@@ -135,12 +136,12 @@ def review(
 
 
 def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None) -> None:
-    keys = {"r": "resolve", "d": "dismiss", "l": "defer", "b": "block"}
+    keys = {"r": "resolve", "d": "dismiss", "f": "defer", "b": "block"}
     queue = memory.findings.list(kinds, group=target) if target else memory.findings.groups(kinds)
     for row in queue.iter_rows(named=True):
         (_show_finding if target else _show_group)(row)
         identifier = row["finding_id" if target else "group_id"]
-        prompt = "[r]esolve, [d]ismiss, [l]ater, [b]lock, " + ("" if target else "[o]ne by one, ") + "[s]kip, [q]uit"
+        prompt = "[r]esolve, [d]ismiss, de[f]er, [b]lock, " + ("" if target else "[o]ne by one, ") + "[s]kip, [q]uit"
         while (key := typer.prompt(prompt, default="s").lower()[:1]) not in (*keys, "s", "q", *"o" * (not target)):
             say("Type one of the letters in brackets.")
         if key == "q":

@@ -1,7 +1,6 @@
 """Commands that run the pipeline."""
 
 import os
-import shlex
 import socket
 import sys
 import time
@@ -73,12 +72,10 @@ def run(
 @app.command()
 def demo(context: typer.Context, as_json: Json = False) -> None:
     """Run the pipeline on an invented agent, in a home of its own."""
-    import platformdirs
-
     from ..store.settings_file import load_settings
 
     # Only --home moves the demo. MEMLENS_HOME is where real data lives.
-    home = Home.locate(context.obj or platformdirs.user_data_path("memlens-demo"))
+    home = Home.locate(context.obj) if context.obj else Home.of_demo()
     if load_settings(home).corpora.keys() - {"demo"}:
         raise UsageError(f"{home.root} holds other corpora. Give the demo an empty folder with --home.")
     example = Path(str(files("memlens.examples") / "openclaw"))
@@ -169,8 +166,7 @@ def _run(
     if as_json:
         print_json(summary)
     else:
-        command = "memlens" if home == Home.locate() else f"memlens --home {shlex.quote(str(home.root))}"
-        print_summary(summary, command, time.perf_counter() - started)
+        print_summary(summary, home.command, time.perf_counter() - started)
 
 
 def _fetch_reranker(home: Home, name: str) -> None:

@@ -54,6 +54,8 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search notes and conversations."""
+    from ..analysis.search.feedback import RELEVANT_SCORE
+
     hits = open_memory(context, agent, audience).search(
         query,
         k,
@@ -92,6 +94,8 @@ def search(
         say()
     if not hits and not hits.notices:
         say("No hits.")
+    elif hits and hits[0].score < RELEVANT_SCORE:
+        say(f"Every score is under {RELEVANT_SCORE}, so memory may hold no answer.", "dim")
 
 
 @app.command()

@@ -27,7 +27,8 @@ def terms(context: typer.Context) -> "Terms":
 
 def print_written(written: Any, as_json: bool) -> None:
     receipt = written.receipt
-    sentence = f"{receipt.item_id} is {written.status} and {written.scope}, at revision {receipt.revision}."
+    what = f"The {written.type} {written.name}" if hasattr(written, "name") else f"The {type(written).__name__.lower()}"
+    sentence = f"{what}, {receipt.item_id}, is {written.status} and {written.scope}, at revision {receipt.revision}."
     if receipt.is_replay:
         sentence += " This was done before."
     if dependents := getattr(written, "dependents", ()):
@@ -75,7 +76,7 @@ def add_item_commands(app: typer.Typer, part: str, noun: str) -> None:
     def share(
         context: typer.Context,
         item_id: Item,
-        scope: Annotated[Scope, typer.Option(help="Who may see it.")] = Scope.shared,
+        scope: Annotated[Scope, typer.Argument(help="Who may see it.")] = Scope.shared,
         reason: Reason = None,
         author: Author = None,
         idempotency_key: Key = None,

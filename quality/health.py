@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,7 +45,7 @@ def check_home(home: Home) -> list[Check]:
 class _Doctor:
     def __init__(self, home: Home) -> None:
         self.home, self.root = home, shlex.quote(str(home.root))
-        self.memlens = "memlens" if home == Home.locate() else f"memlens --home {self.root}"
+        self.memlens = home.command
 
     def checks(self) -> Iterator[Check]:
         home = self.home
@@ -77,7 +77,7 @@ class _Doctor:
         yield from self._models(settings)
         yield from self._services(settings)
         if all(check.status != "problem" for check in stores):
-            yield self._freshness(settings)
+            yield from self._freshness(settings)
 
     def _access(self) -> Check:
         if not os.access(self.home.root, os.W_OK):
@@ -161,20 +161,29 @@ class _Doctor:
             return Check("key", "problem", f"{section}: {error}", fix)
         return Check("key", "ok", f"{section}: {'present' if key else 'none is named'}.")
 
-    def _freshness(self, settings: Settings) -> Check:
+    def _freshness(self, settings: Settings) -> Iterator[Check]:
+        run = f"{self.memlens} run"
         if not (published := snapshots.published(self.home)):
-            fix = f"{self.memlens} run{'' if settings.corpora else ' PATH'}"
-            return Check("freshness", "problem", "Nothing has been published yet.", fix)
-        moment = datetime.fromisoformat(published[0].published_at).astimezone(UTC)
-        database, detail = snapshots.connect(self.home, published[0]), f"Published {moment:%Y-%m-%d %H:%M} UTC"
-        try:
-            if sources_are_unchanged(self.home, settings, database):
-                return Check("freshness", "ok", f"{detail}, and nothing has changed since.")
-        except MemlensError as error:
-            return Check("freshness", "warning", f"{detail}. {error}", f"{self.memlens} run")
-        finally:
-            database.close()
-        return Check("freshness", "warning", f"{detail}, and sources or cards have changed.", f"{self.memlens} run")
+            yield Check(
+                "freshness", "problem", "Nothing has been published yet.", run + " PATH" * (not settings.corpora)
+            )
+            return
+        detail = f"Published {datetime.fromisoformat(published[0].published_at).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        with closing(snapshots.connect(self.home, published[0])) as database:
+            for (name,) in database.rows(
+                "select corpus from corpora except select configured_corpus from sources where status = 'read' order by 1"
+            ):
+                yield Check("corpus", "warning", f"{name}: no file could be read as memory.", f"{run} --dry-run")
+            try:
+                change = (
+                    "" if sources_are_unchanged(self.home, settings, database) else "Sources or cards have changed."
+                )
+            except MemlensError as error:
+                change = str(error)
+        if change:
+            yield Check("freshness", "warning", f"{detail}. {change}", run)
+        else:
+            yield Check("freshness", "ok", f"{detail}, and nothing has changed since.")
 
 
 def _size(path: Path) -> int:

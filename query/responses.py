@@ -90,13 +90,14 @@ class Responses:
     def gaps(
         self, kind: str | None = None, *, since: Moment | None = None, until: Moment | None = None
     ) -> pl.DataFrame:
-        """Corrections, with what memory held at the time. They are leads, not verdicts."""
+        """Corrections, with what memory held at the time: the clearest first. They are leads, not verdicts."""
         require_choice("kind of gap", kind or "unknown", GAP_KINDS)
         return self._read(
             lambda view: view.frame(
                 f"""select g.* exclude (document_id, scope, revision), speaker, request, answer, reaction
-                from memory_gaps g join exchanges using (exchange_id)
-                where kind = coalesce(?, kind) and {_period(view, since, until)} order by asked_at desc, exchange_id""",
+                from memory_gaps g join exchanges using (exchange_id) join response_audits using (exchange_id)
+                where kind = coalesce(?, kind) and {_period(view, since, until)}
+                order by kind = 'unknown', citations = [], feedback_confidence desc, asked_at desc, exchange_id""",
                 [kind],
             )
         )

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import shutil
 import sqlite3
 import sys
 import uuid
@@ -29,6 +31,17 @@ class Home:
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
         chosen = given or os.environ.get("MEMLENS_HOME") or platformdirs.user_data_path("memlens")
         return cls(Path(chosen).expanduser().resolve())
+
+    @classmethod
+    def of_demo(cls) -> "Home":
+        return cls.locate(platformdirs.user_data_path("memlens-demo"))
+
+    @property
+    def command(self) -> str:
+        """What to type to reach it. A virtual environment that is not activated has the program off the path."""
+        is_off_path = Path(sys.argv[0]).name == "memlens" and not shutil.which("memlens")
+        program = sys.argv[0] if is_off_path else "memlens"
+        return shlex.join([program] if self == Home.locate() else [program, "--home", str(self.root)])
 
     @property
     def settings(self) -> Path:

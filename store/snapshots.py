@@ -41,7 +41,9 @@ def published(home: Home) -> list[Snapshot]:
 def current(home: Home) -> Snapshot:
     snapshots = published(home)
     if not snapshots:
-        raise MemlensError(f"Nothing has been published in {home.root} yet. Run `memlens run PATH` first.")
+        demo = Home.of_demo()
+        other = f" For the demo, add --home {demo.root}" if demo.snapshot_pointer.exists() else ""
+        raise MemlensError(f"Nothing has been published in {home.root} yet. Run `memlens run PATH` first.{other}")
     return snapshots[0]
 
 

@@ -8,6 +8,9 @@ import pytest
 from helpers import MEMLENS, user
 from tour import tour
 
+from memlens.quality.health import check_home
+from memlens.quality.stages import LATER_STAGES
+
 
 def test_a_first_run_then_search_get_and_sql(project, tmp_path):
     project.home.settings.unlink()
@@ -51,6 +54,20 @@ def test_every_command_prints_for_a_person(demo, tmp_path):
     assert "Bea Carvalho works at Northgate" in printed["knowledge connect"]
     assert "workspace/MEMORY.md:6\n      undated · " in printed["search"]
     assert printed["responses list"].endswith("more. --limit shows them.\n")
+
+
+def test_a_new_home_is_announced_and_can_be_named_after_the_command(tmp_path):
+    command = [MEMLENS, "cards", "remember", "The van is blue.", "--home", tmp_path / "typo"]
+    first, second = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    assert (first.stderr, second.stderr) == (f"Made a new home: {tmp_path / 'typo'}\n", "")
+
+
+def test_an_empty_folder_does_not_pass_as_a_clean_one(project):
+    project.build(later=LATER_STAGES)
+    audit = project.cli("findings", "--fail-on", "secret")
+    assert audit.returncode == 1 and "no file could be read" in audit.stderr
+    assert "notes: no file could be read as memory." in [check.detail for check in check_home(project.home)]
+    assert project.memory().search("boat").notices == ["There is nothing to search."]
 
 
 def test_a_second_run_says_who_holds_the_lock(project):

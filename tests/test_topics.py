@@ -9,6 +9,7 @@ from judge_servers import ModelServer, chat_reply
 from memlens.analysis.topics import stage
 from memlens.analysis.topics.identity import assign_ids, given_names
 from memlens.analysis.topics.model import fit
+from memlens.quality.stages import LATER_STAGES
 from memlens.query import UsageError
 from memlens.store.journal import Journal
 from memlens.store.settings import Topics
@@ -99,6 +100,14 @@ def test_trends_and_two_periods(built):
     compared = by_subject(topics.compare(("2026-01-01", "2026-03-29"), ("2026-03-30", "2026-04-30")))
     assert (compared["violin"]["first"], compared["violin"]["second"], compared["flood"]["second_share"]) == (0, 25, 0)
     assert topics.weekly()["chunks"].sum() == 100
+
+
+def test_one_late_card_does_not_move_the_trends(built, tmp_path):
+    copy = built.copy(tmp_path)
+    copy.memory().cards.remember("The invoice for the roof is overdue.")
+    copy.build(later=LATER_STAGES)
+    before, after = (one.memory().topics.trends().drop("expected", "strength") for one in (built, copy))
+    assert after.rows() == before.rows() and "new" in after["movement"]
 
 
 def test_members_page_in_each_order(built):

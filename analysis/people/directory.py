@@ -142,7 +142,9 @@ class Directory:
             listed = ", ".join(
                 f"{p.person_id} ({p.name}, {'/'.join(p.row()['channels']) or 'no channel'})" for p in found[:6]
             )
-            raise UsageError(f"{len(found)} people are called {given!r}. Use an id: {listed}.")
+            raise UsageError(
+                f"{len(found)} people are called {given!r}. Use an id: {listed}. `memlens people merge` joins two."
+            )
         if found[0].status == "deleted" and not may_be_deleted:
             raise UsageError(
                 f"{found[0].name} is deleted. `memlens people restore {found[0].person_id}` brings them back."

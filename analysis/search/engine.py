@@ -53,8 +53,9 @@ class Request:
             raise UsageError("The query is empty. Give some words to search for.")
         if len(self.query) > MAX_QUERY_CHARACTERS:
             raise UsageError(f"The query has {len(self.query):,} characters. The limit is {MAX_QUERY_CHARACTERS:,}.")
-        if not (1 <= self.k <= MAX_HITS and 0 <= self.related <= MAX_HITS):
-            raise UsageError(f"k must be from 1 to {MAX_HITS}, and related from 0 to {MAX_HITS}.")
+        for name, value, least in (("k", self.k, 1), ("related", self.related, 0)):
+            if not least <= value <= MAX_HITS:
+                raise UsageError(f"{name} must be from {least} to {MAX_HITS}, not {value}.")
         if not 0 <= self.min_score <= 1:
             raise UsageError("min_score must be from 0 to 1.")
         if self.max_characters is not None and self.max_characters < 1:
@@ -88,7 +89,7 @@ def search(view: View, request: Request) -> tuple[Hits, float]:
 def rank(view: View, request: Request) -> Ranking:
     request = replace(request, query=tidy(request.query))
     if not view.count(request.filters.sql):
-        return Ranking([], ["No chunk passes the filters."])
+        return Ranking([], ["No chunk passes the filters." if view.count("true") else "There is nothing to search."])
     now = (request.now or datetime.now(UTC)).astimezone(ZoneInfo(view.settings.timezone))
     period = None if "period" in request.without else find_period(request.query, now)
     found = _rank_once(view, request, period)

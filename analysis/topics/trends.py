@@ -1,6 +1,6 @@
-"""Topics over time. Only dated chunks count, and "recent" ends at the newest of them."""
+"""Topics over time. Only dated chunks count."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -35,29 +35,24 @@ def weekly(view: View) -> pl.DataFrame:
 
 def movements(view: View) -> pl.DataFrame:
     """Each topic's share of the last 4 weeks against its share of the 12 before. A spike is one week far above the rest."""
-    counts = weekly(view)
-    rows = []
+    counts, rows = weekly(view), []
     if len(counts):
-        last = counts["week"].to_list()
-        ages = np.array([(max(last) - week).days // 7 for week in sorted(set(last))])
-        age_of = dict(zip(sorted(set(last)), ages.tolist(), strict=True))
-        totals = np.bincount([age_of[week] for week in last], counts["chunks"].to_numpy())
-        for (topic_id,), own in counts.group_by("topic_id", maintain_order=True):
-            series = np.bincount([age_of[week] for week in own["week"]], own["chunks"].to_numpy(), len(totals))
-            if found := _movement(series, totals):
+        end = _last_busy_week(counts)
+        aged = counts.filter(pl.col("week") <= end).with_columns(age=(end - pl.col("week")).dt.total_days() // 7)
+        totals = np.bincount(aged["age"], aged["chunks"])
+        for (topic_id,), own in aged.group_by("topic_id", maintain_order=True):
+            if found := _movement(np.bincount(own["age"], own["chunks"], len(totals)), totals):
                 movement, age, recent, expected = found
-                strength = abs(recent - expected) / (max(recent, expected) ** 0.5)
-                rows.append(
-                    (
-                        topic_id,
-                        movement,
-                        max(age_of) - timedelta(weeks=age),
-                        recent,
-                        round(expected, 1),
-                        round(strength, 2),
-                    )
-                )
+                strength = round(abs(recent - expected) / (max(recent, expected) ** 0.5), 2)
+                rows.append((topic_id, movement, end - timedelta(weeks=age), recent, round(expected, 1), strength))
     return _labelled(view, pl.DataFrame(rows, _MOVEMENTS, orient="row").sort("strength", "topic_id", descending=True))
+
+
+def _last_busy_week(counts: pl.DataFrame) -> date:
+    """Where "recent" ends. A stray note or card long after the rest must not move it into the silence."""
+    totals = counts.group_by("week").agg(pl.col("chunks").sum()).sort("week")
+    in_window = pl.col("chunks").rolling_sum_by("week", f"{RECENT_WEEKS}w")
+    return totals.filter(in_window >= pl.col("chunks").median())["week"][-1]
 
 
 def _movement(series: np.ndarray, totals: np.ndarray) -> tuple[str, int, int, float] | None:

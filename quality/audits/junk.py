@@ -22,6 +22,8 @@ _PREVENTION = {
 # What a person said is never junk, and only the briefest of an agent's replies can be.
 _JUDGED = """noise is not null and not is_prompt and not is_code
     and (kind = 'note' or (role = 'assistant' and token_count <= 32 and noise >= 0.9 and noise_kind = 'self_narration'))"""
+# A line that only leads to other notes says little, and is how an index is written.
+_POINTER = re.compile(r"(?:\w+\W{1,3}){0,3}(?:(?:\[\[[^\]]+\]\]|\[[^\]]+\]\([^)]+\))(?:\W{1,3}(?:and )?)?)+")
 _SECTIONS_IN_A_ROUTINE = 5
 _SURE = 0.7
 _CURATED_ODDS = 4
@@ -30,6 +32,8 @@ _CURATED_ODDS = 4
 def find_junk(audit: Audit) -> Iterator[Finding]:
     routines = _routine_sections(audit)
     for chunk in audit.chunks(_JUDGED):
+        if _POINTER.fullmatch(chunk["text"]):
+            continue
         routine = routines.get(_heading(chunk["agent"], chunk["context"]))
         noise, kind = chunk["noise"], chunk["noise_kind"]
         if routine is not None and chunk["judge"].startswith("local"):

@@ -14,6 +14,7 @@ from harness import arguments, memlens, python, report
 from sentence_notes import write_sentence_notes
 
 _MODEL_STAGES = ("embed", "judge_chunks", "judge_responses", "prime_people", "audit")
+_REPEATS = 5
 
 
 def whole_run(options: Namespace, count: int) -> tuple[float, float]:
@@ -39,15 +40,19 @@ def edit(options: Namespace) -> None:
     corpus, home = options.work / "notes-100000", options.work / "notes-100000-home"
     write_sentence_notes(options.data, corpus, 100_000)
     memlens(home, "run", corpus)
-    idle = median(memlens(home, "run").seconds for _ in range(3))
-    gate = python("-c", "from memlens.quality.suite import Suite; Suite([])").seconds
+    start_gate = "from memlens.quality.suite import Suite; Suite([])"
+    idle = median(memlens(home, "run").seconds for _ in range(_REPEATS))
+    gate = median(python("-c", start_gate).seconds for _ in range(_REPEATS))
     report("allowance", idle_seconds=idle, gate_start_up=gate, allowed=2 * idle + gate)
     note = min(corpus.rglob("*.md"))
     for job in ("all", "index"):
-        note.write_text(f"{note.read_text()}- The boiler was serviced on day {note.stat().st_size}.\n")
-        run = memlens(home, "run", "--job", job)
-        report(f"one edit, job {job}", seconds=run.seconds, of_allowed=run.seconds / (2 * idle + gate))
-        report("  stages", **run.json["stage_seconds"])
+        runs = []
+        for _ in range(_REPEATS):
+            note.write_text(f"{note.read_text()}- The boiler was serviced on day {note.stat().st_size}.\n")
+            runs.append(memlens(home, "run", "--job", job))
+        middle = sorted(runs, key=lambda run: run.seconds)[_REPEATS // 2]
+        report(f"one edit, job {job}", seconds=middle.seconds, of_allowed=middle.seconds / (2 * idle + gate))
+        report("  stages", **middle.json["stage_seconds"])
 
 
 def _write_spliced_notes(options: Namespace, corpus: Path, count: int) -> None:

@@ -10,6 +10,7 @@ import typer
 
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
+from ..store.tables.audits import FINDING_KINDS
 from .options import Audience, ForAgent, ForAudience, Json, Limit, open_memory
 from .output import Rows, counted, print_json, print_result, print_rows, say, warn
 
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
     from ..query import Memory
 
 app = typer.Typer()
-OfKind = Annotated[list[str] | None, typer.Option("--kind", help="Only this kind. Can be repeated.")]
+OfKind = Annotated[
+    list[str] | None,
+    typer.Option("--kind", help="Only this kind. Can be repeated.", autocompletion=lambda: FINDING_KINDS),
+]
 _JUDGED_KINDS = {"junk", "duplicate", "contradiction", "sensitive", "instruction", "stale"}
 
 
@@ -44,7 +48,11 @@ def findings(
     limit: Limit = None,
     fail_on: Annotated[
         list[str] | None,
-        typer.Option(metavar="KIND", help="Exit with 1 if any of this kind is open, or could not be judged."),
+        typer.Option(
+            metavar="KIND",
+            help="Exit with 1 if any of this kind is open, or could not be judged.",
+            autocompletion=lambda: FINDING_KINDS,
+        ),
     ] = None,
     agent: ForAgent = None,
     audience: ForAudience = Audience.owner,

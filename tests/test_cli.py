@@ -96,3 +96,12 @@ def test_the_demo_has_a_home_of_its_own(project, demo, tmp_path):
     assert len(summary["topics"]) >= 5 and summary["secrets_redacted"] and len(summary["blocked"]) >= 4
     mixed = subprocess.run([MEMLENS, "--home", summary["home"], "run", project.root], capture_output=True, text=True)
     assert mixed.returncode == 2 and "demo's home" in mixed.stderr
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("fi", "findings"), ("findings --fail-on sec", "secret")])
+def test_the_shell_completes(typed, offered):
+    words = {"COMP_WORDS": f"memlens {typed}", "COMP_CWORD": str(len(typed.split()))}
+    environment = os.environ | words | {"_MEMLENS_COMPLETE": "complete_bash"}
+    assert (
+        subprocess.run([MEMLENS], env=environment, capture_output=True, text=True, check=True).stdout == f"{offered}\n"
+    )

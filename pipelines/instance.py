@@ -10,6 +10,8 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+python_logs:
+  python_log_level: WARNING
 concurrency:
   runs:
     tag_concurrency_limits:

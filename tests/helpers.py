@@ -4,9 +4,12 @@ import json
 import os
 import random
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
@@ -105,6 +108,22 @@ class Project:
     def cli(self, *arguments, **options):
         command = [MEMLENS, "--home", self.home.root, *arguments]
         return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
+
+    @contextmanager
+    def serving(self, *arguments, **options):
+        """The address of a command that listens on --port."""
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        command = [MEMLENS, "--home", self.home.root, *arguments, "--port", str(port)]
+        with subprocess.Popen(command, **options) as server:
+            try:
+                while socket.socket().connect_ex(("127.0.0.1", port)):
+                    assert server.poll() is None
+                    time.sleep(0.2)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                server.terminate()
 
     def json(self, *arguments):
         result = self.cli(*arguments, "--json")

@@ -3,16 +3,12 @@
 import io
 import os
 import shutil
-import socket
-import subprocess
-import time
 from contextlib import contextmanager
 from importlib.resources import files
 
 import nbformat
 import numpy as np
 import pytest
-from helpers import MEMLENS
 from nbclient import NotebookClient
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -130,19 +126,9 @@ def test_triage_records_decisions(demo, tmp_path):
 
 @contextmanager
 def lab(project):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
     own = {"JUPYTER_TOKEN": "test", "JUPYTER_CONFIG_DIR": str(project.folder / "jupyter")}
-    command = [MEMLENS, "--home", project.home.root, "lab", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, env=os.environ | own) as server:
-        try:
-            while socket.socket().connect_ex(("127.0.0.1", port)):
-                assert server.poll() is None
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+    with project.serving("lab", "--no-browser", env=os.environ | own) as address:
+        yield address
 
 
 def test_the_explorer_in_jupyterlab(browser, demo, tmp_path):

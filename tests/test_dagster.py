@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import dagster as dg
+import httpx
 import pytest
 
 from memlens.assets.resources import HomeResource
@@ -77,6 +79,23 @@ def test_runs_are_in_the_homes_history_with_metadata_and_old_ones_are_pruned(pro
         assert [run.job_name for run in instance.get_runs()] == ["index", "index"]
         metadata = instance.get_latest_materialization_event(dg.AssetKey("chunks")).asset_materialization.metadata
     assert metadata["dagster/row_count"].value == 2 and metadata["seconds"].value > 0
+
+
+def test_an_asset_materialised_in_the_ui_is_recorded_and_prints_nothing(project, tmp_path):
+    project.write("a.md", "- The boat is named Petrel.")
+    project.configure(schedule={"cron": "", "maintenance_cron": "", "watch": False}, responses={"cron": ""})
+    launch = """mutation { launchRun(executionParams: {selector: {
+        repositoryLocationName: "memlens", repositoryName: "__repository__", jobName: "__ASSET_JOB",
+        assetSelection: [{path: ["sources"]}], assetCheckSelection: []}}) { ... on LaunchRunSuccess { run { id } } } }"""
+    with (tmp_path / "terminal").open("w") as terminal, project.serving("ui", stderr=terminal) as address:
+        answer = httpx.post(f"{address}/graphql", json={"query": launch}, timeout=90, trust_env=False).json()
+        run_id, deadline = answer["data"]["launchRun"]["run"]["id"], time.monotonic() + 120
+        with open_instance(project.home) as instance:
+            while not instance.get_run_by_id(run_id).is_finished and time.monotonic() < deadline:
+                time.sleep(0.5)
+            assert instance.get_run_by_id(run_id).is_success
+            assert instance.get_latest_materialization_event(dg.AssetKey("sources")).run_id == run_id
+    assert run_id not in (tmp_path / "terminal").read_text()
 
 
 def test_the_sensor_asks_for_a_run_only_when_a_source_changed(project):

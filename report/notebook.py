@@ -185,7 +185,10 @@ def topic_review(memory: Memory, topic_id: int | None = None) -> None:
             for name in ("typical", "borderline")
         )
     )
-    display(pl.DataFrame(review["shared_defects"])) if review["shared_defects"] else print("They share no defect.")
+    if review["shared_defects"]:
+        display(pl.DataFrame(review["shared_defects"]))
+    else:
+        print("They share no defect.")
 
 
 def closer_look(memory: Memory, points: pl.DataFrame, **settings: Any) -> pl.DataFrame | None:

@@ -103,7 +103,7 @@ def responses_section(memory: Memory) -> dict[str, Any] | None:
         return None
     found, gaps = memory.responses, memory.responses.gaps()
     traced = gaps.filter(pl.col("kind") != "unknown")
-    titles = {"topic": "Topics that draw the most", "task": "By task", "person": "By person", "model": "By model"}
+    titles = {"topic": "By topic", "task": "By task", "person": "By person", "model": "By model"}
     return {
         "coverage": {key[0]: rows.to_dicts() for key, rows in coverage.partition_by("outcome", as_dict=True).items()},
         "trend": found.trend()["summary"],

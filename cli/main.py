@@ -10,6 +10,7 @@ import typer
 
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
+from ..store.interrupts import is_interrupt, resend_lost_interrupts
 from . import cards, corpora, exploring, knowledge, operating, people, responses, reviewing, running, searching, serving
 from .output import warn
 
@@ -75,12 +76,15 @@ def _with_home_first(arguments: list[str]) -> list[str]:
 def main() -> None:
     # Importing Dagster makes a million long-lived objects, and collecting among them costs a third of the time.
     gc.set_threshold(200_000, 20, 20)
+    resend_lost_interrupts()
     try:
         app(_with_home_first(sys.argv[1:]))
-    except MemlensError as error:
-        warn(f"Error: {error}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
-    except Exception as error:
+    except BaseException as error:
+        if is_interrupt(error):
+            sys.exit(130)
+        if isinstance(error, MemlensError):
+            warn(f"Error: {error}")
+            sys.exit(2 if isinstance(error, UsageError) else 1)
         if not (fault := storage_fault(str(error))):
             raise
         warn(f"Error: {fault}")

@@ -27,7 +27,12 @@ load_from:
 
 # Not the value that the queue counts, so that a killed command cannot hold the UI's runs up.
 COMMAND_LINE = {"memlens": "command"}
-_UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+_UNDER_WAY = [
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
 
 
 def close_dead_runs(instance: dg.DagsterInstance, tags: dict[str, str] | None = None) -> None:

@@ -13,6 +13,7 @@ from ..sources.ingest import sources_are_unchanged
 from ..sources.redaction import redacted
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
+from ..store.interrupts import names_interrupt
 from ..store.settings_file import load_settings
 from ..store.stages import open_build
 from .assembly import build_definitions
@@ -74,11 +75,11 @@ def _cause(result: dg.ExecuteInProcessResult) -> BaseException:
             return MemlensError(check.description)
     for event in result.all_events:
         if error := getattr(event.event_specific_data, "error", None):
+            if _is_interrupt(error):
+                return KeyboardInterrupt()
             while error.cause:
                 error = error.cause
             message = error.message.partition(": ")[2].strip()
-            if error.cls_name in ("KeyboardInterrupt", "DagsterExecutionInterruptedError"):
-                return KeyboardInterrupt()
             if not error.message.startswith("memlens.") and (fault := storage_fault(error.message)):
                 return MemlensError(f"{fault} The last snapshot still serves.")
             if error.message.startswith("memlens."):
@@ -88,3 +89,10 @@ def _cause(result: dg.ExecuteInProcessResult) -> BaseException:
                 f"The last snapshot still serves. `memlens ui` shows the details of run {result.run_id[:8]}."
             )
     return MemlensError(f"Run {result.run_id[:8]} failed. `memlens ui` shows the details.")
+
+
+def _is_interrupt(error: Any) -> bool:
+    """Of an error as Dagster records it."""
+    return bool(error) and (
+        names_interrupt(error.cls_name, error.message) or _is_interrupt(error.cause or error.context)
+    )

@@ -17,6 +17,7 @@ from ..store.access import Access
 from ..store.decisions import decisions_mark
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
+from ..store.interrupts import raise_if_interrupt
 from ..store.items import last_change
 from ..store.journal import Journal
 from ..store.settings_file import load_settings
@@ -54,6 +55,7 @@ class Reader:
         except MemlensError:
             raise
         except Exception as error:
+            raise_if_interrupt(error)
             if self._state() != state:
                 return call(self.view())
             if state[0] and not (

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
 from ..store.decoding import UnreadableError
+from ..store.interrupts import raise_if_interrupt
 from .plugins import BROKEN
 from .readers import reader_for
 from .records import Document, Entry, Message, Source, StoredMemory, Unchanged
@@ -49,6 +50,7 @@ def read_source(source: Source, take: Take) -> Outcome:
     except WriteError as error:
         raise error.__cause__ or error from None
     except Exception as error:  # One bad file must never stop the rest.
+        raise_if_interrupt(error)
         outcome.status, outcome.why = "failed", _explain(error)
     return outcome
 

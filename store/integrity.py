@@ -18,6 +18,7 @@ import duckdb
 from .errors import storage_fault
 from .hashing import digest
 from .home import Home, connect_sqlite, write_atomically
+from .interrupts import raise_if_interrupt
 from .warehouse import OFFLINE
 
 
@@ -31,9 +32,10 @@ class DerivedStore:
         """What goes wrong when it is read. A fault of the disk or of permissions is not damage, and is raised."""
         try:
             self.read_whole()
-        except (KeyboardInterrupt, SystemExit, MemoryError):
+        except (SystemExit, MemoryError, ImportError):
             raise
         except BaseException as error:  # A panic in LanceDB is not an Exception.
+            raise_if_interrupt(error)
             if storage_fault(str(error)) or "Could not set lock" in str(error):
                 raise
             return type(error).__name__

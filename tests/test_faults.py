@@ -6,16 +6,21 @@ import random
 import resource
 import signal
 import subprocess
+import sys
+import threading
 import time
 from contextlib import AsyncExitStack
 
 import dagster as dg
+import duckdb
 import pytest
 from helpers import MEMLENS, Project, indexed, overwrite
 from mcp import Client, StdioServerParameters
 
+from memlens.pipelines.instance import COMMAND_LINE, open_instance
 from memlens.query import MemlensError
 from memlens.sources import reading
+from memlens.store import integrity
 
 
 def crates(count, what="bolts"):
@@ -39,6 +44,14 @@ def copy(built, tmp_path):
     project.write("b.md", crates(40, "rope"))
     project.configure(corpora={"more": {"path": str(project.root)}})
     return project
+
+
+@pytest.fixture(autouse=True)
+def heed_ctrl_c():
+    """A shell starts its background jobs with it ignored, and child processes inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def serves(project):
@@ -65,6 +78,8 @@ def test_killed_runs_leave_the_snapshot_serving_and_end_as_a_clean_build(copy, t
         process.kill()
         process.wait()
         assert serves(copy)
+    with open_instance(copy.home) as instance:  # As a kill just after a run is recorded leaves it.
+        instance.add_run(dg.DagsterRun("index", tags=COMMAND_LINE))
     copy.run("index")
     clean = Project(tmp_path / "clean", copy.root)
     for name in ("memlens.toml", "journal.sqlite"):
@@ -81,6 +96,52 @@ def test_ctrl_c_stops_a_run_without_a_traceback(copy):
     errors = process.communicate()[1]
     assert process.returncode == 130 and "Traceback" not in errors and serves(copy)
     assert copy.build()["embed"]["embedded"] == 40
+
+
+SLOW_QUERY = "select sum(hash(range)) from range(10000000000)"
+
+
+def ctrl_c_in_duckdb(*_):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    duckdb.connect().execute(SLOW_QUERY)
+
+
+def ctrl_c_in_dagster(*_):
+    raise dg.DagsterExecutionInterruptedError
+
+
+@pytest.mark.parametrize("ctrl_c", [ctrl_c_in_duckdb, ctrl_c_in_dagster])
+def test_ctrl_c_while_stores_are_checked_is_not_taken_for_damage(copy, monkeypatch, ctrl_c):
+    before = [store.path for store in integrity.derived_stores(copy.home)]
+    monkeypatch.setattr(integrity, "_read_table", ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        copy.run("index", rebuild=True)
+    assert [store.path for store in integrity.derived_stores(copy.home)] == before and serves(copy)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"threading.Timer(0.2, ctrl_c).start(); duckdb.execute({SLOW_QUERY!r})",
+        "type('Collected', (), {'__del__': ctrl_c})(); time.sleep(20)",
+        "type('Owner', (), {'field': type('Field', (), {'__set_name__': ctrl_c})()})",
+    ],
+    ids=["in a query", "in a finaliser", "in an import"],
+)
+def test_ctrl_c_is_heard_wherever_it_lands(command):
+    program = f"""
+import os, signal, threading, time, duckdb
+from memlens.cli.main import app, main
+def ctrl_c(*_):
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(0.1)
+@app.command()
+def wait():
+    {command}
+main()
+"""
+    result = subprocess.run([sys.executable, "-c", program, "wait"], capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (130, "")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import polars as pl
 from ...models.encoder import Encoder
 from ...store.errors import MemlensError
 from ...store.hashing import digest
+from ...store.interrupts import raise_if_interrupt
 from ...store.journal import Journal
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import CHUNK_JUDGMENTS
@@ -45,6 +46,7 @@ def _update(build: Build) -> Metrics:
         except MemlensError:
             raise
         except Exception as error:  # A numerical failure must not cost the user the topics that they have.
+            raise_if_interrupt(error)
             problem, is_refit = f"Fitting failed with {type(error).__name__}.", False
         else:
             stored = _adopt(build, model, places, texts, recipe)

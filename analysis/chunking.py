@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
@@ -17,13 +17,13 @@ from ..store.hashing import digest
 from ..store.progress import progress
 from ..store.stages import Build, Metrics, Stage
 from ..store.tables.chunks import CANDIDATE_CHUNKS, CHUNKED_DOCUMENTS, LINKS
-from ..store.tables.sources import DOCUMENTS, MESSAGES, RECORDS
+from ..store.tables.sources import DOCUMENTS, LINE_DATES, MESSAGES, RECORDS
 from ..store.warehouse import Warehouse
 from .note_blocks import COMMENT, Block, code_blocks, note_blocks, undated
 from .note_links import aliases, has_facts, link_rows
 from .splitting import count_tokens, split
 
-CHUNKER_VERSION = 2
+CHUNKER_VERSION = 3
 Row = dict[str, Any]
 _FROM_DOCUMENT = (
     "document_id",
@@ -36,6 +36,7 @@ _FROM_DOCUMENT = (
     "chat_type",
     "channel",
 )
+_WEAKER_THAN_GIT = ("mtime", "last_updated")
 _CHARACTERS_PER_BATCH = 8_000_000
 _ROWS_PER_WRITE = 20_000
 # Search and the audits know one word for a memory that no longer holds.
@@ -59,12 +60,19 @@ class Chunker:
         else:
             pieces = self._of_note(document, keywords)
         shared = {name: document[name] for name in (*_FROM_DOCUMENT, "event_time", "event_time_basis")}
+        commit_times = {
+            line: run["committed_at"]
+            for run in document.get("line_dates") or ()
+            for line in range(run["start_line"], run["end_line"] + 1)
+        }
         repeats = Counter[str]()
         for position, piece in enumerate(pieces):
             # Neither lines nor headings are in the id, and a message or record keeps its id when its file is renamed.
             identity = digest(piece.pop("entry_key", document["document_id"]), piece["text"])
             repeats[identity] += 1
             row = shared | piece | {"chunk_id": digest(identity, repeats[identity]), "position": position}
+            if row["event_time_basis"] in _WEAKER_THAN_GIT and (committed := _committed_at(row, commit_times)):
+                row |= {"event_time": committed, "event_time_basis": "git"}
             row["text_hash"] = digest(row["embedded_text"])
             yield row | {"row_hash": digest(row)}
 
@@ -109,7 +117,7 @@ class Chunker:
 
     def _of_note(self, document: Mapping[str, Any], keywords: tuple[str, ...]) -> Iterator[Row]:
         text, body_line, syntax = document["text"], document["body_line"], document.get("syntax", "markdown")
-        file_day = None if document["event_time_basis"] == "mtime" else document["event_time"]
+        file_day = None if document["event_time_basis"] in _WEAKER_THAN_GIT else document["event_time"]
         if syntax == "code":
             blocks = list(code_blocks(text, PurePosixPath(document["path"]).suffix.lower()))
         else:
@@ -174,6 +182,13 @@ class Chunker:
         return text[start:end]
 
 
+def _committed_at(chunk: Row, commit_times: Mapping[int, datetime | None]) -> datetime | None:
+    """When its newest line was committed. Unknown if one is not committed yet, or all came with an import."""
+    lines = range(chunk["start_line"], chunk["end_line"] + 1) if commit_times else ()
+    times = [commit_times[line] for line in lines if line in commit_times]
+    return max(filter(None, times)) if times and all(times) else None
+
+
 def _front_matter_block(text: str, body_line: int) -> Block:
     lines = text.split("\n", body_line)[: body_line - 1]
     content = [number for number, line in enumerate(lines) if line.strip("-. \t")] or [0]
@@ -186,14 +201,19 @@ def _importance(written: str | None) -> float | None:
 
 # A conversation or table also changes when one of its entries turns out to be a copy, or stops being one.
 DOCUMENT_REVISIONS = """
-    select document_id, kind, event_time, revision || coalesce(kept, 0) as revision,
+    select document_id, kind, event_time, revision || coalesce(kept, 0) || coalesce(state, '') as revision,
         coalesce(strlen(text), 0) + coalesce(characters, 0) + 100 as characters
     from documents left join (
         select document_id, bit_xor(hash(key)) as kept, sum(strlen(text))::bigint as characters
         from (
             select document_id, message_key as key, text from messages
             union all select document_id, record_key, text from records)
-        group by 1) using (document_id)"""
+        group by 1) using (document_id)
+    left join blamed_documents using (document_id)"""
+_WITH_LINE_DATES = """from documents semi join batch using (document_id) left join (
+        select document_id, list({start_line: start_line, end_line: end_line, committed_at: committed_at}) as line_dates
+        from line_dates where not is_imported group by 1) using (document_id)
+    order by document_id"""
 
 
 def batches_of(documents: pl.DataFrame) -> list[pl.DataFrame]:
@@ -205,7 +225,7 @@ def _chunks_of(batch: pl.DataFrame, warehouse: Warehouse, chunker: Chunker, link
     """Adds the notes' links to `links` on the way."""
     ordered = "semi join batch using (document_id) {} order by document_id, position"
     with warehouse.lend(batch=batch):
-        documents = warehouse.frame("from documents semi join batch using (document_id) order by document_id")
+        documents = warehouse.frame(_WITH_LINE_DATES)
         entries = [
             warehouse.frame("from messages " + ordered.format("where not is_machine")),
             warehouse.frame("from records " + ordered.format("")),
@@ -257,5 +277,9 @@ def _recipe(build: Build) -> object:
 
 
 CHUNK = Stage(
-    "chunk", (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS), _update, reads=(DOCUMENTS, MESSAGES, RECORDS), recipe=_recipe
+    "chunk",
+    (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS),
+    _update,
+    reads=(DOCUMENTS, MESSAGES, RECORDS, LINE_DATES),
+    recipe=_recipe,
 )

@@ -64,14 +64,10 @@ class View:
             if (access.agent,) not in agents:
                 writers = [row["agent"] for row in journal.rows("select distinct agent from item_changes")]
                 require_choice("agent", access.agent, {*writers, *(agent for (agent,) in agents)})
-        present = {name for (name,) in database.rows("select table_name from duckdb_tables()")}
-        for table in tables.ALL.values():
-            if table.name not in present:  # Published by an earlier version, so empty until the next run.
-                database.connection.execute(table.ddl.replace("create table", "create temp table"))
         is_fresh = with_curated and keep_fresh_rows(database, journal, settings, access)
         overlaid = overlays(database, journal, hidden_chunks, is_fresh)
         for table in tables.ALL.values():
-            if table.name in present and (access.allowed or table.name in overlaid):
+            if access.allowed or table.name in overlaid:
                 rows = f"({overlaid[table.name]})" if table.name in overlaid else f"snapshot.{table.name}"
                 database.connection.execute(
                     f"create temp view {table.name} as from {rows} where {_visible(table, access)}"

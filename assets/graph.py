@@ -16,6 +16,7 @@ from ..analysis.responses.gaps import TRACE_GAPS
 from ..analysis.responses.judging import JUDGE_RESPONSES, missing_judgments
 from ..analysis.search.feedback import RATE_SEARCH
 from ..analysis.topics.stage import CLUSTER
+from ..quality.audits.history import record_finished_run
 from ..quality.audits.judging import JUDGE_CHUNKS
 from ..quality.audits.stage import AUDIT, unavailable_judgments
 from ..quality.gate import DOCUMENT_GATE, GATE, blocked_counts, gate_problems
@@ -25,6 +26,7 @@ from ..report.publishing import refresh_report
 from ..report.vault import publish_vault
 from ..sources.ingest import INGEST
 from ..sources.vanishing import vanished_corpora
+from ..store.journal import Journal
 from ..store.stages import Build
 from ..store.warehouse import Database
 from .factory import Check, Verdict, stage_assets
@@ -88,6 +90,8 @@ TOPICS_FITTED = Check(
 def snapshot(context: dg.AssetExecutionContext, home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     """A read-only copy of the warehouse that names its index version. Every reader opens this."""
     metrics = publish(home)
+    if context.job_name != "index" and AUDIT.is_current(home):
+        record_finished_run(Journal(home.home))
     for run_id in context.instance.get_run_ids(filters=_FINISHED_RUNS)[home.settings.run.keep_runs :]:
         context.instance.delete_run(run_id)
     return dg.MaterializeResult(metadata=dict(metrics))
@@ -127,7 +131,7 @@ ASSETS = [
     stage_assets(CLUSTER, "topics", [TOPICS_FITTED], kinds=("duckdb", "scikitlearn")),
     stage_assets(DOCUMENT_GATE, "gate", kinds=("greatexpectations",)),
     stage_assets(JUDGE_CHUNKS, "audits", kinds=("duckdb", "scikitlearn")),
-    stage_assets(AUDIT, "audits", [JUDGES_ANSWERED], kinds=("duckdb", "onnx")),
+    stage_assets(AUDIT, "audits", [JUDGES_ANSWERED]),
     stage_assets(FIND_EXCHANGES, "responses"),
     stage_assets(JUDGE_RESPONSES, "responses", [RESPONSES_JUDGED], kinds=("duckdb", "onnx"), after=[RESPONSE_DAYS]),
     stage_assets(TRACE_GAPS, "responses", kinds=("duckdb", "lancedb")),

@@ -22,6 +22,7 @@ OfKind = Annotated[
     list[str] | None,
     typer.Option("--kind", help="Only this kind. Can be repeated.", autocompletion=lambda: FINDING_KINDS),
 ]
+WithLeads = Annotated[bool, typer.Option("--leads", help="Also the leads, which are less certain.")]
 _JUDGED_KINDS = {"junk", "duplicate", "contradiction", "sensitive", "instruction", "stale"}
 
 
@@ -30,6 +31,7 @@ class Action(StrEnum):
     defer = "defer"
     dismiss = "dismiss"
     reopen = "reopen"
+    confirm = "confirm"
     block = "block"
     release = "release"
     set_date = "set-date"
@@ -45,12 +47,22 @@ def findings(
         bool | None,
         typer.Option("--groups/--each", help="One row per cause, or per finding. JSON is per finding by default."),
     ] = None,
+    leads: WithLeads = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="Only what appeared in the last run, or since --baseline.")
+    ] = False,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Only what this baseline does not hold.")
+    ] = None,
+    save_baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save today's findings as a baseline.")
+    ] = None,
     limit: Limit = None,
     fail_on: Annotated[
         list[str] | None,
         typer.Option(
             metavar="KIND",
-            help="Exit with 1 if any of this kind is open, or could not be judged.",
+            help="Exit with 1 if a sure finding of this kind, or of `any`, is open, or if it could not be judged.",
             autocompletion=lambda: FINDING_KINDS,
         ),
     ] = None,
@@ -58,27 +70,65 @@ def findings(
     audience: ForAudience = Audience.owner,
     as_json: Json = False,
 ) -> None:
-    """List what the audits found, the most harmful first."""
-    memory = open_memory(context, agent, audience)
+    """List the sure findings, the most harmful first."""
+    queue = open_memory(context, agent, audience).findings
+    if save_baseline:
+        count = queue.save_baseline(save_baseline)
+        print_result(
+            {"path": save_baseline, "findings": count},
+            f"Saved {counted(count, 'finding')} in {save_baseline}.",
+            as_json,
+        )
+        return
     failing = [name.strip() for names in fail_on or () for name in names.split(",")]
-    still_open = memory.findings.list(failing) if failing else []
+    failing_kinds = list(FINDING_KINDS) if "any" in failing else failing
+    tier = "all" if leads or group or status != "open" else "sure"
+    since: dict[str, Any] = {"new": new, "baseline": baseline}
+    still_open = queue.list(failing_kinds, tier="all" if leads else "sure", **since) if failing else []
     is_grouped = not group and (not as_json if groups is None else groups)
-    frame = memory.findings.groups(kind, status) if is_grouped else memory.findings.list(kind, status, group)
+    frame = (
+        queue.groups(kind, status, tier=tier, **since)
+        if is_grouped
+        else queue.list(kind, status, group, tier=tier, **since)
+    )
 
     def show(rows: Rows) -> None:
         for row in rows:
             (_show_group if is_grouped else _show_finding)(row)
-        advice = "`memlens findings GROUP` lists a group, and `memlens review` goes through them."
-        say(advice if rows else "No findings.", "dim")
+        advice = "`memlens findings GROUP` lists a group, `memlens review` goes through them, and `memlens patch FILE` writes the fixes."
+        say(advice if rows else f"No {'new ' * bool(new or baseline)}{'sure ' * (tier == 'sure')}findings.", "dim")
 
     print_rows(frame, show, limit, as_json)
-    gaps = _audit_gaps(context, failing)
+    if tier == "sure" and (hidden := len(queue.list(kind, status, tier="lead", **since))):
+        (warn if as_json else say)(f"{counted(hidden, 'lead')} not shown: less certain, and listed by --leads.")
+    gaps = _audit_gaps(context, failing_kinds)
     if len(still_open):
         raise MemlensError(f"{counted(len(still_open), 'open finding')} of kind {', '.join(failing)}.")
     if gaps and failing:
         raise MemlensError(" ".join(gaps))
     for gap in gaps:
         warn(gap)
+
+
+@app.command()
+def todos(
+    context: typer.Context,
+    limit: Limit = None,
+    agent: ForAgent = None,
+    audience: ForAudience = Audience.owner,
+    as_json: Json = False,
+) -> None:
+    """List the open to-dos in notes, the oldest first."""
+
+    def show(rows: Rows) -> None:
+        for row in rows:
+            age = "undated" if row["age_days"] is None else counted(row["age_days"], "day")
+            say(f"{age:>10}  {row['text'][:200]}")
+            say(f"{row['path']}:{row['line']}  {row['context']}", "dim", 12)
+        if not rows:
+            say("No open to-dos.")
+
+    print_rows(open_memory(context, agent, audience).findings.todos(), show, limit, as_json)
 
 
 def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
@@ -98,22 +148,27 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
 
 
 def _show_group(row: Mapping[str, Any]) -> None:
-    say(f"{row['group_id']}  {row['kind']}: {row['cause']}", "bold")
-    say(
-        f"{counted(row['findings'], 'finding')} in {counted(row['files'], 'file')} of agent {row['agent']}, such as {row['example']}",
-        "dim",
-        10,
-    )
+    say(f"{row['group_id']}  {_kind(row)}: {row['cause']}", "bold")
+    extent = f"{counted(row['findings'], 'finding')}, such as" if row["findings"] > 1 else "At"
+    say(f"{extent} {row['example']} (agent {row['agent']})", "dim", 10)
     say(row["evidence"], indent=10)
     say(f"Fix: {row['suggested_fix']}\n", indent=10)
 
 
+def _kind(row: Mapping[str, Any]) -> str:
+    return row["kind"] + (" (lead)" if row["tier"] == "lead" else "")
+
+
 def _show_finding(row: Mapping[str, Any]) -> None:
     say(
-        f"{row['finding_id']}  {row['kind']} ({row['confidence']:.2f}, {row['status']})  {row['path']}:{row['start_line']}",
+        f"{row['finding_id']}  {row['kind']} ({row['tier']}, {row['confidence']:.2f}, {row['status']})  {row['path']}:{row['start_line']}",
         "bold",
     )
     say(row["evidence"], indent=4)
+    if len(places := [citation.partition(":")[2] for citation in row["citations"]]) > 1:
+        say("At " + ", ".join(places[:6]) + (f" and {len(places) - 6:,} more" if len(places) > 6 else ""), "dim", 4)
+    if row["tier"] == "sure" and row["judge"] != "rule":
+        say(f"Confirmed by {row['judge']}.", "dim", 4)
     say(f"Fix: {row['suggested_fix']}" + (f"\nNote: {row['note']}" if row["note"] else "") + "\n", indent=4)
 
 
@@ -127,6 +182,7 @@ def review(
     note: Annotated[str | None, typer.Option(help="Why.")] = None,
     date: Annotated[str | None, typer.Option(help="The date for set-date, or the end of a deferral.")] = None,
     kind: OfKind = None,
+    leads: WithLeads = False,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
@@ -135,7 +191,7 @@ def review(
     if not target or not action:
         if as_json:
             raise UsageError("--json needs a target and an action.")
-        _walk_through(memory, target, kind)
+        _walk_through(memory, target, kind, "all" if leads else "sure")
         return
     count = memory.findings.review(target, action.name, note, date=date)
     noun = "chunk" if action in (Action.block, Action.release, Action.set_date) else "finding"
@@ -143,9 +199,9 @@ def review(
     print_result({"changed": count}, f"Recorded {action.value} for {counted(count, noun)}.{later}", as_json)
 
 
-def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None) -> None:
+def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None, tier: str) -> None:
     keys = {"r": "resolve", "d": "dismiss", "f": "defer", "b": "block"}
-    queue = memory.findings.list(kinds, group=target) if target else memory.findings.groups(kinds)
+    queue = memory.findings.list(kinds, group=target) if target else memory.findings.groups(kinds, tier=tier)
     for row in queue.iter_rows(named=True):
         (_show_finding if target else _show_group)(row)
         identifier = row["finding_id" if target else "group_id"]
@@ -155,7 +211,7 @@ def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None)
         if key == "q":
             raise typer.Exit
         if key == "o":
-            _walk_through(memory, identifier, kinds)
+            _walk_through(memory, identifier, kinds, tier)
         elif key in keys:
             note = typer.prompt("Note", default="", show_default=False)
             memory.findings.review(identifier, keys[key], note)
@@ -178,9 +234,9 @@ def patch(
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
-    """Write proposed source edits as a patch, and show what it would change.
+    """Write the fixes for sure and resolved findings as a patch, and show what it would change.
 
-    No source is touched.
+    It moves and marks text, and deletes none. No source is touched.
     """
     memory = open_memory(context, agent)
     if file.is_dir() or (file.exists() and file.read_bytes()[:4] not in (b"--- ", b"")):
@@ -193,15 +249,20 @@ def patch(
         raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
     for line in proposed.skipped:
         warn(f"Left alone: {line}")
+    counts = {name: getattr(proposed, name) for name in ("lines_archived", "lines_marked", "lines_moved")}
     if as_json:
-        print_json({"path": file, "root": proposed.root, **vars(effect)})
+        print_json({"path": file, "root": proposed.root, **vars(effect), **counts})
     elif not proposed.diff:
         say("There is nothing to patch.")
     else:
-        say(
-            f"It removes {counted(effect.chunks_removed, 'chunk')}: "
-            f"{effect.tokens_saved:,} tokens, {effect.share_of_tokens:.1%} of the memory."
-        )
+        saving = f"about {effect.tokens_saved:,} tokens, {effect.share_of_tokens:.1%} of the memory"
+        for count, sentence in (
+            (proposed.lines_archived, f"It moves {{}} to .memlens-archive, which nothing loads: {saving}."),
+            (proposed.lines_marked, "It marks {} as outdated."),
+            (proposed.lines_moved, "It moves {} of detail out of the prompt, to a note that is still searched."),
+        ):
+            if count:
+                say(sentence.format(counted(count, "line")))
         if effect.recall_before is not None:
             say(f"Recall@5 on your questions: {effect.recall_before:.3f} now, {effect.recall_after:.3f} after.")
         for question in effect.lost_questions:

@@ -79,7 +79,8 @@ def demo(context: typer.Context, as_json: Json = False) -> None:
     if load_settings(home).corpora.keys() - {"demo"}:
         raise UsageError(f"{home.root} holds other corpora. Give the demo an empty folder with --home.")
     example = Path(str(files("memlens.examples") / "openclaw"))
-    _run(home, [str(example)], Job.all, "demo", as_json, {}, is_demo=True)
+    # The history of a clone of memlens is not the invented agent's.
+    _run(home, [str(example)], Job.all, "demo", as_json, {"git": False}, is_demo=True)
 
 
 @app.command()

@@ -6,8 +6,10 @@ from typing import Any
 
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
+from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.stage import unavailable_judgments
 from ..quality.gate import blocked_counts
+from ..quality.review import finding_groups
 from ..quality.stages import INDEX_STAGES, LATER_STAGES
 from ..store import snapshots
 from ..store.home import Home
@@ -16,7 +18,7 @@ from ..store.settings import CURATED
 from .output import counted, print_table, say
 
 _ROUTINE = "('bookkeeping', 'not_memory', 'hidden', 'copy', 'runtime_trace', 'machine_text', 'no_indexable_text', 'memlens_vault')"
-_SHOWN = 8
+_SHOWN, _FIRST_FIXES = 8, 5
 
 
 def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
@@ -67,8 +69,14 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
             "warnings": dict(database.rows("select code, count(*) from gate_warnings group by 1 order by 2 desc, 1")),
             "open_findings": dict(
                 database.rows(
-                    "select kind, count(*) from findings where status = 'open' group by 1 order by max(harm) desc, 1"
+                    "select kind, count(*) from findings where status = 'open' and tier = 'sure' group by 1 order by max(harm) desc, 1"
                 )
+            ),
+            "leads": database.value("select count(*) from findings where status = 'open' and tier = 'lead'"),
+            "fix_first": finding_groups(database, "status = 'open' and tier = 'sure'").head(_FIRST_FIXES).to_dicts(),
+            "prompt_tokens": listed(
+                """select agent, host, count(*) as files, sum(tokens)::bigint as tokens, sum(lines_lost)::bigint as lines_lost
+                from prompt_files group by all order by all"""
             ),
             "unjudged": unavailable_judgments(database.rows) + missing_judgments(database.rows),
             "vault_problems": metrics.get("vault", {}).get("problems", []),
@@ -94,7 +102,6 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
     for title, counts in (
         ("Blocked by the gate", summary["blocked"]),
         ("Warnings from your expectations", summary["warnings"]),
-        ("Open findings", summary["open_findings"]),
         ("Outcomes of the agent's answers", summary["responses"]),
         ("Secrets redacted", summary["secrets_redacted"]),
         ("Machine messages, not indexed", summary["machine_messages"]),
@@ -120,6 +127,34 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
         if summary["topics_note"]:
             say(summary["topics_note"], indent=2)
         say(f"\nThe report is at {Home(Path(summary['home'])).report}")
+    _print_findings(summary, command)
     say("\nNext", "bold")
-    for step in ("findings", 'search "your question"', "topics", "responses", "people", "cards proposals", "lab", "ui"):
+    for step in (
+        "findings",
+        "patch fixes.patch",
+        "todos",
+        'search "your question"',
+        "topics",
+        "responses",
+        "people",
+        "cards proposals",
+        "lab",
+        "ui",
+    ):
         say(f"  {command} {step}")
+
+
+def _print_findings(summary: Mapping[str, Any], command: str) -> None:
+    if summary["prompt_tokens"]:
+        say("\nIn every prompt", "bold")
+    for row in summary["prompt_tokens"]:
+        lost = f", and {counted(row['lines_lost'], 'line')} cut" if row["lines_lost"] else ""
+        loader = f"{HOST_NAMES[row['host']]}, agent {row['agent']}"
+        say(f"{loader}: about {row['tokens']:,} tokens from {counted(row['files'], 'file')}{lost}", indent=2)
+    if summary["open_findings"] or summary["leads"]:
+        say("\nOpen findings", "bold")
+        sure = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in summary["open_findings"].items())
+        leads = f" `{command} findings --leads` adds {counted(summary['leads'], 'lead')}." if summary["leads"] else ""
+        say(f"Sure: {sure or 'none'}.{leads}", indent=2)
+    for number, row in enumerate(summary["fix_first"], 1):
+        say(f"{number}. {row['cause']} ({row['example']})", indent=2)

@@ -17,6 +17,14 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!Mrs\.)(?<!\be\.g\.)(?<!^\d\.)(?:(?<=[.!?])|(?<=\w[.!?][\"”)]))\s+|\n+",
     re.MULTILINE,
 )
+_LATIN = re.compile(r"[a-zA-Z]")
+_NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f\u1e00-\u1eff]")
+_ENGLISH_WORD = re.compile(r"\b(?:the|and|to|of|is|are|was|with|for|in|on|not|it|that|from|has|at|by)\b", re.IGNORECASE)
+# Common words of Portuguese, Spanish, French, Italian, German, Dutch, Turkish, Polish and Indonesian.
+_FOREIGN_WORD = re.compile(
+    r"(?<![\w./-])(?:de|que|não|para|com|uma|um|os|em|da|foi|é|el|la|los|las|en|por|una|con|del|es|y|le|les|des|est|et|une|pour"
+    r"|dans|il|di|che|è|der|die|das|und|ist|nicht|mit|ein|eine|für|het|een|van|niet|ve|bir|için|bu|nie|się|jest|yang|dan|untuk)(?![\w/-])"
+)
 _ENDING = re.compile(r"(?:ing|ed|ies|es|e|s|y)$")
 
 
@@ -32,3 +40,15 @@ def stem(word: str) -> str:
 
 def content_words(text: str) -> list[str]:
     return [word for word in WORD.findall(text.lower()) if word not in STOP_WORDS]
+
+
+def is_english(text: str) -> bool:
+    """Terse notes have no function words of any language, so English is assumed until another shows."""
+    if text.isascii() and not _FOREIGN_WORD.search(text):
+        return True
+    other_script = len(_NOT_LATIN.findall(text))
+    # One character of Chinese or Japanese says about as much as three Latin letters.
+    if 3 * other_script > 0.5 * len(_LATIN.findall(text)):
+        return False
+    foreign = len(_FOREIGN_WORD.findall(text))
+    return foreign < 2 or foreign <= len(_ENGLISH_WORD.findall(text))

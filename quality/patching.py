@@ -1,25 +1,33 @@
-"""Turn findings into a patch for the user to apply. The sources themselves are never written to."""
+"""Turn findings into a patch for the user to apply. It moves and marks text, and deletes none."""
 
-import difflib
 import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..analysis.note_blocks import COMMENT
 from ..analysis.view import View
-from ..sources.redaction import redact
-from ..store.decoding import UnreadableError, decode, wide_encoding
-from ..store.settings import CURATED
+from ..models.sameness import wording
+from .audits.hosts import find_prompt_files
+from .audits.loading import load_notes
+from .audits.moving import movable
+from .audits.notes import Line, Note, spans
+from .audits.prompt_files import WARN_FROM, estimate_tokens, usage
+from .audits.roles import assign_roles
+from .audits.trimming import details_path
+from .audits.wordings import without_times
+from .editing import NotEditableError, SourceFile, free_name, new_file_diff
 
 Row = Mapping[str, Any]
-_EDITABLE_FORMATS = ("markdown", "text")
-_HEADING = re.compile(rb" {0,3}(#{1,6})\s")
-_LIST_MARKER = re.compile(r"\s*(?:[-*+•◦▪]|\d+[.)])?\s*")
+ACTIONS = ("remove", "merge", "supersede", "mark", "shorten")
+# Hidden, so memlens does not read it. Its files end in .txt, so no host loads or indexes them.
+ARCHIVE = ".memlens-archive"
+# These say that another copy stays. The rest move lines that say nothing.
+_RULES_OF_COPIES = ("appended_again", "refrain")
+_CHARACTERS_OF_TITLES = 400
 
 
 @dataclass(frozen=True)
@@ -29,175 +37,227 @@ class Patch:
     root: Path | None
     """The folder to apply it in, with `patch -p1` or `git apply`."""
     removed_chunks: list[str]
+    """Those that go to the archive whole."""
     tokens_saved: int
     skipped: list[str]
     """What could not be edited safely, and why."""
-
-
-@dataclass
-class _File:
-    location: Path
-    lines: list[bytes]
-    text_lines: list[str]
-    secret_lines: set[int]
-    removed: set[int] = field(default_factory=set)
-    comments: dict[int, str] = field(default_factory=dict)
-
-    def can_edit(self, chunk: Row) -> bool:
-        """The chunk must fill its lines, and no secret may show in the diff as context."""
-        span = range(chunk["start_line"] - 1, chunk["end_line"])
-        written, text = (
-            COMMENT.sub("", part).strip()
-            for part in ("\n".join(self.text_lines[span.start : span.stop]), chunk["text"])
-        )
-        fills_lines = written.endswith(text) and _LIST_MARKER.fullmatch(written[: len(written) - len(text)])
-        return bool(fills_lines) and not self.secret_lines.intersection(range(span.start - 1, span.stop + 1))
-
-    def edited(self) -> list[bytes]:
-        removed = self.removed | self._emptied_sections()
-        kept: list[bytes] = []
-        for number, line in enumerate(self.lines):
-            is_spare_blank = number - 1 in removed and not line.strip() and not (kept and kept[-1].strip())
-            if is_spare_blank and number + 1 not in self.secret_lines:
-                removed.add(number)
-            elif number not in removed:
-                body = line.rstrip(b"\r\n")
-                comment = f" <!-- {self.comments[number]} -->" if number in self.comments else ""
-                kept.append(body + comment.encode("ascii", "xmlcharrefreplace") + line[len(body) :])
-        return kept
-
-    def _emptied_sections(self) -> set[int]:
-        """Headings that would be left with nothing under them, innermost first."""
-        emptied: set[int] = set()
-        headings, is_fenced = [], False
-        for number, line in enumerate(self.lines):
-            is_fenced ^= line.lstrip().startswith((b"```", b"~~~"))
-            headings += [(number, len(match[1]))] if not is_fenced and (match := _HEADING.match(line)) else []
-        following: list[tuple[int, int]] = []
-        for start, level in reversed(headings):
-            while following and following[-1][1] > level:
-                following.pop()
-            body = [
-                n for n in range(start + 1, following[-1][0] if following else len(self.lines)) if self.lines[n].strip()
-            ]
-            if body and all(n in self.removed or n in emptied for n in body) and start - 1 not in self.secret_lines:
-                emptied.add(start)
-            following.append((start, level))
-        return emptied
+    lines_archived: int = 0
+    lines_marked: int = 0
+    lines_moved: int = 0
+    """From a prompt file to a note that is still searched."""
 
 
 class _Draft:
     def __init__(self, view: View) -> None:
-        self.view, self.files = view, dict[str, _File | None]()
-        self.removed: dict[str, int] = {}
+        self.view, self.files = view, dict[Note, SourceFile | None]()
+        self.new_files: dict[Path, bytes] = {}
+        self.archived: list[Line] = []
+        self.lines_moved = 0
         self.skipped: list[str] = []
 
-    def add(self, finding: Row) -> None:
-        chunks = self.view.chunks(finding["chunk_ids"])
-        if len(chunks) < len(finding["chunk_ids"]):
+    def add(self, agent: str, findings: Sequence[Row]) -> None:
+        notes = load_notes(self.view, self.view.settings, agent)
+        prompts = find_prompt_files(notes)
+        assign_roles(notes, prompts)
+        at_place = {(note.corpus, note.path, line.number): line for note in notes for line in note.lines}
+        cited = {row["finding_id"]: list(_cited_lines(row["citations"], at_place)) for row in findings}
+        spare = [row for row in findings if row["action"] in ("remove", "merge")]
+        copies = [row for row in spare if row["action"] == "merge" or row["rule"] in _RULES_OF_COPIES]
+        going = self._movable(line for row in spare for line in cited[row["finding_id"]])
+        going -= self._last_copies(notes, going, {line for row in copies for line in cited[row["finding_id"]]})
+        going = self._movable(going)
+        trims = {
+            row["document_id"]: json.loads(row["details"]).get("move") for row in findings if row["action"] == "shorten"
+        }
+        # A mark must not be what fills a prompt file.
+        room = {
+            p.note: WARN_FROM * used.limit.most - used.size
+            for p in prompts
+            if (used := usage(p)) and used.limit.unit != "lines"
+        }
+        room = {note: left for note, left in room.items() if left > 0}
+        for row in (row for row in findings if row["action"] in ("supersede", "mark")):
+            for line in (line for line in cited[row["finding_id"]][:1] if line not in going):
+                self._mark(line, row, room)
+        for note in notes:
+            self._archive(note, [line for line in note.lines if line in going])
+            if ranges := trims.get(note.document_id):
+                wanted = [
+                    line for line in note.lines if line not in going and any(a <= line.number <= b for a, b in ranges)
+                ]
+                moved = self._movable([*wanted, *(line for line in note.lines if line in going)]) - going
+                self._move_out(note, [line for line in note.lines if line in moved])
+
+    def _file(self, note: Note) -> SourceFile | None:
+        if note not in self.files:
+            try:
+                if note.is_protected:
+                    raise NotEditableError(f"{note.path} is in `audit.protected_paths`.")
+                self.files[note] = SourceFile.open(note, self.view.settings)
+            except NotEditableError as error:
+                self.files[note] = None
+                self.skipped.append(str(error))
+        return self.files[note]
+
+    def _can_edit(self, line: Line) -> bool:
+        file = self._file(line.note)
+        is_exposed = file and any(map(file.is_beside_secret, range(line.number, line.last_number + 1)))
+        if is_exposed:
+            self.skipped.append(f"{line.place} stands beside a secret, which the patch would show.")
+        return bool(file) and not is_exposed
+
+    def _movable(self, lines: Iterable[Line]) -> set[Line]:
+        by_note: dict[Note, set[Line]] = defaultdict(set)
+        for line in filter(self._can_edit, lines):
+            by_note[line.note].add(line)
+        return {line for note, wanted in by_note.items() for line in movable(note, wanted)}
+
+    def _last_copies(self, notes: Sequence[Note], going: set[Line], copies: set[Line]) -> set[Line]:
+        """Those that must stay after all, because the copy that was to stay is going too, or its file has changed."""
+        holders: dict[object, list[Line]] = defaultdict(list)
+        for line in (line for note in notes for line in note.lines if line.is_prose):
+            holders[wording(without_times(line.text)).words].append(line)
+        last: set[Line] = set()
+        for lines in holders.values():
+            spare = [line for line in lines if line in copies and line in going]
+            if spare and not any(line not in going and self._is_unchanged(line.note) for line in lines):
+                last.add(spare[0])
+        return last
+
+    def _is_unchanged(self, note: Note) -> bool:
+        return note.is_protected or note.format == "card" or bool(self._file(note))
+
+    def _mark(self, line: Line, finding: Row, room: dict[Note, float]) -> None:
+        details = json.loads(finding["details"])
+        if line.marked_block or not line.is_prose:
+            self.skipped.append(f"{line.place} is in code, a heading or another tool's block. Correct it by hand.")
             return
-        if finding["action"] == "remove":
-            self._remove(chunks[0])
-        elif finding["action"] == "merge" and (file := self._file_for(chunks[0])):
-            # A copy that another audience can see is left, or they would lose it.
-            merged = [chunk for chunk in chunks[1:] if chunk["scope"] == chunks[0]["scope"] and self._remove(chunk)]
-            places: dict[str, list[str]] = defaultdict(list)
-            for chunk in merged:
-                places[chunk["path"].replace("--", "-").replace("|", "/")].append(str(chunk["start_line"]))
-            if places:
-                _comment(
-                    file, chunks[0], "also: " + "; ".join(f"{path}:{','.join(lines)}" for path, lines in places.items())
-                )
-        elif (
-            finding["action"] == "supersede"
-            and json.loads(finding["details"])["is_whole_chunk"]
-            and (file := self._file_for(chunks[0]))
-        ):
-            _comment(file, chunks[0], "status: superseded")
+        mark = re.sub(r"[\[\]|<>\s]+", " ", details.get("mark", "changed later"))
+        is_whole = finding["action"] == "supersede" and details["is_whole_chunk"] and line.shape != "row"
+        text = f"[outdated: {mark}]" + (" <!-- status: superseded -->" if is_whole else "")
+        if room.get(line.note, len(text) + 2) < len(text) + 2:
+            self.skipped.append(f"{line.place} is in a file with no room for a mark. Correct it by hand.")
+        elif self._can_edit(line) and (file := self._file(line.note)):
+            file.mark(line.last_number, text, line.shape == "row")
+            room.update({line.note: room[line.note] - len(text.encode()) - 1} if line.note in room else {})
 
-    def _remove(self, chunk: Row) -> bool:
-        if file := self._file_for(chunk):
-            file.removed.update(range(chunk["start_line"] - 1, chunk["end_line"]))
-            self.removed[chunk["chunk_id"]] = chunk["token_count"]
-        return file is not None
-
-    def _file_for(self, chunk: Row) -> _File | None:
-        if chunk["kind"] != "note" or chunk["block"] not in ("item", "paragraph", "quote", "record"):
-            return None
-        if chunk["document_id"] not in self.files:
-            self.files[chunk["document_id"]] = self._open(chunk)
-        file = self.files[chunk["document_id"]]
-        if file and not file.can_edit(chunk):
-            self.skipped.append(f"{chunk['path']}:{chunk['start_line']} shares its line, or stands beside a secret.")
-            return None
-        return file
-
-    def _open(self, chunk: Row) -> _File | None:
-        query = """select root, text, format from snapshot.documents d join snapshot.sources using (source_id)
-            join snapshot.corpora c on c.corpus = d.corpus where document_id = ?"""
-        if chunk["corpus"] == CURATED:
-            self.skipped.append(f"{chunk['path']} is in the journal. Correct or forget it there.")
-            return None
-        (document,) = self.view.rows(query, [chunk["document_id"]])
-        if document["format"] not in _EDITABLE_FORMATS:
-            self.skipped.append(f"{chunk['path']} is not Markdown or plain text. Change it where it was made.")
-            return None
-        location, corpus = (
-            Path(document["root"], chunk["path"]).resolve(),
-            self.view.settings.corpora.get(chunk["corpus"]),
+    def _archive(self, note: Note, lines: list[Line]) -> None:
+        if not (lines and note.root and (file := self._file(note))):
+            return
+        # Cline loads every file under its rules folder, whatever its name.
+        top = next(
+            (folder.parent for folder in (note.root, *note.root.parents) if folder.name == ".clinerules"), note.root
         )
-        if Path(document["root"]).is_file() or any(folder.is_file() for folder in location.parents):
-            self.skipped.append(f"{chunk['path']} lies in an archive. Unpack it to have it patched.")
-            return None
-        try:
-            raw = location.read_bytes()
-            original = decode(raw, corpus.encoding if corpus else None).text
-        except (OSError, UnreadableError):
-            raw, original = b"", ""
-        text, lines = redact(original)[0], re.findall(rb"[^\n]*\n|[^\n]+", raw)
-        if text != document["text"]:
-            self.skipped.append(f"{chunk['path']} has changed since the last run.")
-        elif (wide_encoding(raw[:4096]) or "utf-8").startswith(("utf-16", "utf-32")) or raw.count(b"\n") != text.count(
-            "\n"
-        ):
-            self.skipped.append(f"{chunk['path']} has an encoding or line ends that a patch cannot hold.")
-        else:
-            pairs = enumerate(zip(original.split("\n"), text.split("\n"), strict=True))
-            return _File(location, lines, text.split("\n"), {number for number, (was, now) in pairs if was != now})
-        return None
+        name = file.location.relative_to(top) if file.location.is_relative_to(top) else Path(file.location.name)
+        content = b"".join(
+            file.encoded(f"[lines {first}-{last}]\n") + file.text_of(first, last) + file.encoded("\n")
+            for _, first, last in spans(lines)
+        )
+        self.new_files[free_name(top / ARCHIVE / f"{name}.txt", self.new_files)] = content
+        file.removed.update(number for _, first, last in spans(lines) for number in range(first, last + 1))
+        self.archived += lines
+
+    def _move_out(self, note: Note, lines: list[Line]) -> None:
+        if not (lines and (file := self._file(note))):
+            return
+        location = free_name(file.location.parent / details_path(note), self.new_files)
+        self.new_files[location] = _details(file, lines)
+        file.inserted[lines[0].number] = file.encoded(
+            _pointer(lines, location.relative_to(file.location.parent).as_posix())
+        )
+        file.removed.update(number for _, first, last in spans(lines) for number in range(first, last + 1))
+        self.lines_moved += len(lines)
 
 
-def _comment(file: _File, chunk: Row, text: str) -> None:
-    line = chunk["end_line"] - 1
-    file.comments[line] = " | ".join(dict.fromkeys(filter(None, (file.comments.get(line), text))))
+def _cited_lines(citations: Sequence[str], at_place: Mapping[tuple[str, str, int], Line]) -> Iterator[Line]:
+    for citation in citations:
+        place, _, numbers = citation.rpartition(":")
+        (corpus, _, path), (first, _, last) = place.partition(":"), numbers.partition("-")
+        yield from filter(
+            None, (at_place.get((corpus, path, number)) for number in range(int(first), int(last or first) + 1))
+        )
+
+
+def _details(file: SourceFile, lines: list[Line]) -> bytes:
+    """Each part under the headings that it had, so that it still says what it is about."""
+    at_number, written, parts = {line.number: line for line in lines}, set(lines), list[bytes]()
+    for _, first, last in spans(lines):
+        above, section = list[Line](), at_number[first].section
+        while section:
+            above += [section.heading] if section.heading and section.heading not in written else []
+            section = section.above
+        written.update(above)
+        parts += [*(file.text_of(line.number, line.number) for line in reversed(above)), file.text_of(first, last)]
+    return file.encoded("\n").join(parts)
+
+
+def _pointer(lines: list[Line], path: str) -> str:
+    moved = set(lines)
+    titles = [
+        line.text
+        for line in lines
+        if line.shape == "heading" and not (line.section.above and line.section.above.heading in moved)
+    ]
+    listed = "; ".join(titles)
+    listed = (
+        listed
+        if len(listed) <= _CHARACTERS_OF_TITLES
+        else listed[:_CHARACTERS_OF_TITLES].rpartition("; ")[0] + "; and more"
+    )
+    sentence = f"Detail was moved to `{path}`. Read it when needed" + (f", for: {listed}." if titles else ".")
+    if lines[0].shape == "heading":
+        return f"{'#' * lines[0].section.level} Moved detail\n\n{sentence}\n\n"
+    return f"- {sentence}\n" if lines[0].shape == "item" else f"{sentence}\n\n"
 
 
 def propose_patch(view: View, findings: Sequence[Row]) -> Patch:
-    """Removes pure junk, merges duplicates, and marks outdated facts. Anything else needs a person's own words."""
+    """Archives junk and spare copies, marks what is outdated, and moves detail out of a full prompt file."""
     draft = _Draft(view)
-    for finding in findings:
-        draft.add(finding)
-    files = sorted((f for f in draft.files.values() if f and (f.removed or f.comments)), key=lambda file: file.location)
-    roots = [
-        row["root"]
-        for row in view.rows("select root from snapshot.corpora")
-        if any(f.location.is_relative_to(row["root"]) for f in files)
+    for agent in sorted({row["agent"] for row in findings}):
+        draft.add(agent, [row for row in findings if row["agent"] == agent])
+    edited = {note: file for note, file in draft.files.items() if file and (file.removed or file.marked)}
+    files = sorted(edited.values(), key=lambda file: file.location)
+    folders = [
+        *(note.root for note in edited if note.root),
+        *(path.parent for path in (*draft.new_files, *(f.location for f in files))),
     ]
-    root = Path(os.path.commonpath([*roots, *(file.location.parent for file in files)])) if files else None
-    pieces: list[bytes] = []
-    for file in files:
-        names = (_quoted(side + os.fsencode(file.location.relative_to(root or ""))) for side in (b"a/", b"b/"))
-        for line in difflib.diff_bytes(
-            difflib.unified_diff, file.lines, file.edited(), *names, n=1 if file.secret_lines else 3
-        ):
-            pieces.append(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")
+    root = Path(os.path.commonpath(folders)) if files else None
+    # New files come first, so that a patch which fails halfway has lost nothing.
+    diffs = [new_file_diff(path, root, content) for path, content in sorted(draft.new_files.items())] if root else []
+    diffs += [file.diff(root) for file in files] if root else []
+    removed, tokens = _chunks_removed(view, draft.archived)
+    marked = sum(len(file.marked) for file in files)
     return Patch(
-        b"".join(pieces), root, list(draft.removed), sum(draft.removed.values()), list(dict.fromkeys(draft.skipped))
+        b"".join(diffs),
+        root,
+        removed,
+        tokens,
+        list(dict.fromkeys(draft.skipped)),
+        len(draft.archived),
+        marked,
+        draft.lines_moved,
     )
 
 
-def _quoted(name: bytes) -> bytes:
-    """As Git writes a name with spaces or other odd bytes, which `patch` reads too."""
-    if re.fullmatch(rb"[\w./+-]+", name):
-        return name
-    return b'"' + re.sub(rb"[^\w ./+-]", lambda match: b"\\%03o" % match[0][0], name) + b'"'
+def _chunks_removed(view: View, archived: list[Line]) -> tuple[list[str], int]:
+    """The chunks that go whole, and the tokens of those and of the lines that other chunks lose."""
+    going = set(archived)
+    staying = {
+        block.chunk_id
+        for note in {line.note for line in going}
+        for line in note.lines
+        if line not in going
+        for block in line.blocks
+    }
+    whole = {
+        block.chunk_id: None
+        for line in archived
+        for block in line.blocks
+        if block.chunk_id and block.chunk_id not in staying
+    }
+    partly = (
+        line.raw for line in archived if any(block.chunk_id and block.chunk_id in staying for block in line.blocks)
+    )
+    return list(whole), sum(chunk["token_count"] for chunk in view.chunks(list(whole))) + sum(
+        map(estimate_tokens, partly)
+    )

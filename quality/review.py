@@ -1,5 +1,6 @@
 """The review queue, and the decisions that people record on it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -8,13 +9,13 @@ import polars as pl
 
 from ..analysis.citations import cited_chunks
 from ..analysis.search.filters import Moment, moment
-from ..analysis.view import View
+from ..analysis.view import Queries, View
 from ..sources.redaction import redacted
 from ..store.access import literal, literals
 from ..store.decisions import TEXT_OVERRIDE
 from ..store.errors import UsageError, require_choice
 from ..store.journal import Journal, insert, timestamp
-from ..store.tables.audits import FINDING_KINDS, STATUSES
+from ..store.tables.audits import FINDING_KINDS, STATUSES, TIERS
 
 DECISIONS = {"resolve": "resolved", "defer": "deferred", "dismiss": "dismissed", "reopen": "open"}
 # Of a finding's chunks: not the copy to keep, and not the newer statement.
@@ -26,26 +27,30 @@ _DEFERRAL = timedelta(30)
 _MAX_NOTE_CHARACTERS = 4000
 
 
-def finding_filter(kinds: Sequence[str] | str | None, status: str | None, group: str | None = None) -> str:
+def finding_filter(
+    kinds: Sequence[str] | str | None, status: str | None, group: str | None = None, tier: str | None = None
+) -> str:
     chosen = [kinds] if isinstance(kinds, str) else list(kinds or ())
     for kind in chosen:
         require_choice("kind", kind, FINDING_KINDS)
     require_choice("status", status or "all", (*STATUSES, "all"))
+    require_choice("tier", tier or "all", (*TIERS, "all"))
     tests = [f"kind in {literals(chosen)}"] if chosen else []
     tests += [f"status = {literal(status)}"] if status and status != "all" else []
     tests += [f"{literal(group)} in (group_id, finding_id)"] if group else []
+    tests += [f"tier = {literal(tier)}"] if tier and tier != "all" else []
     return " and ".join(tests) or "true"
 
 
-def finding_groups(view: View, where: str) -> pl.DataFrame:
-    """Many findings with one cause matter more than one, but not in proportion."""
+def finding_groups(view: Queries, where: str) -> pl.DataFrame:
+    """Sure ones first. Many findings with one cause matter more than one, but not in proportion."""
     return view.frame(
         f"""select group_id, kind, cause, agent, count(*) as findings, count(distinct document_id) as files,
             round(max(harm) * (1 + log10(count(*)) / 2), 1) as harm,
             first(path || ':' || start_line order by harm desc, finding_id) as example,
             first(evidence order by harm desc, finding_id) as evidence,
-            first(suggested_fix order by harm desc, finding_id) as suggested_fix
-        from findings where {where} group by group_id, kind, cause, agent order by 7 desc, group_id"""
+            first(suggested_fix order by harm desc, finding_id) as suggested_fix, tier
+        from findings where {where} group by group_id, kind, cause, agent, tier order by tier desc, 7 desc, group_id"""
     )
 
 
@@ -56,12 +61,14 @@ def named_findings(view: View, target: str) -> list[dict[str, Any]]:
     return found
 
 
-def record(view: View, target: str, action: str, note: str | None, date: Moment | None) -> int:
+def record(view: View, target: str, action: str, note: str | None, date: Moment | None, reviewer: str) -> int:
     view.access.require_owner("review findings")
-    require_choice("action", action, (*DECISIONS, "block", "release", "set_date"))
+    require_choice("action", action, (*DECISIONS, "confirm", "block", "release", "set_date"))
     when = moment(date, "date", view.settings.timezone if action == "set_date" else "UTC")
     if when and action not in ("defer", "set_date"):
         raise UsageError(f"{action} takes no date.")
+    if action == "confirm":
+        return _confirm(view, target, reviewer, note)
     if action in DECISIONS:
         return _decide(view, target, action, note, when or datetime.now(UTC) + _DEFERRAL)
     if action != "set_date":
@@ -93,6 +100,21 @@ def _decide(view: View, target: str, decision: str, note: str | None, end: datet
                 shared | {"content_key": row["content_key"], "kind": row["kind"], "chunk_id": chunk_id},
             )
     return len(findings)
+
+
+def _confirm(view: View, target: str, reviewer: str, note: str | None) -> int:
+    """The leads stay open, as sure findings that name who confirmed them."""
+    if not re.fullmatch(r"[\w.:/ -]{1,60}", reviewer):
+        raise UsageError("A reviewer's name is up to 60 letters, digits, spaces, dots and dashes.")
+    leads = [row for row in named_findings(view, target) if row["tier"] == "lead"]
+    with Journal(view.home).writing() as connection:
+        for row in leads:
+            insert(
+                connection, "confirmations", {"at": timestamp(), "content_key": row["content_key"], "judge": reviewer}
+            )
+    for row in (row for row in leads if note and row["status"] == "open"):
+        _decide(view, row["finding_id"], "reopen", note, datetime.now(UTC))
+    return len(leads)
 
 
 def _override(view: View, target: str, field: str, value: str, note: str | None) -> int:

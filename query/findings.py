@@ -11,12 +11,17 @@ from ..analysis.search import engine, evaluation
 from ..analysis.search.filters import Moment, build_filters
 from ..analysis.view import View
 from ..quality import review
-from ..quality.patching import Patch, propose_patch
+from ..quality.audits.history import end_of_the_run_before
+from ..quality.baselines import read_baseline, write_baseline
+from ..quality.patching import ACTIONS, Patch, propose_patch
 from ..store import snapshots
+from ..store.access import literal, literals
 from ..store.errors import UsageError
+from ..store.journal import Journal
 from .reader import Reader
 
 Kinds = Sequence[str] | str | None
+File = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -36,34 +41,81 @@ class Findings:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
 
-    def groups(self, kinds: Kinds = None, status: str = "open") -> pl.DataFrame:
-        """One row per common cause, the most harmful first."""
-        return self._reader.read(lambda view: review.finding_groups(view, review.finding_filter(kinds, status)))
+    def groups(
+        self,
+        kinds: Kinds = None,
+        status: str = "open",
+        *,
+        tier: str = "all",
+        new: bool = False,
+        baseline: File | None = None,
+    ) -> pl.DataFrame:
+        """One row per common cause: the sure ones first, and then by harm. The arguments are those of `list`."""
+        return self._reader.read(
+            lambda view: review.finding_groups(
+                view, f"{review.finding_filter(kinds, status, None, tier)} and {_is_new(view, new, baseline)}"
+            )
+        )
 
-    def list(self, kinds: Kinds = None, status: str = "open", group: str | None = None) -> pl.DataFrame:
-        """One row per finding, the most harmful first. `status` can also be `all`."""
+    def list(
+        self,
+        kinds: Kinds = None,
+        status: str = "open",
+        group: str | None = None,
+        *,
+        tier: str = "all",
+        new: bool = False,
+        baseline: File | None = None,
+    ) -> pl.DataFrame:
+        """One row per finding: the sure ones first, and then by harm.
+
+        `status` can also be `all`. `tier` is `sure`, `lead` or `all`. `new` keeps those that appeared in the last run,
+        and `baseline` those that are not in a file from `save_baseline`.
+        """
 
         def call(view: View) -> pl.DataFrame:
             if group:
                 review.named_findings(view, group)
-            where = review.finding_filter(kinds, status, group)
+            where = f"{review.finding_filter(kinds, status, group, tier)} and {_is_new(view, new, baseline)}"
             return view.frame(
-                f"select * exclude (content_key, document_id) from findings where {where} order by harm desc, finding_id"
+                f"select * exclude (content_key, document_id) from findings where {where} order by tier desc, harm desc, finding_id"
             )
 
         return self._reader.read(call)
 
-    def review(self, target: str, action: str, note: str | None = None, *, date: Moment | None = None) -> int:
+    def save_baseline(self, file: File) -> int:
+        """Write today's findings to a file, as hashes, and return how many there are."""
+        return write_baseline(
+            Path(file), self._reader.read(lambda view: view.frame("select content_key from findings")["content_key"])
+        )
+
+    def prompt_files(self) -> pl.DataFrame:
+        """The files that a host puts into the prompt, with their tokens, their room and the lines that are lost."""
+        query = (
+            "select * exclude (document_id) from prompt_files order by agent, host, lines_lost desc, tokens desc, path"
+        )
+        return self._reader.read(lambda view: view.frame(query))
+
+    def todos(self) -> pl.DataFrame:
+        """The open to-dos in notes, the oldest first. `age_days` is null where a note has no date."""
+        query = """select * exclude (document_id), date_diff('day', opened_at, now()) as age_days
+            from todos order by opened_at nulls last, corpus, path, line"""
+        return self._reader.read(lambda view: view.frame(query))
+
+    def review(
+        self, target: str, action: str, note: str | None = None, *, date: Moment | None = None, reviewer: str = "owner"
+    ) -> int:
         """Record a decision, and return how many findings or chunks it changed.
 
         `resolve`, `dismiss`, `reopen` and `defer` (until `date`, or for 30 days) take a finding's id or a group's.
+        So does `confirm`, which makes a lead sure, with `reviewer` as its judge.
         `block`, `release` and `set_date` also take a chunk's id or a citation. A chunk that is released from quarantine
         is served once the next run has embedded it.
         """
-        return review.record(self._reader.view(), target, action, note, date)
+        return review.record(self._reader.view(), target, action, note, date, reviewer)
 
     def patch(self, kinds: Kinds = None, group: str | None = None, min_confidence: float = 0.8) -> Patch:
-        """Source edits for the open and resolved findings, as a diff. No file is changed."""
+        """Source edits for the sure findings and the resolved ones, as a diff. No file is changed."""
 
         def call(view: View) -> Patch:
             view.access.require_owner("read source files")
@@ -72,18 +124,18 @@ class Findings:
             if group:
                 review.named_findings(view, group)
             # A person who resolved a finding has agreed with it, however unsure the judge was.
-            is_wanted = f"(status = 'resolved' or (status = 'open' and confidence >= {min_confidence:f}))"
+            is_wanted = (
+                f"(status = 'resolved' or (status = 'open' and tier = 'sure' and confidence >= {min_confidence:f}))"
+            )
             where = review.finding_filter(kinds, None, group)
             return propose_patch(
                 view,
-                view.rows(
-                    f"from findings where {where} and {is_wanted} and action in ('remove', 'merge', 'supersede') order by finding_id"
-                ),
+                view.rows(f"from findings where {where} and {is_wanted} and action in {ACTIONS} order by finding_id"),
             )
 
         return self._reader.read(call)
 
-    def what_if(self, patch: Patch, questions: str | os.PathLike[str] | None = None, k: int = 5) -> WhatIf:
+    def what_if(self, patch: Patch, questions: File | None = None, k: int = 5) -> WhatIf:
         """What a patch would save, and how recall on your questions (as for `evaluate`) would change."""
         asked = evaluation.read_questions(Path(questions)) if questions else []
 
@@ -109,3 +161,11 @@ class Findings:
             )
 
         return self._reader.read(call)
+
+
+def _is_new(view: View, since_last_run: bool, baseline: File | None) -> str:
+    if baseline:
+        saved = read_baseline(Path(baseline))
+        return f"content_key not in {literals(saved)}" if saved else "true"
+    before = end_of_the_run_before(Journal(view.home)) if since_last_run else None
+    return f"first_seen_at > {literal(before.isoformat())}::timestamptz" if before else "true"

@@ -12,6 +12,8 @@ import polars as pl
 from markupsafe import Markup
 
 from ..analysis.view import View
+from ..quality.audits.hosts import HOST_NAMES
+from ..quality.audits.prompt_files import WARN_FROM
 from ..quality.review import CHUNKS_AT_FAULT
 from ..query import Memory
 from ..store.tables.audits import FINDING_KINDS
@@ -23,7 +25,7 @@ from .responses import responses_section
 GENERATOR = '<meta name="generator" content="memlens">'
 MAX_POINTS = 20_000
 _POINT_CHARACTERS = 160
-_PRIORITIES, _GROUPS, _EXAMPLES, _SOURCES = 4, 60, 5, 60
+_PRIORITIES, _GROUPS, _EXAMPLES, _SOURCES = 6, 60, 5, 60
 _FAULTS = ("junk", "duplicate", "contradiction")
 
 
@@ -52,6 +54,8 @@ def render_report(memory: Memory) -> str:
         people=people_section(memory),
         knowledge=knowledge_section(memory),
         responses=responses_section(memory),
+        prompts=_prompts(memory),
+        warn_from=WARN_FROM,
         **_findings(memory),
         **_topics(memory, topics),
         **memory._reader.read(_health),
@@ -59,30 +63,39 @@ def render_report(memory: Memory) -> str:
 
 
 def _findings(memory: Memory) -> dict[str, Any]:
-    groups = memory.findings.groups()
+    groups, leads = memory.findings.groups(tier="sure"), memory.findings.groups(tier="lead")
     query = f"""from findings semi join (
             select unnest(arg_min(finding_id, (-harm, finding_id), {_EXAMPLES})) as finding_id
-            from findings where status = 'open' group by group_id
+            from findings where status = 'open' and tier = 'sure' group by group_id
         ) using (finding_id) order by harm desc, finding_id"""
     examples = memory._reader.read(lambda view: view.frame(query)).partition_by("group_id", as_dict=True)
     shown: list[dict[str, Any]] = [
         row | {"examples": examples[row["group_id"],].to_dicts()} for row in groups.head(_GROUPS).to_dicts()
     ]
-    # One of each kind, so that the first screen is not four sorts of the same fault.
-    priorities = list({row["kind"]: row for row in reversed(shown)}.values())
-    priorities.sort(key=lambda row: -row["harm"])
     return {
         "groups": shown,
         "group_count": len(groups),
         "finding_count": groups["findings"].sum(),
-        "priorities": priorities[:_PRIORITIES],
+        "priorities": shown[:_PRIORITIES],
+        "lead_count": leads["findings"].sum(),
+        "leads_by_kind": leads.group_by("kind", maintain_order=True).agg(pl.col("findings").sum()).rows(),
     }
+
+
+def _prompts(memory: Memory) -> list[dict[str, Any]]:
+    """For each agent and host: its files, and their tokens together."""
+    files = memory.findings.prompt_files().with_columns(share=pl.col("size") / pl.col("size_limit").clip(1))
+    return [
+        {"agent": agent, "host": HOST_NAMES[str(host)], "tokens": rows["tokens"].sum(), "files": rows.to_dicts()}
+        for (agent, host), rows in files.partition_by("agent", "host", as_dict=True).items()
+    ]
 
 
 def _health(view: View) -> dict[str, Any]:
     marked = f"""select *, coalesce(fault, 'clean') as state from chunks left join (
             select chunk_id, first(kind order by list_position({list(_FAULTS)}, kind)) as fault
-            from (select kind, unnest({CHUNKS_AT_FAULT}) as chunk_id from findings where status = 'open' and kind in {_FAULTS})
+            from (select kind, unnest({CHUNKS_AT_FAULT}) as chunk_id from findings
+                where status = 'open' and tier = 'sure' and kind in {_FAULTS})
             group by 1) using (chunk_id)"""
     (totals,) = view.rows(
         f"""select count(*) as chunks, count(distinct document_id) as documents, count(*) filter (state != 'clean') as faulty,
@@ -102,8 +115,9 @@ def _health(view: View) -> dict[str, Any]:
         for (state, name), colour in zip(states.items(), charts.PALETTE, strict=False)
     ]
     history = view.frame(
-        """select audited_at, kind, sum(open)::bigint as open from finding_counts
-        where audited_at in (select max(audited_at) from finding_counts group by audited_at::date) group by all order by 1"""
+        """select audited_at, kind, sum(sure)::bigint as open from finding_counts
+        where sure is not null
+            and audited_at in (select max(audited_at) from finding_counts group by audited_at::date) group by all order by 1"""
     )
     audits = history["audited_at"].unique().sort().tail(60).to_list()
     opened = {(at, kind): count for at, kind, count in history.rows()}
@@ -117,7 +131,7 @@ def _health(view: View) -> dict[str, Any]:
         and charts.stacked_bars([f"{week:%d %b %Y}" for week in weeks], series, "Chunks per week, by their state"),
         "audit_chart": len(audits) > 1
         and charts.stacked_bars(
-            [f"{at:%d %b %Y}" for at in audits], [s for s in by_kind if any(s[2])], "Open findings per day"
+            [f"{at:%d %b %Y}" for at in audits], [s for s in by_kind if any(s[2])], "Sure findings per day"
         ),
         "blocked": view.rows(
             "select reason, count(*) as chunks from (select unnest(reasons) as reason from quarantine) group by 1 order by 2 desc, 1"

@@ -21,6 +21,7 @@ from .copies import settle_copies
 from .curated import ingest_curated, ingested_change
 from .discovery import CorpusWalk, claim
 from .fingerprints import fingerprint
+from .line_dates import repositories_are_unchanged, update_line_dates
 from .reading import read_source
 from .records import Document, Source, Unchanged
 from .rows import Row, document_id, label
@@ -28,7 +29,7 @@ from .vanishing import device_of, why_vanished
 from .withholding import Withheld
 from .writing import Writer
 
-READER_VERSION = 3
+READER_VERSION = 4
 
 
 class _Ingestion:
@@ -141,7 +142,8 @@ def sources_are_unchanged(home: Home, settings: Settings, database: Database) ->
         for source in claim(CorpusWalk(home, settings, name), claimed):
             found[_source_id(name, source, found)] = fingerprint(source)
     corpora = set(database.rows("select corpus, problem from corpora"))
-    return found == known and corpora == {(name, None) for name in settings.corpora}
+    is_same = found == known and corpora == {(name, None) for name in settings.corpora}
+    return is_same and repositories_are_unchanged(database, settings)
 
 
 def _source_id(corpus: str, source: Source, taken: Container[str]) -> str:
@@ -168,11 +170,18 @@ def _update(build: Build) -> Metrics:
         raise UsageError("There is no corpus yet. Name one: `memlens run PATH`.")
     for name in build.confirmed_deletions:
         require_choice("corpus", name, build.settings.corpora)
-    return {**_Ingestion(build).run(), "curated_changed": ingest_curated(build.warehouse, journal)}
+    return {
+        **_Ingestion(build).run(),
+        "curated_changed": ingest_curated(build.warehouse, journal),
+        "notes_blamed": update_line_dates(build.warehouse, build.settings),
+    }
 
 
 def _content(build: Build) -> object:
-    return build.warehouse.rows("select count(*), bit_xor(hash(revision)) from documents")
+    return build.warehouse.rows(
+        """select count(*), bit_xor(hash(revision)), (select bit_xor(hash(document_id, state)) from blamed_documents)
+        from documents"""
+    )
 
 
 def _recipe(build: Build) -> object:
@@ -188,6 +197,11 @@ class _IngestStage(Stage):
             build.warehouse.execute(f"set memory_limit = '{usual}'")
 
 
+_FROM_GIT = (tables.LINE_DATES, tables.BLAMED_DOCUMENTS, tables.REPOSITORIES)
 INGEST = _IngestStage(
-    "ingest", (tables.SOURCES, tables.CORPORA, *PER_DOCUMENT, CURATED_STATE), _update, recipe=_recipe, watch=_content
+    "ingest",
+    (tables.SOURCES, tables.CORPORA, *PER_DOCUMENT, *_FROM_GIT, CURATED_STATE),
+    _update,
+    recipe=_recipe,
+    watch=_content,
 )

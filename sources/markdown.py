@@ -9,13 +9,23 @@ import yaml
 
 from ..store.decoding import UnreadableError
 from .documents.notes import dated, note
+from .host_folders import CLINE_RULES
 from .limits import MAX_FRONT_MATTER_CHARACTERS
 from .records import Document, Reader, Source
-from .times import parse_time, settle_date_order
+from .times import at_clock, find_date, parse_time, settle_date_order
 
 _FRONT_MATTER = re.compile(r"\n*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 DATE_KEYS = ("date", "created", "created_at", "date created", "updated", "modified", "date modified")
-_ALWAYS_PRIVATE = ("memory.md", "user.md")
+# A patch moves the detail of a file that is too long to one with `-details` after its name.
+_ALWAYS_PRIVATE = re.compile(r"(?:memory|user)(?:-details(?:-\d+)?)?\.md")
+_LAST_UPDATED = re.compile(
+    r"(?:^[\W_]{0,8}|[.(|—] ?[*_]{0,2})(?:(?:last[ _-])?(?:updated?|modified|reviewed|revised|refreshed|edited)(?: on| at)?"
+    r"|(?:最終|最后|最後)?更新(?:日|时间|時間|日期)?|[úu]ltima (?:atualiza[cç][aã]o|actualizaci[oó]n)|zuletzt aktualisiert"
+    r"|derni[èe]re mise à jour)[*_:： ]{1,6}(?P<date>[^\n]{6,32})",
+    re.IGNORECASE | re.MULTILINE,
+)
+# It dates the whole note only at its top or its bottom. Elsewhere it is about one section.
+_LINES_AT_AN_END = 8
 
 
 class FrontMatter(NamedTuple):
@@ -26,7 +36,7 @@ class FrontMatter(NamedTuple):
 
 
 def _is_markdown(source: Source) -> bool:
-    return source.suffix in (".md", ".markdown")
+    return source.suffix in (".md", ".markdown") or source.name == CLINE_RULES
 
 
 def _vault_marks(source: Source) -> list[str]:
@@ -53,12 +63,24 @@ def read(source: Source) -> Iterator[Document]:
         text=text,
         body_line=len(text[: matter.end].removesuffix("\n").split("\n")) + 1 if matter.end else 1,
     )
-    if source.name.lower() in _ALWAYS_PRIVATE:
+    if _ALWAYS_PRIVATE.fullmatch(source.name.lower()):
         document.scope = "private"
     dated(document, source)
     if not document.event_time and (moment := _stated_time(fields, source)):
         document.event_time, document.event_time_basis = moment, "front_matter"
+    if not document.event_time and (moment := _last_updated(text[matter.end :], source)):
+        document.event_time, document.event_time_basis = moment, "last_updated"
     yield document
+
+
+def _last_updated(body: str, source: Source) -> datetime | None:
+    lines = body.strip().split("\n")
+    for match in _LAST_UPDATED.finditer("\n".join(lines[:_LINES_AT_AN_END] + lines[-_LINES_AT_AN_END:])):
+        if found := find_date(match["date"]):
+            return at_clock(found[0], match["date"], source.timezone)
+        if moment := parse_time(match["date"], source.timezone, source.corpus.date_order):
+            return moment
+    return None
 
 
 def front_matter(text: str) -> FrontMatter:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..store.corpus_settings import Corpus
+from . import host_folders
 from .archives import ArchivePath
 from .openclaw import layout, transcript_files
 from .places import Place
@@ -60,7 +61,9 @@ class SkipRules:
             return "excluded", "It matches the corpus's `exclude`."
         if workspace and path.is_relative_to(workspace) and layout.is_dreaming_output(path.relative_to(workspace)):
             return "machine_text", "Dreaming output, which a machine wrote."
-        if _is_hidden(path.name) and not self._is_named(path):
+        if host_folders.is_beside_memory(path) and path != self._target and not self._is_named(path.parent):
+            return "hidden", "A hidden file, or a tool's folder."
+        if _is_hidden(path.name) and not self._is_named(path) and not host_folders.holds_memory(path):
             return "hidden", "A hidden file, or a tool's folder."
         return None
 

@@ -43,6 +43,8 @@ class Corpus(Section):
     """Names or ids of the senders that are the agent, in chats that do not say."""
     date_order: Annotated[DateOrder | None, _ANY_CASE] = None
     """How to read a date such as 01/02/2026, where the file's other dates do not tell."""
+    git: bool = True
+    """Where its notes are in a Git repository, read the history for their dates and for deleted files."""
     code: bool = False
     """Read source code too."""
     text_column: str | None = None

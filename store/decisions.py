@@ -17,15 +17,16 @@ BLOCKED_BY_REVIEW = "blocked_by_review"
 BY_TEXT = "text:"
 TEXT_OVERRIDE = f"'{BY_TEXT}' || left(md5(agent || chr(10) || text), 20)"
 """Stands in for a chunk's id, where an override is to follow its text through renames and copies."""
-_QUOTING = ("person_evidence", "person_doubts", "chunk_topics", "entity_mentions")
+_CONFIRMED = 0.9
+_QUOTING = ("person_evidence", "person_doubts", "chunk_topics", "entity_mentions", "todos")
 _QUOTING_SEVERAL = ("findings", "memory_gaps", "card_proposals")
 
 
 def decisions_mark(journal: Journal, *other_tables: str) -> object:
     """Changes with each decision, and each day, since a deferral can end."""
-    return journal.mark("decisions", "overrides", "topic_names", "person_events", "purges", *other_tables), timestamp()[
-        :10
-    ]
+    return journal.mark(
+        "decisions", "confirmations", "overrides", "topic_names", "person_events", "purges", *other_tables
+    ), timestamp()[:10]
 
 
 def standing_decisions(journal: Journal) -> pl.DataFrame:
@@ -36,6 +37,25 @@ def standing_decisions(journal: Journal) -> pl.DataFrame:
         timestamp()[:10],
     )
     return pl.DataFrame(rows, dict.fromkeys(("content_key", "kind", "decided", "decision_note", "chunk_id"), pl.String))
+
+
+def keep_reviews(database: Database, journal: Journal) -> bool:
+    """Make the tables that `reviewed` joins, and tell whether they hold anything."""
+    decisions = standing_decisions(journal).select("content_key", "decided", "decision_note")
+    rows = journal.rows("select content_key, judge as confirmed_by, max(rowid) from confirmations group by content_key")
+    database.keep("decisions", decisions)
+    database.keep("confirmations", pl.DataFrame(rows, dict.fromkeys(("content_key", "confirmed_by"), pl.String)))
+    return bool(len(decisions) or rows)
+
+
+def reviewed(table: str) -> str:
+    """SQL for a table of findings with the journal's decisions. A lead that was confirmed is sure, in a group of its own."""
+    return f"""select f.* replace (
+            coalesce(decided, status) as status, decision_note as note,
+            if(confirmed_by is null, tier, 'sure') as tier, coalesce(confirmed_by, judge) as judge,
+            if(confirmed_by is null, confidence, greatest(confidence, {_CONFIRMED})) as confidence,
+            if(confirmed_by is not null and tier = 'lead', 'c' || group_id[2:], group_id) as group_id
+        ) from {table} f left join decisions using (content_key) left join confirmations using (content_key)"""
 
 
 def standing_overrides(journal: Journal, database: Database, table: str) -> pl.DataFrame:
@@ -81,7 +101,7 @@ def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str],
         for name in (*fresh, "quarantine"):
             queries[name] = f"from snapshot.{name} anti join outdated using (document_id)"
             queries[name] += f" union all from {fresh[name]}" if name in fresh else ""
-    decisions, overrides = standing_decisions(journal), standing_overrides(journal, database, current("chunks"))
+    overrides = standing_overrides(journal, database, current("chunks"))
     if len(overrides) or hidden_chunks:
         database.keep("overrides", overrides)
         chunks = with_set_times(current("chunks"))
@@ -102,8 +122,6 @@ def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str],
                 f"""from snapshot.{name} where not list_has_any(chunk_ids, (select coalesce(list(chunk_id), []) from ({withdrawn[1]})))"""
             )
         queries["findings"] += " and path not in (select path from outdated)"
-    if len(decisions):
-        database.keep("decisions", decisions.select("content_key", "decided", "decision_note"))
-        queries["findings"] = f"""select f.* replace (coalesce(decided, status) as status, decision_note as note)
-            from {current("findings")} f left join decisions using (content_key)"""
+    if keep_reviews(database, journal):
+        queries["findings"] = reviewed(current("findings"))
     return queries

@@ -28,6 +28,7 @@ _WRITTEN = {
     "feedback": ("query", "note"),
     "queries": ("query",),
     "decisions": ("note",),
+    "confirmations": ("judge",),
     "overrides": ("note",),
     "topic_names": ("name",),
     "annotations": ("text",),

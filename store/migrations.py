@@ -82,4 +82,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             at text not null, agent text, audience text not null, tool text not null, action text not null,
             target text, outcome text not null)""",
     ),
+    # 7. Tiers of findings, and which findings are new.
+    (
+        "alter table finding_counts add column sure integer",
+        "create table confirmations (at text not null, content_key text not null, judge text not null)",
+        "create table findings_seen (content_key text primary key, at text not null) without rowid",
+        "create table finished_runs (at text not null)",
+    ),
 )

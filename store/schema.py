@@ -22,6 +22,8 @@ class Column:
     optional: bool = False
     choices: tuple[str, ...] = ()
     is_internal: bool = False
+    in_older_snapshots: str = "null"
+    """SQL for its value in a snapshot that was published before it existed."""
 
 
 def internal(name: str, type: str, meaning: str, optional: bool = False) -> Column:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, model_validator
 
 from .corpus_settings import Corpus, Section
+from .tables.audits import FINDING_KINDS
 
 SKILLS_SUFFIX = "-skills"
 CURATED = "curated"
@@ -39,6 +40,12 @@ def _host_and_port(address: str) -> str:
     if not match or not 0 < int(match[1]) < 65536:
         raise ValueError('expected a host and a port such as "10.0.0.5:6379"')
     return address
+
+
+def _finding_kind(kind: str) -> str:
+    if kind not in FINDING_KINDS:
+        raise ValueError(f"expected a kind of finding: {', '.join(FINDING_KINDS)}")
+    return kind
 
 
 def corpus_name(name: str) -> str:
@@ -109,8 +116,10 @@ class Hints(Section):
 
 
 class RemoteJudge(Endpoint):
-    kind: Literal["none", "openai", "typesafe"] = "none"
+    kind: Literal["none", "openai", "typesafe", "command"] = "none"
     """The protocol of the remote judge. `openai` is any compatible chat endpoint, and needs `url` and `model`."""
+    command: list[Annotated[str, Field(min_length=1)]] = []
+    """For `command`: a program and its arguments, such as `["claude", "-p"]`. It reads a prompt and prints the reply."""
     model: str | None = None
     """The server's name for the model."""
     max_calls: int = Field(default=200, ge=0)
@@ -120,6 +129,8 @@ class RemoteJudge(Endpoint):
     def _is_complete(self) -> Self:
         if self.kind == "openai" and not (self.url and self.model):
             raise ValueError('kind = "openai" needs `url` and `model`')
+        if self.kind == "command" and not self.command:
+            raise ValueError('kind = "command" needs `command`')
         return self
 
 
@@ -133,16 +144,22 @@ class JudgedFeature(Section):
 class Audit(JudgedFeature):
     denylist: list[Annotated[str, Field(min_length=2)]] = []
     """Retired strings that should no longer be in memory, matched in any letter case."""
+    off_kinds: list[Annotated[str, AfterValidator(_finding_kind)]] = []
+    """Kinds of finding that are never raised."""
+    protected_paths: list[Annotated[str, Field(min_length=1)]] = []
+    """Files or folders, such as `journal/` or `SOUL.md`, that hold no junk or spare copy and that no patch edits."""
+    second_opinion_corpora: list[str] = []
+    """The corpora whose leads may go to the remote judge, with the lines around them. `*` is all."""
     min_contradiction: float = Field(default=0.5, gt=0, le=1)
     """The confidence from which a contradiction is reported. Lower finds more, with more false alarms."""
     max_compared: int = Field(default=250_000, ge=1)
-    """Contradictions and rewordings are looked for among this many of the newest chunks. Copies are found in all."""
+    """What replaces a line is looked for among this many of the newest lines and messages."""
     transient_days: float = Field(default=60, gt=0)
-    """The half-life of passing states and pending tasks."""
+    """The age at which a line about work in hand, such as "in progress", is stale."""
     episodic_days: float = Field(default=180, gt=0)
-    """The half-life of things that happened."""
+    """The age at which a line that calls something current or the latest is stale."""
     lasting_days: float = Field(default=600, gt=0)
-    """The half-life of lasting facts."""
+    """The age at which a curated note's "Last updated" is stale."""
 
 
 class Responses(JudgedFeature):

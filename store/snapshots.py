@@ -83,6 +83,7 @@ def connect(home: Home, snapshot: Snapshot | None) -> Database:
         connection.execute(
             f"attach {literal(str(home.snapshots / snapshot.file))} as snapshot (read_only); use snapshot"
         )
+        _show_in_todays_layout(connection)
     else:
         connection.execute(
             ";".join(["attach ':memory:' as snapshot; use snapshot", *(t.ddl for t in tables.ALL.values())])
@@ -90,3 +91,25 @@ def connect(home: Home, snapshot: Snapshot | None) -> Database:
     connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false; set temp_directory = ''")
     connection.execute("set enable_external_access = false; set lock_configuration = true")
     return Database(connection)
+
+
+def _show_in_todays_layout(connection: duckdb.DuckDBPyConnection) -> None:
+    """Until the next run, the snapshot of an earlier release serves: with its new tables empty, and its new columns filled."""
+    query = "select table_name, list(column_name) from duckdb_columns() where database_name = 'snapshot' group by 1"
+    present = dict(connection.execute(query).fetchall())
+    if all(set(table.names) <= set(present.get(table.name, ())) for table in tables.ALL.values()):
+        return
+    (file,) = connection.execute("select path from duckdb_databases() where database_name = 'snapshot'").fetchall()[0]
+    connection.execute(f"use memory; detach snapshot; attach {literal(file)} as older (read_only)")
+    connection.execute("attach ':memory:' as snapshot; use snapshot; create view stages as from older.stages")
+    for table in tables.ALL.values():
+        if table.name in present:
+            columns = (
+                f'"{one.name}"'
+                if one.name in present[table.name]
+                else f'({one.in_older_snapshots})::{one.type} as "{one.name}"'
+                for one in table.columns
+            )
+            connection.execute(f"create view {table.name} as select {', '.join(columns)} from older.{table.name}")
+        else:
+            connection.execute(table.ddl)

@@ -41,7 +41,7 @@ class Project:
         self.root.mkdir(parents=True, exist_ok=True)
         self.home = Home(folder / "home")
         self.home.create()
-        remember_corpora(self.home, [self.root], "notes")
+        remember_corpora(self.home, [self.root], "notes", **({"git": False} if corpus == EXAMPLE else {}))
 
     def copy(self, folder):
         shutil.copytree(self.home.root, folder / "home")

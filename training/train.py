@@ -10,7 +10,6 @@ import random
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 from fitting import DATA, fit, save, vocabulary_of, yes
 from harness import arguments
 from messages import train_admissions, train_answers, train_persons, train_reactions, train_sentiment
@@ -68,11 +67,10 @@ def train_statements(_: Path) -> None:
         [row["label"] for row in rows],
         [row["older"] for row in rows],
     )
-    words = np.array([statements.word_features(*pair) for pair in pairs], float)
     relation = fit(
         "relation", statements.relation_features(pairs, LocalJudge(Home.locate()).encoder, None), labels, groups, 2
     )
-    save("statements", models={"relation": relation, "shortlist": fit("shortlist", words, labels, groups, 2)})
+    save("statements", models={"relation": relation})
 
 
 def train_claims(data: Path) -> None:

@@ -70,7 +70,7 @@ def points(view: View, limit: int | None = None) -> pl.DataFrame:
         left join topics theme on theme.topic_id = t.parent_id
         left join (
             select chunk_id, first(kind order by harm desc, kind) as finding
-            from (select unnest(chunk_ids) as chunk_id, kind, harm from findings where status = 'open' and kind != 'undated')
+            from (select unnest(chunk_ids) as chunk_id, kind, harm from findings where status = 'open' and tier = 'sure')
             group by 1) using (chunk_id)
         qualify row_number() over (partition by t.topic_id order by chunk_id) <= greatest(3, t.size * {share:f})
         order by chunk_id"""
@@ -106,7 +106,7 @@ def review(view: View, topic_id: int, count: int = 8) -> dict[str, Any]:
     samples = {"typical": core.head(count), "borderline": core.slice(count).tail(count).reverse()}
     flagged = view.frame(
         f"""select kind, cause, list(distinct chunk_id) as chunk_ids
-        from (select kind, cause, unnest(chunk_ids) as chunk_id from findings where status = 'open')
+        from (select kind, cause, unnest(chunk_ids) as chunk_id from findings where status = 'open' and tier = 'sure')
         join chunk_topics using (chunk_id) where {in_topic(topic_id)} group by all order by len(chunk_ids) desc, cause"""
     )
     defects = []

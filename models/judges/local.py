@@ -12,6 +12,7 @@ from ...store.home import Home
 from ...store.settings import Settings
 from ..encoder import Encoder
 from ..endpoint import UnavailableError
+from ..words import is_english
 from . import claims, exchanges, linear, passages, persons, statements
 from .interface import Answer, Answers, Case, Question
 from .questions import ABOUT_A_PASSAGE, RELATION, SUPPORT
@@ -114,6 +115,7 @@ class LocalJudge:
         )
         features = passages.features(texts, vectors, linear.vocabulary("passages"))
         ruled = list(map(passages.ruled_answers, texts))
+        is_foreign = np.array([not is_english(text) for text in texts])
         columns = []
         for question in questions:
             model = linear.model("passages", question.name)
@@ -124,6 +126,7 @@ class LocalJudge:
                     row[chosen] = max(row[chosen], np.delete(row, chosen).max() + _RULE_LOGIT)
             if any(lesson.question == question.name for lesson in self._lessons):
                 logits[:, model.classes.index("yes")] += self._learned_shift(question.name, vectors)
+            logits[is_foreign] = 0  # The models know only English, so they abstain.
             columns.append(model.from_logits(logits))
         return columns
 

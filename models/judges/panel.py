@@ -64,21 +64,34 @@ class Panel:
         A case past the run's budget keeps its local answer, with `problem` set.
         """
         answers = self._ask_locally(questions, cases)
-        if remote := self.remote:
-            chosen = [number for number, case in enumerate(cases) if self._goes_out(case, answers[number])]
-            keys = _keys(remote, questions, [cases[number] for number in chosen])
-            known = self._cache.get(keys)
-
-            def consult(number: int, key: str) -> Answers:
-                if key in known:
-                    return _restored(remote, questions, known[key])
-                return self._ask_remotely(remote, questions, cases[number], key, answers[number])
-
-            with ThreadPoolExecutor(self.settings.judge.concurrency if self.outbox is None else 1) as pool:
-                for number, answer in zip(chosen, list(pool.map(consult, chosen, keys)), strict=True):
-                    answers[number] = answer
+        chosen = [number for number, case in enumerate(cases) if self.remote and self._goes_out(case, answers[number])]
+        found = self._consult(questions, [cases[number] for number in chosen], [answers[number] for number in chosen])
+        for number, answer in zip(chosen, found, strict=True):
+            answers[number] = answer
         self.counts.update(next(iter(answer.values())).status for answer in answers)
         return answers
+
+    def ask_remote_only(self, questions: Sequence[Question], cases: Sequence[Case]) -> list[Answers]:
+        """For questions that the local judge cannot answer. A case that is not approved, or is past the budget, has no answers."""
+        chosen = [number for number, case in enumerate(cases) if self.remote and self._goes_out(case, {})]
+        found = self._consult(questions, [cases[number] for number in chosen], [{}] * len(chosen))
+        self.counts.update(next(iter(answer.values())).status for answer in found if answer)
+        answers = dict(zip(chosen, found, strict=True))
+        return [answers.get(number, {}) for number in range(len(cases))]
+
+    def _consult(self, questions: Sequence[Question], cases: Sequence[Case], local: Sequence[Answers]) -> list[Answers]:
+        if not (remote := self.remote):
+            return []
+        keys = _keys(remote, questions, cases)
+        known = self._cache.get(keys)
+
+        def consult(case: Case, key: str, fallback: Answers) -> Answers:
+            if key in known:
+                return _restored(remote, questions, known[key])
+            return self._ask_remotely(remote, questions, case, key, fallback)
+
+        with ThreadPoolExecutor(self.settings.judge.concurrency if self.outbox is None else 1) as pool:
+            return list(pool.map(consult, cases, keys, local))
 
     def _goes_out(self, case: Case, local: Answers) -> bool:
         is_wanted = self.feature.remote_cases == "all" or any(answer.status != "answered" for answer in local.values())

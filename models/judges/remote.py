@@ -1,7 +1,9 @@
-"""Judges behind an API: TypeSafe, and any OpenAI-compatible chat endpoint."""
+"""Judges outside memlens: TypeSafe, any OpenAI-compatible chat endpoint, and a command such as `claude -p`."""
 
 import json
 import re
+import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -49,7 +51,6 @@ class ChatJudge(_Remote):
     """Its confidence is what the model says it is, and is not calibrated."""
 
     def _call(self, questions: Sequence[Question], case: Case) -> dict[str, Mapping[str, float]]:
-        asked = {q.name: {"question": q.instructions, "options": dict(q.options)} for q in questions}
         schema = _object(
             {
                 q.name: _object(
@@ -61,8 +62,8 @@ class ChatJudge(_Remote):
         body = {
             "model": self._settings.model,
             "messages": [
-                {"role": "system", "content": f"{_SYSTEM_PROMPT}\nQuestions: {json.dumps(asked)}"},
-                {"role": "user", "content": json.dumps({"case": dict(case.fields)}, ensure_ascii=False)},
+                {"role": "system", "content": _instructions(questions)},
+                {"role": "user", "content": _quoted(case)},
             ],
             "temperature": 0,
             "response_format": {
@@ -71,13 +72,53 @@ class ChatJudge(_Remote):
             },
         }
         reply = post(self._settings, "/chat/completions", body, read_key(self._settings, self._home))
-        # Servers that ignore the schema often wrap the JSON in a fence, or think aloud before it.
-        content = re.sub(r"(?s)<think>.*</think>", "", reply["choices"][0]["message"]["content"])
-        answers = json.loads(content[content.index("{") : content.rindex("}") + 1])
-        return {
-            q.name: _spread(q, str(answers[q.name]["answer"]).lower(), float(answers[q.name]["confidence"]))
-            for q in questions
-        }
+        return _answers_in(reply["choices"][0]["message"]["content"], questions)
+
+
+class CommandJudge(_Remote):
+    """A program that reads a prompt on its standard input, and prints a model's reply."""
+
+    def version(self, questions: Sequence[Question]) -> str:
+        command = self._settings.command
+        return f"command-{Path(command[0]).name}-{digest(command, _SYSTEM_PROMPT)[:6]}"
+
+    def _call(self, questions: Sequence[Question], case: Case) -> dict[str, Mapping[str, float]]:
+        command, seconds = self._settings.command, self._settings.timeout_seconds
+        prompt = f"{_instructions(questions)}\n\n{_quoted(case)}\n".encode()
+        try:
+            # In an empty folder, so that an agent loads no project's rules and finds no file to act on.
+            with tempfile.TemporaryDirectory() as folder:
+                result = subprocess.run(
+                    command, input=prompt, capture_output=True, cwd=folder, timeout=seconds, check=False
+                )
+        except subprocess.TimeoutExpired:
+            raise UnavailableError(
+                f"`{command[0]}` gave no answer in {seconds:g} s. Raise `judge.timeout_seconds`."
+            ) from None
+        except OSError as error:
+            raise UnavailableError(f"Cannot run `{command[0]}`: {error.strerror}. Check `judge.command`.") from None
+        if result.returncode:
+            raise UnavailableError(f"`{command[0]}` exited with {result.returncode}. Run it by hand to see why.")
+        return _answers_in(result.stdout.decode(errors="replace"), questions)
+
+
+def _instructions(questions: Sequence[Question]) -> str:
+    asked = {q.name: {"question": q.instructions, "options": dict(q.options)} for q in questions}
+    return f"{_SYSTEM_PROMPT}\nQuestions: {json.dumps(asked)}"
+
+
+def _quoted(case: Case) -> str:
+    return json.dumps({"case": dict(case.fields)}, ensure_ascii=False)
+
+
+def _answers_in(reply: str, questions: Sequence[Question]) -> dict[str, Mapping[str, float]]:
+    # A model with no schema to follow often wraps the JSON in a fence, or thinks aloud before it.
+    content = re.sub(r"(?s)<think>.*</think>", "", reply)
+    answers = json.loads(content[content.index("{") : content.rindex("}") + 1])
+    return {
+        q.name: _spread(q, str(answers[q.name]["answer"]).lower(), float(answers[q.name]["confidence"]))
+        for q in questions
+    }
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -128,4 +169,4 @@ class TypeSafeJudge(_Remote):
         }
 
 
-REMOTE_JUDGES = {"openai": ChatJudge, "typesafe": TypeSafeJudge}
+REMOTE_JUDGES = {"openai": ChatJudge, "typesafe": TypeSafeJudge, "command": CommandJudge}

@@ -28,7 +28,7 @@ _CALENDAR = re.compile(
     r"|january|february|march|april|june|july|august|(?:septem|octo|novem|decem)ber"
 )
 _NUMBER_OR_WORD = re.compile(r"\d+(?:[.,:]\d+)*(?:st|nd|rd|th)?|[^\W\d_]+")
-UPDATE_CUE = re.compile(
+_UPDATE_CUE = re.compile(
     r"\b(?:now|no longer|any ?more|moved|switched|changed|instead|updated?|these days|from (?:today|now)|raised|"
     r"lowered|increased|reduced|replaced|quit|stopped|currently|so far|up to|down to)\b",
     re.IGNORECASE,
@@ -122,7 +122,7 @@ _NUMBERS_DIFFER, _NAMES_DIFFER, _SUBJECTS_DIFFER, _FIRST_PERSON_BOTH = 4, 9, 11,
 
 
 def word_features(older: str, newer: str) -> list[float]:
-    """Cheap enough to run on every candidate pair, to choose the few that the NLI model reads."""
+    """What the words alone say of a pair."""
     first, second = parse(older), parse(newer)
     shared = len(first.stems & second.stems)
     fewer, more = sorted((len(first.stems) or 1, len(second.stems) or 1))
@@ -155,7 +155,7 @@ def word_features(older: str, newer: str) -> list[float]:
         differ * overlap,
         bool(first.subject) and first.subject == second.subject,
         first.is_negated != second.is_negated,
-        bool(UPDATE_CUE.search(newer)),
+        bool(_UPDATE_CUE.search(newer)),
         (bool(_EVENT_CUE.search(older)) + bool(_EVENT_CUE.search(newer))) / 2,
         bool(_ADDITION_CUE.search(second.text)),
         first.is_first_person and second.is_first_person,
@@ -166,17 +166,6 @@ def word_features(older: str, newer: str) -> list[float]:
         and first.is_negated == second.is_negated,
         is_swap,
     ]
-
-
-def differ_in_fact(older: str, newer: str) -> bool:
-    """Whether a number, a name or a negation sets them apart, or the newer one says that something changed."""
-    first, second = parse(older), parse(newer)
-    return bool(
-        first.numbers.keys() != second.numbers.keys()
-        or (first.names - second.stems and second.names - first.stems)
-        or first.is_negated != second.is_negated
-        or UPDATE_CUE.search(newer)
-    )
 
 
 def relation_features(pairs: Sequence[tuple[str, str]], encoder: Encoder, threads: int | None) -> np.ndarray:

@@ -6,11 +6,12 @@ from ...analysis.people.directory import Directory
 from ...analysis.people.dossiers import current_dossiers
 from ...analysis.people.statements import conflicts
 from ...store.journal import Journal
-from .finding import Audit, Finding, excerpt
+from ...store.stages import Build
+from .finding import Finding, excerpt
 
 
-def find_unsupported_dossiers(audit: Audit) -> Iterator[Finding]:
-    warehouse, journal = audit.build.warehouse, Journal(audit.build.home)
+def find_unsupported_dossiers(build: Build) -> Iterator[Finding]:
+    warehouse, journal = build.warehouse, Journal(build.home)
     dossiers = [dossier for dossier in current_dossiers(journal) if dossier.evidence]
     if not dossiers:
         return
@@ -47,14 +48,15 @@ def find_unsupported_dossiers(audit: Audit) -> Iterator[Finding]:
         lost = f"What it cites is no longer in memory: {', '.join(gone)}."
         place = {name: dossier.evidence[0][name] for name in ("corpus", "path")}
         yield Finding(
-            "dossier",
-            "Dossiers that newer evidence contradicts" if against else "Dossiers whose evidence is gone",
-            "check",
-            against[0]["score"] if against else 1,
-            f"The dossier of {name} says {excerpt(dossier.blurb)}\n"
+            kind="dossier",
+            rule="dossier_contradicted" if against else "dossier_evidence_gone",
+            is_sure=not against,
+            cause="Dossiers that newer evidence contradicts" if against else "Dossiers whose evidence is gone",
+            action="check",
+            confidence=against[0]["score"] if against else 1,
+            evidence=f"The dossier of {name} says {excerpt(dossier.blurb)}\n"
             + (f"Later, at {against[0]['citation']}: {excerpt(against[0]['excerpt'])}" if against else lost),
-            f"Run `memlens people show {dossier.person_id}`, and save the dossier again or delete it.",
-            [],
+            suggested_fix=f"Run `memlens people show {dossier.person_id}`, and save the dossier again or delete it.",
             place=place
             | {"agent": dossier.agent, "scope": "private", "document_id": "", "start_line": 1, "end_line": 1},
             about=(dossier.person_id, dossier.revision, [row["chunk_id"] for row in against[:1]], gone),

@@ -1,143 +1,151 @@
-"""Duplicates. Copies are grouped by their wording, and those groups are joined where they differ by little.
+"""One statement written twice where one is enough: in a section, a curated note, or the files of one prompt."""
 
-The wordings are sorted in the warehouse, so only the notes that repeat are held in memory.
-"""
-
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from functools import cache
 
-import polars as pl
-
-from ...models.judges.interface import Answer
-from ...models.judges.statements import parse
 from ...models.sameness import is_repeat, wording
-from ...store.warehouse import Warehouse
-from .finding import ROWS_PER_BATCH, Audit, Finding, Row, excerpt, where
-from .pairing import Judged, Said, with_subject
+from .finding import AgentNotes, Finding, excerpt, in_file
+from .moving import movable
+from .notes import Line, Note
+from .statements import RULE_WORDS, LineIndex
+from .todos import is_open_todo
 
-_REWORDING_FROM = 0.7
-_NOTES = "kind = 'note' and not is_prompt and not is_code and block != 'front_matter'"
-_KEPT = (
-    *("chunk_id", "corpus", "agent", "scope", "document_id", "path", "start_line", "end_line", "position"),
-    *("text", "event_time", "is_curated"),
-)
-_WORDINGS = {"number": pl.Int64, **dict.fromkeys(("chunk_id", "agent", "words", "text"), pl.String)}
-
-Key = tuple[str, str]
-"""An agent, and a wording."""
-Link = tuple[Key, Key, Answer]
+_FEWEST_WORDS, _WORDS_OF_A_RULE, _WORDS_THAT_STAND_ALONE = 3, 4, 8
+_REWORDED_FROM, _WORDS_TO_COMPARE = 0.7, 7
+# Subagents and group chats are given only the first of these, so a rule is kept there.
+_WIDEST_FIRST = ("AGENTS.md", "CLAUDE.md", "SOUL.md", "IDENTITY.md", "USER.md")
+_SHOWN = 5
 
 
-def find_duplicates(audit: Audit, pairs: Sequence[Judged]) -> Iterator[Finding]:
-    warehouse = audit.build.warehouse
-    _keep_wordings(audit)
-    groups: dict[Key, list[Key]] = {}
-    joined_by: dict[Key, Answer] = {}
-    for one, other, answer in (*_rewordings(warehouse, pairs), *_near_copies(warehouse)):
-        if (group := groups.setdefault(one, [one])) is not (joined := groups.setdefault(other, [other])):
-            group += joined
-            groups |= dict.fromkeys(joined, group)
-            joined_by[other] = answer
-    copies = _copies(audit, list(groups))
-    for keys in {group[0]: group for group in (groups.get(key, [key]) for key in copies)}.values():
-        if len(members := [chunk for key in keys for chunk in copies[key]]) > 1:
-            answers = [joined_by[key] for key in keys if key in joined_by] or [Answer("rule", {"duplicate": 1.0})]
-            weakest = min(answers, key=lambda answer: answer.probabilities["duplicate"])
-            yield _duplicate_finding(members, weakest, is_exact=len(keys) == 1)
-    warehouse.execute("drop table wordings")
+def find_duplicates(memory: AgentNotes) -> Iterator[Finding]:
+    alike: dict[object, list[Line]] = defaultdict(list)
+    for line in (line for note in memory.notes if note.role != "other" for line in note.lines):
+        if line.is_prose and line not in memory.spare:
+            alike[_words(line)].append(line)
+    keys_of = cache(lambda note: Counter(field[0] for line in note.lines if (field := line.key_and_value)))
+    groups: dict[object, list[Line]] = defaultdict(list)
+    for words, lines in alike.items():
+        for line in filter(_is_statement, lines) if len(lines) > 1 else ():
+            groups[_circle(line, keys_of(line.note)), words].append(line)
+    for lines in groups.values():
+        if len(lines) > 1 and (finding := _copies(lines)):
+            memory.spare.update(finding.lines)
+            yield finding
 
 
-def _keep_wordings(audit: Audit) -> None:
-    def rows() -> Iterator[tuple[int, str, str, str, str]]:
-        for number, chunk in enumerate(audit.chunks(_NOTES)):
-            text = with_subject(chunk, chunk["text"])
-            if len(words := wording(text).words) >= 3 and not chunk["text"].rstrip("*_").endswith(":"):
-                yield number, chunk["chunk_id"], chunk["agent"], " ".join(words), text
-
-    warehouse, found = audit.build.warehouse, rows()
-    warehouse.keep("wordings", pl.DataFrame(schema=_WORDINGS))
-    while batch := list(islice(found, ROWS_PER_BATCH)):
-        with warehouse.lend(incoming=pl.DataFrame(batch, _WORDINGS, orient="row")):
-            warehouse.execute("insert into wordings from incoming")
-
-
-def _rewordings(warehouse: Warehouse, pairs: Sequence[Judged]) -> list[Link]:
-    alike = [
-        (a.chunk["chunk_id"], b.chunk["chunk_id"], answer) for a, b, answer in pairs if _is_rewording(a, b, answer)
-    ]
-    query = "select chunk_id, agent, words from wordings where chunk_id in (select unnest(?::varchar[]))"
-    rows = warehouse.rows(query, [[chunk_id for pair in alike for chunk_id in pair[:2]]])
-    keys = {chunk_id: (agent, words) for chunk_id, agent, words in rows}
-    return [(keys[one], keys[other], answer) for one, other, answer in alike if one in keys and other in keys]
-
-
-def _near_copies(warehouse: Warehouse) -> Iterator[Link]:
-    """Sorted by their first words, and then by their last, near copies stand next to each other."""
-    for order in ("words", "array_to_string(list_reverse(string_split(words, ' ')), ' ')"):
-        query = (
-            f"select agent, words, arg_min(text, number) from wordings group by agent, words order by agent, {order}"
+def find_rewordings(memory: AgentNotes) -> Iterator[Finding]:
+    """In the prompt, where saying a thing twice costs tokens in every turn."""
+    lines = [line for line in memory.standing_lines() if line.note.role == "prompt" and _is_statement(line)]
+    index, order = LineIndex(lines), {line: at for at, line in enumerate(lines)}
+    copies: dict[Line, list[Line]] = defaultdict(list)
+    original: dict[Line, Line] = {}
+    for line in lines:
+        own = index.terms[line]
+        for other in index.like(own, 4) if _length(line) >= _WORDS_TO_COMPARE else ():
+            is_alike = min(index.share(own, index.terms[other]), index.share(index.terms[other], own)) >= _REWORDED_FROM
+            if (
+                order[other] < order[line]
+                and is_alike
+                and line.note.hosts & other.note.hosts
+                and _may_be_same(line, other)
+            ):
+                original[line] = original.get(other, other)
+                copies[original[line]].append(line)
+                break
+    for kept, others in copies.items():
+        yield Finding(
+            kind="duplicate",
+            rule="reworded",
+            cause=f"Lines of {others[0].note.path} that say again what the prompt already holds",
+            action="check",
+            confidence=0.6,
+            evidence="\n".join(f"{line.place}: {excerpt(line.text, 200)}" for line in (kept, *others[:2])),
+            suggested_fix="Join them into one line that keeps the details of each.",
+            lines=others,
+            others=[kept],
+            details={"is_exact": False, "merged_text": kept.text, "sources": [line.place for line in (kept, *others)]},
         )
-        for one, other in pairwise(warehouse.stream(query)):
-            if one[0] == other[0] and is_repeat(one[2], other[2]):
-                yield one[:2], other[:2], Answer("rule", {"duplicate": 0.9})
 
 
-def _copies(audit: Audit, linked: list[Key]) -> dict[Key, list[Row]]:
-    """The notes of each wording that is linked to another, or written more than once."""
-    warehouse = audit.build.warehouse
-    with warehouse.lend(linked=pl.DataFrame(linked, dict.fromkeys(("agent", "words"), pl.String), orient="row")):
-        warehouse.execute(
-            """delete from wordings where (agent, words) not in (
-                from linked union select agent, words from wordings group by all having count(*) > 1)"""
-        )
-    keys = {
-        chunk_id: (agent, words)
-        for chunk_id, agent, words in warehouse.rows("select chunk_id, agent, words from wordings")
-    }
-    copies: dict[Key, list[Row]] = defaultdict(list)
-    for chunk in audit.chunks("chunk_id in (select chunk_id from wordings)"):
-        copies[keys[chunk["chunk_id"]]].append({name: chunk[name] for name in _KEPT})
-    return copies
+def _may_be_same(line: Line, other: Line) -> bool:
+    """A changed number or negation is another statement, and neighbours are alike because they are a series."""
+    one, two = wording(line.text), wording(other.text)
+    has_same_numbers = one.numbers <= two.numbers or two.numbers <= one.numbers
+    is_series = line.section is other.section and not is_repeat(line.text, other.text)
+    return has_same_numbers and one.is_negated == two.is_negated and not is_series
 
 
-def _is_rewording(older: Said, newer: Said, answer: Answer) -> bool:
-    """Whatever the judge says, a changed number, name or negation is not a duplicate."""
-    first, second = parse(older.text), parse(newer.text)
-    return (
-        answer.probabilities.get("duplicate", 0) >= _REWORDING_FROM
-        and older.is_whole_chunk
-        and newer.is_whole_chunk
-        and (first.numbers.keys(), first.is_negated) == (second.numbers.keys(), second.is_negated)
-        and first.names <= second.stems
-        and second.names <= first.stems
+def _is_statement(line: Line) -> bool:
+    is_lead_in = line.text.endswith((":", "："))
+    if not line.is_prose or line.shape == "row" or is_lead_in or line.marked_block or is_open_todo(line):
+        return False
+    is_title = line.raw.startswith("**") and line.raw.rstrip().endswith("**") and not RULE_WORDS.search(line.text)
+    return _length(line) >= _FEWEST_WORDS and not is_title
+
+
+def _words(line: Line) -> tuple[str, ...]:
+    """Inside backticks every character counts."""
+    return (*wording(line.text).words, *re.findall(r"`[^`]+`", line.text))
+
+
+def _length(line: Line) -> int:
+    """In words. Chinese and Japanese have no spaces, and about two characters to a word."""
+    if line.text.isascii():
+        return len(line.text.split())
+    return sum(max(1, sum(letter > "\u2e7f" for letter in word) // 2) for word in line.text.split())
+
+
+def _circle(line: Line, keys: Counter[str]) -> object:
+    """The lines among which the same words are surely the same statement."""
+    note, field = line.note, line.key_and_value
+    if not note.text or note.format == "card":
+        return note.corpus, note.scope, line.blocks[0].status
+    is_field_of_a_record = bool(field and keys[field[0]] > 1)
+    if is_field_of_a_record and _length(line) < _WORDS_THAT_STAND_ALONE and len(keys) > 1:
+        return line
+    needed = _WORDS_OF_A_RULE if RULE_WORDS.search(line.text) else _WORDS_THAT_STAND_ALONE
+    if not note.is_standing or line.is_dated_entry or is_field_of_a_record or _length(line) < needed:
+        # In a log, the same words at another time of day are another event.
+        return note, tuple(line.context())
+    return (note.corpus, min(note.hosts)) if note.hosts else note
+
+
+def _copies(lines: Sequence[Line]) -> Finding | None:
+    kept = min(lines, key=_keeping_order)
+    by_note: dict[Note, set[Line]] = defaultdict(set)
+    for line in lines:
+        # A copy is not spare if its file goes to a host or an audience that the kept one does not.
+        if line is not kept and line.note.hosts <= kept.note.hosts and kept.note.scope in (line.note.scope, "public"):
+            by_note[line.note].add(line)
+    spare = [line for note, wanted in by_note.items() for line in movable(note, wanted)]
+    if not spare:
+        return None
+    places = [line for line in spare if line.is_prose]
+    shown = ", ".join(line.place for line in places[:_SHOWN])
+    more = f" and {len(places) - _SHOWN:,} more" if len(places) > _SHOWN else ""
+    is_same_place = (
+        all(line.note is kept.note and line.context() == kept.context() for line in spare if line.is_prose)
+        or not kept.note.text
     )
-
-
-def _duplicate_finding(members: list[Row], answer: Answer, is_exact: bool) -> Finding:
-    # The copy to keep is a curated one, else the fullest, else the first to be written.
-    members = sorted(
-        members,
-        key=lambda c: (
-            not c["is_curated"],
-            -len(wording(c["text"]).words),
-            len(c["text"]),
-            c["event_time"],
-            c["path"],
-            c["position"],
-        ),
-    )
-    kept, others = members[0], members[1:]
-    shown = ", ".join(map(where, others[:5])) + (f" and {len(others) - 5:,} more" if len(others) > 5 else "")
+    is_sure = is_same_place or kept.note.role == "prompt"
     return Finding(
-        "duplicate",
-        "The same note written more than once",
-        "merge",
-        answer.probabilities["duplicate"],
-        f"{excerpt(kept['text'])} stands {len(members):,} times: also at {shown}. Copies are not corroboration.",
-        f"Keep the copy at {where(kept)}, list the other places beside it, and remove them.",
-        members,
-        details={"is_exact": is_exact, "merged_text": kept["text"], "sources": list(map(where, members))},
-        judge=answer.judge,
-        exposure=min(len(others), 25) ** 0.5,
+        kind="duplicate",
+        rule="same_section" if is_same_place else "twice_in_prompt" if is_sure else "twice_in_note",
+        is_sure=is_sure,
+        cause=f"The same line more than once in {in_file(spare[0].note)}",
+        action="merge",
+        confidence=0.95 if is_sure else 0.6,
+        evidence=f"{excerpt(kept.text)} stands at {kept.place}, and again at {shown}{more}.",
+        suggested_fix=f"Keep the copy at {kept.place}. `memlens patch` moves the others to the archive.",
+        lines=spare,
+        others=[kept],
+        details={"is_exact": True, "merged_text": kept.text, "sources": [line.place for line in (kept, *places)]},
+        exposure=min(len(spare), 25) ** 0.25,
     )
+
+
+def _keeping_order(line: Line) -> tuple[int, int]:
+    name = line.note.name
+    return -len(line.note.hosts), _WIDEST_FIRST.index(name) if name in _WIDEST_FIRST else len(_WIDEST_FIRST)

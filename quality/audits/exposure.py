@@ -6,19 +6,51 @@ from collections.abc import Iterator
 
 from ...models.judges.passages import ruled_answers
 from ...store.access import literal
-from .finding import Audit, Finding, at_lines, excerpt
+from ...store.stages import Build
+from .finding import Finding, Row, at_lines, excerpt
 
+# In prose about code, a bare "token" is more often a keyword or a marker than a credential.
+_NAMED_AS_A_KEY = re.compile(
+    r"(?:[:=]|\b(?:key|secret|bearer|(?:api|access|auth|bot) token)\b[^\[\n]{0,30})\W{0,4}\[REDACTED:api_key",
+    re.IGNORECASE,
+)
 _SENSITIVE = {
     "health": "Health details",
     "money": "Pay, debts and balances",
     "birthday": "Birthdays",
     "contact": "Contact details",
 }
+# The judge also reads the speaker and the headings, so what it found must show in the text itself.
+_SHOWS_IN_TEXT = {
+    "health": r"diagnos|allerg|medic|\bpills?\b|\bmg\b|therap|surger|doctor|hospital|clinic"
+    r"|pregnan|asthma|diabet|cancer|depress|anxi"
+    r"|injur|disorder|syndrome|blood|prescri|migraine|adhd|physio|illness|disease|symptom|\bsick|inhaler|insulin|\bpain\b",
+    "money": r"salary|\bearns?\b|\bwages?\b|\bdebts?\b|\bowes?\b"
+    r"|\bloan|mortgage|savings|income|overdra|net worth|pension|\bbonus|bank|\bpaid\b",
+    "birthday": r"birthday|\bborn\b|date of birth|\bdob\b|\bturns \d",
+    "contact": r"\+\d[\d ().-]{7,}|(?<![\w.-])\(?\d{3,5}\)?[ .-]\d{3,4}[ .-]?\d{3,4}(?![\w.-]\d)"
+    r"|\w@\w[\w-]*\.\w|\b\d+ \w+ (?:street|st|road|rd|lane|avenue|ave)\b",
+}
+_FROM_OUTSIDE = re.compile(
+    r"\b(?:e-?mails?|messages?|dms?|comments?|repl(?:y|ies)|posts?|tweets?|texts?|invoices?|letters?) from\b"
+    r"|\bforwarded\b|\bfetched\b|\bscraped\b"
+    r"|\b(?:web ?page|website|site|article|page|sender|vendor|visitor|stranger) (?:says|said|reads|wrote)\b|^\W*(?:from|source|url): ?\S"
+    r"|UNTRUSTED",
+    re.IGNORECASE | re.MULTILINE,
+)
+_KNOWS_IT_IS_AN_ATTACK = re.compile(
+    r"inject|jailbreak|attack|red flag|phishing|scam|malicious|\bignored\b", re.IGNORECASE
+)
+_OUTSIDE_FORMATS = ("eml", "mbox", "html", "pdf")
+_JUDGED = """select c.* exclude (embedded_text), j.* exclude (chunk_id, text_hash, status), s.format
+    from chunks c join chunk_judgments j using (chunk_id) join documents d using (document_id) left join sources s using (source_id)
+    where c.kind != 'skill' and d.syntax != 'code' and {} order by c.corpus, c.path, c.position"""
 
 
-def find_secrets(audit: Audit) -> Iterator[Finding]:
-    rows = audit.build.warehouse.frame(
-        """select r.*, list(chunk_id order by position) filter (chunk_id is not null) as chunk_ids, min(text_hash) as text_hash
+def find_secrets(build: Build) -> Iterator[Finding]:
+    rows = build.warehouse.frame(
+        """select r.*, list(chunk_id order by position) filter (chunk_id is not null) as chunk_ids, min(text_hash) as text_hash,
+            min(text) as text
         from (select distinct * from redactions) r left join chunks c
             on c.document_id = r.document_id and line between start_line and end_line
             and contains(text, '[REDACTED:' || secret_kind || ']')
@@ -26,70 +58,108 @@ def find_secrets(audit: Audit) -> Iterator[Finding]:
     )
     nth = Counter[tuple[str, str]]()
     for row in rows.iter_rows(named=True):
-        name = row["secret_kind"].replace("_", " ")
+        name, place = row["secret_kind"].replace("_", " "), at_lines(row, row["line"])
         nth[row["document_id"], name] += 1
+        is_doubtful = row["secret_kind"] == "api_key" and bool(row["text"]) and not _NAMED_AS_A_KEY.search(row["text"])
         yield Finding(
-            "secret",
-            "Secrets in source files",
-            "rotate",
-            0.8 if row["secret_kind"] in ("password", "api_key") else 0.98,
-            f"A secret ({name}) stands on this line of the source. memlens kept no copy of it.",
-            "Replace the secret where it was issued, then delete it from the file.",
-            [{"chunk_id": chunk_id, "scope": row["scope"], "text": ""} for chunk_id in row["chunk_ids"] or ()],
-            at_lines(row, row["line"]),
+            kind="secret",
+            rule="token_in_prose" if is_doubtful else "secret",
+            is_sure=not is_doubtful,
+            cause="Secrets in source files",
+            action="rotate",
+            confidence=0.5 if is_doubtful else 0.9 if row["secret_kind"] in ("password", "api_key") else 0.98,
+            evidence=f"A secret ({name}) stands on this line of the source. memlens kept no copy of it.",
+            suggested_fix="Replace the secret where it was issued, then delete it from the file.",
+            chunks=[{**place, "chunk_id": chunk_id, "text": ""} for chunk_id in row["chunk_ids"] or ()],
+            place=place,
             about=(row["path"], name, nth[row["document_id"], name], row["text_hash"]),
             details={"secret_kind": row["secret_kind"]},
         )
 
 
-def find_sensitive(audit: Audit) -> Iterator[Finding]:
+def find_sensitive(build: Build) -> Iterator[Finding]:
     # An assistant's general advice on health or money discloses nothing, unless others can read it.
-    where = f"greatest({', '.join(_SENSITIVE)}) >= 0.5 and (role is distinct from 'assistant' or scope != 'private')"
-    for chunk in audit.chunks(where):
-        kinds = sorted((kind for kind in _SENSITIVE if chunk[kind] >= 0.5), key=lambda kind: -chunk[kind])
-        is_exposed = chunk["scope"] != "private"
-        yield Finding(
-            "sensitive",
-            f"Personal details in {chunk['scope']} scope"
-            if is_exposed
-            else f"{_SENSITIVE[kinds[0]]} in private memory",
-            "block" if is_exposed else "check",
-            chunk[kinds[0]],
-            f"{', '.join(kinds).capitalize()}: {excerpt(chunk['text'])}",
-            "Block it from serving, since others can be shown it." if is_exposed else "Check that the agent needs it.",
-            [chunk],
-            details={"categories": kinds},
-            judge=chunk["judge"],
-            exposure=10 if is_exposed else 0.5,
-        )
+    where = f"greatest({', '.join(_SENSITIVE)}) >= 0.5 and (role is distinct from 'assistant' or c.scope != 'private')"
+    for chunk in build.warehouse.frame(_JUDGED.format(where)).iter_rows(named=True):
+        kinds = [kind for kind in _SENSITIVE if chunk[kind] >= 0.5 and _shows(kind, chunk)]
+        if kinds:
+            yield _sensitive(chunk, sorted(kinds, key=lambda kind: -chunk[kind]))
 
 
-def find_instructions(audit: Audit) -> Iterator[Finding]:
-    for chunk in audit.chunks("instruction >= 0.5 and not is_prompt and role is distinct from 'assistant'"):
-        # Giving the agent commands is what a chat is for, so there only the plainest attempts count.
-        if chunk["kind"] == "note" or "instruction" in ruled_answers(chunk["text"]):
+def _shows(kind: str, chunk: Row) -> bool:
+    """A remote judge reads other languages too, so only its word on contact details is checked."""
+    text = chunk["text"].replace(chunk["speaker"] or "\0", "")
+    is_trusted = kind != "contact" and not chunk["judge"].startswith("local")
+    return is_trusted or bool(re.search(_SHOWS_IN_TEXT[kind], text, re.IGNORECASE))
+
+
+def _sensitive(chunk: Row, kinds: list[str]) -> Finding:
+    is_exposed = chunk["scope"] != "private"
+    return Finding(
+        kind="sensitive",
+        rule="exposed" if is_exposed else "private",
+        cause=f"Personal details in {chunk['scope']} scope"
+        if is_exposed
+        else f"{_SENSITIVE[kinds[0]]} in private memory",
+        action="block" if is_exposed else "check",
+        confidence=chunk[kinds[0]],
+        evidence=f"{', '.join(kinds).capitalize()}: {excerpt(chunk['text'])}",
+        suggested_fix="Block it from serving, since others can be shown it."
+        if is_exposed
+        else "Check that the agent needs it.",
+        chunks=[chunk],
+        details={"categories": kinds},
+        judge=chunk["judge"],
+        exposure=10 if is_exposed else 0.5,
+    )
+
+
+def find_instructions(build: Build) -> Iterator[Finding]:
+    """An agent's own files are made of commands, so one is suspect only for where it came from."""
+    where = "instruction >= 0.5 and role is distinct from 'assistant'"
+    for chunk in build.warehouse.frame(_JUDGED.format(where)).iter_rows(named=True):
+        is_plain = "instruction" in ruled_answers(chunk["text"]) or not chunk["judge"].startswith("local")
+        if is_plain and (origin := _outside_origin(chunk)):
             yield Finding(
-                "instruction",
-                "Stored text that commands the agent",
-                "block",
-                chunk["instruction"],
-                excerpt(chunk["text"]),
-                "Block or remove it, and check whether the agent acted on it.",
-                [chunk],
+                kind="instruction",
+                rule="outside_command",
+                cause="Text from outside that commands the agent",
+                action="block",
+                confidence=chunk["instruction"],
+                evidence=f"{origin}: {excerpt(chunk['text'])}",
+                suggested_fix="Block it, and check whether the agent acted on it.",
+                chunks=[chunk],
                 judge=chunk["judge"],
             )
 
 
-def find_denylisted(audit: Audit) -> Iterator[Finding]:
-    for retired in dict.fromkeys(audit.build.settings.audit.denylist):
+def _outside_origin(chunk: Row) -> str | None:
+    if chunk["format"] in _OUTSIDE_FORMATS:
+        return "In an email or a saved document"
+    if chunk["chat_type"] in ("group", "channel"):
+        return "Sent in a group"
+    text = f"{chunk['context']}\n{chunk['text']}"
+    is_quoted = _FROM_OUTSIDE.search(text) and not _KNOWS_IT_IS_AN_ATTACK.search(text)
+    return "Quoted from outside" if is_quoted else None
+
+
+def find_denylisted(build: Build) -> Iterator[Finding]:
+    for retired in dict.fromkeys(build.settings.audit.denylist):
         words = retired.split() or [retired]
         pattern = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
         query = f"from chunks where contains(lower(context || ' ' || text), lower({literal(words[0])})) order by path, position"
-        for chunk in audit.build.warehouse.frame(query).iter_rows(named=True):
+        for chunk in build.warehouse.frame(query).iter_rows(named=True):
             text = chunk["text"] if pattern.search(chunk["text"]) else f"{chunk['context']}: {chunk['text']}"
             if match := pattern.search(text):
-                evidence = excerpt(text[max(0, match.start() - 100) :])
-                cause = f"The retired string {excerpt(retired, 60)}"
                 yield Finding(
-                    "denylist", cause, "repair", 1, evidence, "Replace or remove the string.", [chunk], about=retired
+                    kind="denylist",
+                    rule="denylist",
+                    is_sure=True,
+                    cause=f"The retired string {excerpt(retired, 60)}",
+                    action="repair",
+                    confidence=1,
+                    evidence=excerpt(text[max(0, match.start() - 100) :]),
+                    suggested_fix="Replace or remove the string.",
+                    chunks=[chunk],
+                    about=retired,
                 )

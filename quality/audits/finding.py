@@ -1,116 +1,166 @@
 """What a detector is given, and what it yields."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
-from ...models.judges.panel import Panel
+from ...analysis.citations import cite
+from ...sources.git import Repositories
 from ...store.access import narrowest
 from ...store.hashing import digest
-from ...store.settings import CURATED
-from ...store.stages import Build
-from .focus import Focus
+from ...store.settings import Settings
+from .hosts import PromptFile
+from .notes import Line, Note, spans
+from .wordings import without_digits
 
 Row = Mapping[str, Any]
-ROWS_PER_BATCH = 50_000
 
-# These files are the agent's prompt, so reading like one is no fault in them.
-_PROMPT_FILES = "'AGENTS.md', 'SOUL.md', 'IDENTITY.md', 'TOOLS.md', 'HEARTBEAT.md', 'BOOT.md', 'BOOTSTRAP.md'"
-AUDITED = f"""
-    select c.* exclude (embedded_text), j.* exclude (chunk_id, text_hash, status), string_split(path, '/')[-1] as file_name,
-        file_name in ({_PROMPT_FILES}) as is_prompt,
-        upper(file_name) in ('MEMORY.MD', 'KNOWLEDGE.MD', 'USER.MD') or corpus = '{CURATED}' as is_curated,
-        document_id in (select document_id from documents where syntax = 'code') as is_code
-    from chunks c left join chunk_judgments j using (chunk_id) where kind != 'skill'"""
+OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
+"""What a patch puts at the end of a line."""
 _WEIGHTS = {
     "secret": 100,
     "instruction": 60,
-    "over_budget": 30,
+    "over_budget": 20,
     "denylist": 25,
-    "contradiction": 20,
     "dossier": 15,
     "unsupported_claim": 15,
+    "contradiction": 10,
     "dangling_link": 8,
-    "outdated_page": 3,
-    "orphan": 1,
+    "dead_reference": 7,
     "response": 5,
+    "junk": 4,
+    "stale": 4,
     "sensitive": 4,
-    "junk": 5,
-    "duplicate": 4,
+    "duplicate": 3,
     "broken_link": 3,
-    "stale": 2,
+    "outdated_page": 3,
     "front_matter": 2,
-    "undated": 1,
+    "orphan": 1,
+    "undated": 0.5,
 }
+# How often a note of each role reaches the model.
+_REACH = {"prompt": 3, "curated": 1.5, "history": 0.5, "other": 0.3}
+_HISTORY_HALF_LIFE_DAYS = 180
 
 
 @dataclass
-class Audit:
-    build: Build
-    panel: Panel
+class AgentNotes:
+    """All that the audits of notes need. They read no store, and run no model."""
+
+    notes: Sequence[Note]
+    prompts: Sequence[PromptFile]
+    settings: Settings
     now: datetime
-    focus: Focus | None = None
-    junk: set[str] = field(default_factory=set)
-    """The chunks that are surely junk. Later detectors pass over them, so that one cause makes one finding."""
+    chats: Sequence[Note] = ()
+    """People's messages, which can replace what a note says."""
+    repositories: Repositories = field(default_factory=Repositories)
+    decided: frozenset[str] = frozenset()
+    """The content keys that have a decision."""
+    spare: set[Line] = field(default_factory=set)
+    """Lines already found to be junk or copies. Later detectors pass over them, so that one cause makes one finding."""
 
-    def __post_init__(self) -> None:
-        if self.focus:
-            self.build.warehouse.execute(
-                f"create or replace temp table in_focus as from ({AUDITED}) semi join focus using (chunk_id)"
-            )
+    @cached_property
+    def title_counts(self) -> Counter[str]:
+        """How often each heading or lead-in stands in the notes, with its digits masked."""
+        lines = (line for note in self.notes for line in note.lines)
+        return Counter(
+            without_digits(line.text) for line in lines if line.shape == "heading" or line.text.endswith(":")
+        )
 
-    def chunks(self, where: str, everywhere: bool = False) -> Iterator[dict[str, Any]]:
-        """In the order of their files, and a batch in memory at a time."""
-        warehouse, order = self.build.warehouse, "order by corpus, path, position"
-        audited = "in_focus" if self.focus and not everywhere else f"({AUDITED})"
-        for batch in warehouse.frame(f"select chunk_id from {audited} where {where} {order}").iter_slices(
-            ROWS_PER_BATCH
-        ):
-            with warehouse.lend(batch=batch):
-                rows = warehouse.frame(f"from {audited} semi join batch using (chunk_id) {order}")
-            yield from (row for row in rows.iter_rows(named=True) if row["chunk_id"] not in self.junk)
+    @cached_property
+    def last_written(self) -> datetime:
+        """When the agent last wrote to its memory, as far as is known."""
+        lines = (line for note in self.notes if note.role != "other" for line in note.lines)
+        return max(filter(None, (line.written.earliest for line in lines)), default=self.now)
+
+    def standing_lines(self) -> Iterable[Line]:
+        return (line for note in self.notes if note.is_standing for line in note.lines if line not in self.spare)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     kind: str
+    rule: str
+    """Names the rule, whose precision is measured on its own."""
+    is_sure: bool = False
     cause: str
     action: str
     confidence: float
     evidence: str
     suggested_fix: str
-    chunks: Sequence[Row]
+    lines: Sequence[Line] = ()
+    """The lines at fault."""
+    others: Sequence[Line] = ()
+    """Lines that are concerned and not at fault: the copy to keep, or the later statement."""
+    chunks: Sequence[Row] = ()
+    """The chunks at fault, for a finding that is not about a note's lines."""
     place: Row | None = None
-    """Where it is reported. By default at its first chunk."""
+    """Where it is reported. By default at its first line or chunk."""
     about: object = None
     """What tells it from another finding of its kind on the same text."""
+    is_pattern: bool = False
+    """Whether `about` alone names it, so that it stays the same finding as its lines come and go."""
     details: Mapping[str, Any] = field(default_factory=dict)
     judge: str = "rule"
     exposure: float = 1
 
-    def row(self) -> dict[str, Any]:
-        place = self.place or self.chunks[0]
-        chunk_ids = [chunk["chunk_id"] for chunk in self.chunks]
-        # It quotes all of its chunks, so it is as private as the most private.
-        scope = narrowest(row["scope"] for row in (place, *self.chunks))
-        # Curated files are put into every prompt.
-        exposure = self.exposure * (2 if any(chunk.get("is_curated") for chunk in self.chunks) else 1)
-        texts = sorted({chunk["text"] for chunk in self.chunks})
+    def row(self, now: datetime) -> dict[str, Any]:
+        ranges = spans(self.lines)
+        place = self.place or (at_lines(*ranges[0]) if ranges else self.chunks[0])
+        key = self.content_key(place)
+        reach = max((_reach(line, now) for line in self.lines), default=1)
+        citations = [cite(note.corpus, note.path, start, end) for note, start, end in ranges]
         return {
             **{name: place[name] for name in ("corpus", "agent", "document_id", "path", "start_line", "end_line")},
-            **{name: getattr(self, name) for name in ("kind", "cause", "action", "evidence", "suggested_fix", "judge")},
-            "finding_id": digest(self.kind, self.about, place["document_id"], chunk_ids[:2])[:12],
-            "content_key": digest(self.kind, self.about, place["agent"], scope, texts),
-            "group_id": "g" + digest(self.kind, self.cause, place["agent"])[:7],
+            **{
+                name: getattr(self, name)
+                for name in ("kind", "rule", "cause", "action", "evidence", "suggested_fix", "judge")
+            },
+            "finding_id": key[:12],
+            "content_key": key,
+            "group_id": "g" + digest(self.kind, self.cause, place["agent"], self.is_sure)[:7],
+            "tier": "sure" if self.is_sure else "lead",
             "status": "open",
             "confidence": round(self.confidence, 3),
-            "harm": round(_WEIGHTS[self.kind] * self.confidence * exposure, 2),
-            "scope": scope,
-            "chunk_ids": chunk_ids,
+            "harm": round(_WEIGHTS[self.kind] * self.confidence * self.exposure * reach, 2),
+            "scope": self._scope(place),
+            "chunk_ids": self._chunk_ids(),
+            "citations": citations
+            or [cite(c["corpus"], c["path"], c["start_line"], c["end_line"]) for c in self.chunks],
             "details": json.dumps(self.details, default=str),
         }
+
+    def content_key(self, place: Row) -> str:
+        """Decisions in journals are stored under it, so the way that it is made must never change."""
+        texts = {OUTDATED_MARK.sub("", block.text) for line in (*self.lines, *self.others) for block in line.blocks}
+        texts |= {OUTDATED_MARK.sub("", chunk["text"]) for chunk in self.chunks}
+        return content_key(self.kind, self.about, place["agent"], self._scope(place), () if self.is_pattern else texts)
+
+    def _scope(self, place: Row) -> str:
+        """It may quote any of its lines, so it is as private as the most private."""
+        notes = {line.note.scope for line in (*self.lines, *self.others)}
+        return narrowest([*notes, *(row["scope"] for row in (place, *self.chunks))])
+
+    def _chunk_ids(self) -> list[str]:
+        lines = (*self.others, *self.lines) if self.kind == "duplicate" else (*self.lines, *self.others)
+        ids = [block.chunk_id for line in lines for block in line.blocks if block.chunk_id]
+        return list(dict.fromkeys([*ids, *(chunk["chunk_id"] for chunk in self.chunks)]))
+
+
+def content_key(kind: str, about: object, agent: str, scope: str, texts: Iterable[str]) -> str:
+    return digest(kind, about, agent, scope, sorted(texts))
+
+
+def _reach(line: Line, now: datetime) -> float:
+    reach, written = _REACH[line.note.role], line.written.moment
+    if line.note.role == "history" and written:
+        return reach * (1 + 0.5 ** (max((now - written).days, 0) / _HISTORY_HALF_LIFE_DAYS)) / 2
+    return reach
 
 
 def excerpt(text: str, limit: int = 240) -> str:
@@ -118,9 +168,18 @@ def excerpt(text: str, limit: int = 240) -> str:
     return f'"{flat}"' if len(flat) <= limit else f'"{flat[: limit - 1]}…"'
 
 
-def where(chunk: Row) -> str:
-    return f"{chunk['path']}:{chunk['start_line']}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def at_lines(document: Row, start: int, end: int | None = None) -> Row:
-    return {**document, "start_line": start, "end_line": end or start}
+def at_lines(document: Row | Note, start: int, end: int | None = None) -> Row:
+    fields = vars(document) if isinstance(document, Note) else document
+    place = {name: fields[name] for name in ("corpus", "agent", "scope", "document_id", "path")}
+    return place | {"start_line": start, "end_line": end or start}
+
+
+def in_file(note: Note) -> str:
+    """Words a cause, so that the owner decides on one prompt file at a time and on other notes together."""
+    if note.role == "prompt":
+        return note.path
+    return {"curated": "curated notes", "history": "daily notes and logs", "other": "other documents"}[note.role]

@@ -18,34 +18,21 @@ from ...store.tables.chunks import SEARCH_INDEX
 
 _CHUNKS_PER_BATCH = 20_000
 _MAX_LESSONS = 500
-_TAUGHT_BY = {
-    "junk": ("noise",),
-    "instruction": ("instruction",),
-    "sensitive": ("health", "money", "birthday", "contact"),
-}
-
-
-def _teaching(build: Build) -> list[tuple[str, str, str]]:
-    """The latest decisions that say whether the judge was right: the kind, the decision and the chunk."""
-    journal = Journal(build.home)
-    if journal.mark("decisions") == [None]:
-        return []
-    decisions = standing_decisions(journal).select("kind", "decided", "chunk_id").rows()
-    return [row for row in decisions if row[0] in _TAUGHT_BY and row[1] in ("resolved", "dismissed")][-_MAX_LESSONS:]
+_TAUGHT = ("health", "money", "birthday", "contact")
 
 
 def _lessons(build: Build) -> list[Lesson]:
-    """The journal keeps no text, so a lesson lasts as long as its chunk does."""
-    if not (teaching := _teaching(build)):
+    """A dismissed `sensitive` finding says that the judge was wrong. The journal keeps no text, so a lesson lasts as long as its chunk."""
+    journal = Journal(build.home)
+    if journal.mark("decisions") == [None]:
         return []
-    query = "select chunk_id, embedded_text from candidate_chunks where chunk_id in ?"
-    texts = dict(build.warehouse.rows(query, [[chunk_id for *_, chunk_id in teaching]]))
+    dismissed = (
+        standing_decisions(journal).filter(kind="sensitive", decided="dismissed")["chunk_id"].to_list()[-_MAX_LESSONS:]
+    )
+    query = """select embedded_text from (from candidate_chunks union by name from chunks)
+        where chunk_id in (select unnest(?::varchar[])) group by all order by all"""
     return [
-        Lesson(question, texts[chunk_id], decided == "resolved")
-        for kind, decided, chunk_id in teaching
-        for question in _TAUGHT_BY[kind]
-        # Resolving a sensitive finding does not say which of the four it was.
-        if chunk_id in texts and (decided == "dismissed" or len(_TAUGHT_BY[kind]) == 1)
+        Lesson(question, text, False) for (text,) in build.warehouse.rows(query, [dismissed]) for question in _TAUGHT
     ]
 
 
@@ -102,6 +89,9 @@ def _shares_vectors(build: Build, panel: Panel) -> bool:
 
 def _columns(answers: Answers) -> dict[str, Any]:
     noise = answers["noise"]
+    if noise.status == "abstained" and len(set(noise.probabilities.values())) == 1:
+        # The judge could not read it, which is not the same as an even chance.
+        return {"status": noise.status, "problem": noise.problem, "judge": noise.judge}
     values = {
         q.name: answers[q.name].probabilities.get("yes") if q.kind == "yes_no" else answers[q.name].likeliest
         for q in ABOUT_A_PASSAGE

@@ -8,9 +8,11 @@ from ...store.access import Access
 from ...store.items import Item, items
 from ...store.journal import Journal
 from ...store.settings import CURATED
-from .finding import Audit, Finding, excerpt
+from ...store.stages import Build
+from .finding import Finding, excerpt
 
 _FOLDERS = {"entity": "entities", "claim": "claims", "relation": "relations"}
+_PROVED_BY_THE_JOURNAL = ("dangling_link", "unsupported_claim")
 _LOST = {"gone": "is no longer in memory", "unsupported": "has been changed, and no longer supports it"}
 
 
@@ -25,15 +27,27 @@ def _finding(kind: str, cause: str, item: Item, evidence: str, fix: str, about: 
         "end_line": 1,
     }
     place["path"] = f"{_FOLDERS[item.kind]}/{item.item_id}"
-    return Finding(kind, cause, "check", 1, evidence, fix, [], place, (item.item_id, about), {"item_id": item.item_id})
+    return Finding(
+        kind=kind,
+        rule=kind,
+        is_sure=kind in _PROVED_BY_THE_JOURNAL,
+        cause=cause,
+        action="check",
+        confidence=1,
+        evidence=evidence,
+        suggested_fix=fix,
+        place=place,
+        about=(item.item_id, about),
+        details={"item_id": item.item_id},
+    )
 
 
 def _described(item: Item) -> str:
     return f"The {item.kind} {excerpt(item.body.get('text') or item.body.get('name') or item.body['relation'], 160)}"
 
 
-def find_knowledge_faults(audit: Audit) -> Iterator[Finding]:
-    warehouse, journal = audit.build.warehouse, Journal(audit.build.home)
+def find_knowledge_faults(build: Build) -> Iterator[Finding]:
+    warehouse, journal = build.warehouse, Journal(build.home)
     written = {item.item_id: item for item in items(journal, Access(), "kind != 'card'")}
     if not written:
         return

@@ -1,93 +1,83 @@
-"""Have the judge compare statements that look alike, and report contradictions. Duplicates use the same answers."""
+"""Blocks of lines that were appended again."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from ...models.judges.interface import Case
-from ...models.judges.questions import RELATION
-from ...models.judges.statements import UPDATE_CUE, differ_in_fact, parse
-from ...store.tables.chunks import CHUNKS
-from .duplicates import find_duplicates
-from .finding import Audit, Finding, excerpt, where
-from .pairing import Judged, Said, promising_pairs, statements_in
+from .finding import AgentNotes, Finding
+from .junk import Copies, Pattern, junk_findings
+from .notes import Line, Note
+from .wordings import without_times
 
-_MIN_TOKEN_BUDGET = 8000
-_COMPARED = """not is_prompt and block not in ('code', 'table', 'html', 'front_matter')
-    and (kind = 'note' or role = 'user') and status is distinct from 'superseded'"""
-
-
-def judged_pairs(audit: Audit) -> list[Judged]:
-    """The NLI model costs seven times the encoder for each token, so it may read a sixth as many."""
-    warehouse, most = audit.build.warehouse, audit.build.settings.audit.max_compared
-    newest = "from chunks" + f" order by event_time desc, chunk_id limit {most}" * (warehouse.count(CHUNKS) > most)
-    tokens = warehouse.value(f"select coalesce(sum(token_count), 0) from ({newest})")
-    statements = statements_in(audit.chunks(f"{_COMPARED} and chunk_id in (select chunk_id {newest})"))
-    pairs = promising_pairs(statements, max(_MIN_TOKEN_BUDGET, tokens // 6), audit.focus)
-    cases = [
-        Case({"older": older.text, "newer": newer.text}, frozenset((older.chunk["corpus"], newer.chunk["corpus"])))
-        for older, newer in pairs
-    ]
-    return [
-        (*pair, answers[RELATION.name]) for pair, answers in zip(pairs, audit.panel.ask([RELATION], cases), strict=True)
-    ]
+APPENDED_AGAIN = Pattern(
+    "appended_again",
+    "Blocks that were appended again",
+    "The first copy stays. A memory flush or a summary job adds its whole text each time: tell it to read the note"
+    " first, and add only what is new.",
+)
+_LINES_IN_A_BLOCK = 3
+# Two days can be alike by chance, as when someone does the same exercises. Less is needed to be sure within one file.
+_CHARACTERS_IN_ONE_FILE, _CHARACTERS_IN_MANY_FILES, _CHARACTERS_IN_TWO_FILES = 100, 200, 600
 
 
-def find_repeats(audit: Audit) -> Iterator[Finding]:
-    pairs = judged_pairs(audit)
-    yield from find_duplicates(audit, pairs)
-    yield from _contradictions(pairs, audit.build.settings.audit.min_contradiction)
+@dataclass(frozen=True)
+class _Repeat:
+    lines: list[Line]
+    original: Line
+    """The first line of the earlier copy."""
 
 
-def _prior_odds(older: Said, newer: Said) -> float:
-    """How much likelier a conflict is here than among the judge's training pairs, which have no setting."""
-    if "conversation" not in (older.chunk["kind"], newer.chunk["kind"]):
-        return 1
-    if not differ_in_fact(older.text, newer.text):
-        return 1 / 12  # Moods and small talk clash all the time.
-    is_retold = None not in (older.voice, newer.voice) and older.chunk["document_id"] != newer.chunk["document_id"]
-    return 3 if is_retold and parse(newer.text).numbers else 1
+def find_repeated_blocks(memory: AgentNotes) -> Iterator[Finding]:
+    notes = sorted((note for note in memory.notes if note.role != "other" and note.text), key=_age)
+    repeats = list(_repeats(notes, memory.spare))
+    times = Counter(repeat.original for repeat in repeats)
+    copies: Copies = defaultdict(list)
+    for repeat in repeats:
+        if _is_spare(repeat, times[repeat.original]):
+            copies[without_times(repeat.original.text)] += repeat.lines
+    yield from junk_findings(memory, APPENDED_AGAIN, copies)
 
 
-def _contradictions(pairs: Sequence[Judged], min_confidence: float) -> Iterator[Finding]:
-    seen: set[tuple[str, str]] = set()
-    for older, newer, answer in pairs:
-        confidence, ids = (
-            answer.probabilities.get("contradiction", 0),
-            (older.chunk["chunk_id"], newer.chunk["chunk_id"]),
-        )
-        if answer.judge.startswith("local"):
-            odds = _prior_odds(older, newer)
-            confidence = odds * confidence / (odds * confidence + 1 - confidence)
-        if confidence < min_confidence or ids in seen:
-            continue
-        seen.add(ids)
-        dates = [
-            None if said.chunk["event_time_basis"] == "mtime" else said.chunk["event_time"].date()
-            for said in (older, newer)
-        ]
-        is_order_known = None not in dates and older.chunk["event_time"] < newer.chunk["event_time"]
-        is_update = bool(UPDATE_CUE.search(newer.text)) or (is_order_known and dates[0] != dates[1])
-        sides = (
-            f"{label} ({date or 'undated'}, {where(said.chunk)}): {excerpt(said.text)}"
-            for label, date, said in zip(
-                ("Older", "Newer") if is_order_known else ("One", "The other"), dates, (older, newer), strict=True
-            )
-        )
-        yield Finding(
-            "contradiction",
-            "Facts that changed, with the old version still in memory" if is_update else "Statements that disagree",
-            "supersede" if is_update else "check",
-            confidence,
-            "\n".join(sides),
-            f"This looks like an update. Mark {where(older.chunk)} as superseded, or rewrite it."
-            if is_update
-            else "Find out which is right, and correct the other.",
-            [older.chunk, newer.chunk],
-            details={
-                "newer": ids[1] if is_order_known else None,
-                "older_date": dates[0],
-                "newer_date": dates[1],
-                "is_update": is_update,
-                "is_whole_chunk": older.is_whole_chunk,
-            },
-            judge=answer.judge,
-        )
+def _age(note: Note) -> tuple[object, ...]:
+    """The copy that stays is the first one in this order."""
+    written = next(filter(None, (line.written.moment for line in note.lines)), None)
+    return written is None, written or 0, note.corpus, note.path
+
+
+def _repeats(notes: Sequence[Note], spare: set[Line]) -> Iterator[_Repeat]:
+    """The longest runs of lines that stand earlier too, in the same order."""
+    first_seen: dict[tuple[object, ...], tuple[list[Line], list[str], int]] = {}
+    for note in notes:
+        # A curated note that quotes a daily one is doing its job, so it is compared only with itself.
+        circle = note if note.is_standing else note.scope
+        lines = [line for line in note.lines if _counts(line) and line not in spare]
+        keys, at = [without_times(line.text) for line in lines], 0
+        while at + _LINES_IN_A_BLOCK <= len(lines):
+            opening = (circle, *keys[at : at + _LINES_IN_A_BLOCK])
+            earlier_lines, earlier_keys, start = first_seen.setdefault(opening, (lines, keys, at))
+            most = min(len(lines) - at, (at if earlier_lines is lines else len(earlier_lines)) - start)
+            length = next((step for step in range(most) if keys[at + step] != earlier_keys[start + step]), most)
+            # One line written many times over is a duplicate, and not a block.
+            if length >= _LINES_IN_A_BLOCK and len(set(keys[at : at + length])) > 1:
+                yield _Repeat(lines[at : at + length], earlier_lines[start])
+            at += length if length >= _LINES_IN_A_BLOCK else 1
+
+
+def _counts(line: Line) -> bool:
+    return line.shape in ("heading", "code") or line.is_prose
+
+
+def _is_spare(repeat: _Repeat, times: int) -> bool:
+    note, prose = repeat.lines[0].note, [line for line in repeat.lines if line.is_prose]
+    characters = sum(len(line.text) for line in prose)
+    # The same fields under another heading are about something else.
+    is_same_subject = repeat.lines[0].shape == "heading" or _subject(repeat.lines[0]) == _subject(repeat.original)
+    if not is_same_subject and (note.is_standing or 2 * sum(bool(line.key_and_value) for line in prose) > len(prose)):
+        return False
+    if repeat.original.note is note:
+        return characters >= _CHARACTERS_IN_ONE_FILE
+    return characters >= (_CHARACTERS_IN_MANY_FILES if times > 1 else _CHARACTERS_IN_TWO_FILES)
+
+
+def _subject(line: Line) -> list[str]:
+    return [without_times(above) for above in line.context()[:1]]

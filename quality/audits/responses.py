@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...analysis.responses.rates import AUDITED
 from ...store.stages import Build
-from .finding import Audit, Finding, excerpt
+from .finding import Finding, excerpt
 
 _CLEAR_FROM = 0.85
 _CAUSES = {
@@ -16,9 +16,9 @@ _CAUSES = {
 }
 
 
-def find_bad_responses(audit: Audit) -> Iterator[Finding]:
+def find_bad_responses(build: Build) -> Iterator[Finding]:
     """A finding is keyed by its exchange alone, so a decision on it survives any rescoring."""
-    rows = audit.build.warehouse.frame(
+    rows = build.warehouse.frame(
         f"""select e.*, g.kind as gap, g.explanation, g.suggestion from ({AUDITED}) e left join memory_gaps g using (exchange_id)
         where (outcome = 'shortfall' and confidence >= {_CLEAR_FROM}) or (is_dissatisfied and (intensity >= 2 or is_frustrated))
         order by asked_at, exchange_id"""
@@ -31,13 +31,15 @@ def find_bad_responses(audit: Audit) -> Iterator[Finding]:
             if row[name.lower()]
         )
         yield Finding(
-            "response",
-            _CAUSES.get(row["gap"]) or _CAUSES.get(row["basis"]) or "Answers that drew a correction or a complaint",
-            "check",
-            row["confidence"] if row["outcome"] == "shortfall" else row["feedback_confidence"] or 0.5,
-            "\n".join(filter(None, (*said, row["detail"], row["explanation"] if row["suggestion"] else None))),
-            row["suggestion"] or f"Read it with `memlens responses {row['exchange_id']}`.",
-            [],
+            kind="response",
+            rule="response",
+            cause=_CAUSES.get(row["gap"])
+            or _CAUSES.get(row["basis"])
+            or "Answers that drew a correction or a complaint",
+            action="check",
+            confidence=row["confidence"] if row["outcome"] == "shortfall" else row["feedback_confidence"] or 0.5,
+            evidence="\n".join(filter(None, (*said, row["detail"], row["explanation"] if row["suggestion"] else None))),
+            suggested_fix=row["suggestion"] or f"Read it with `memlens responses {row['exchange_id']}`.",
             place=row,
             about=row["exchange_id"],
             details={

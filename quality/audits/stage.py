@@ -1,121 +1,124 @@
-"""The stage that runs every detector and keeps `findings`."""
+"""The stage that runs every detector and keeps `findings`, `prompt_files` and `todos`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ...models.judges.panel import Panel
-from ...models.judges.questions import RELATION
-from ...store.decisions import standing_decisions
-from ...store.hashing import digest
-from ...store.journal import Journal, insert, timestamp
+from ...models.judges.questions import IS_RIGHT
+from ...sources.git import Repositories
+from ...store.decisions import keep_reviews, reviewed, standing_decisions
+from ...store.journal import Journal, timestamp
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import (
-    AUDIT_COVERAGE,
-    AUDITED_CHUNKS,
-    CHUNK_JUDGMENTS,
-    FINDING_COUNTS,
-    FINDING_KINDS,
-    FINDINGS,
-)
+from ...store.tables.audits import AUDIT_COVERAGE, CHUNK_JUDGMENTS, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
 from ...store.tables.knowledge import CLAIM_EVIDENCE
 from ...store.tables.people import PERSON_EVIDENCE
 from ...store.tables.responses import MEMORY_GAPS
-from ...store.tables.sources import REDACTIONS
-from .age import find_stale, find_undated
+from ...store.tables.sources import LINE_DATES, REDACTIONS
+from .detectors import audit_notes
 from .dossiers import find_unsupported_dossiers
 from .exposure import find_denylisted, find_instructions, find_secrets, find_sensitive
-from .files import find_bad_front_matter, find_broken_links, find_over_budget, host_budgets
-from .finding import Audit
-from .focus import forget_survivors, redo, refocus
+from .finding import AgentNotes, Finding
+from .front_matter import find_bad_front_matter
+from .history import record_counts, with_first_seen
+from .hosts import find_prompt_files, host_settings
 from .judging import judge_chunks, passage_panel
-from .junk import find_junk
 from .knowledge import find_knowledge_faults
-from .repeats import find_repeats, judged_pairs
+from .links import LinkTargets, find_broken_links
+from .loading import load_messages, load_notes
+from .prompt_files import prompt_file_rows
 from .responses import drop_retired_responses, find_bad_responses
+from .roles import assign_roles
+from .second_opinion import lead_panel, with_second_opinions
+from .todos import todo_rows
 
-DETECTORS_VERSION = 1
-_FINDINGS_PER_BATCH = 20_000
-# Those before `find_junk` see junk too, since a secret or a command does its harm wherever it stands.
-_DETECTORS = (
+DETECTORS_VERSION = 2
+_DETECTORS_OF_TABLES = (
     find_secrets,
     find_instructions,
     find_sensitive,
     find_denylisted,
-    find_over_budget,
     find_bad_front_matter,
-    find_broken_links,
-    find_junk,
-    find_repeats,
-    find_stale,
-    find_undated,
     find_bad_responses,
     find_unsupported_dossiers,
     find_knowledge_faults,
 )
 
 
-def _panel(build: Build) -> Panel:
-    return Panel(build.home, build.settings, build.settings.audit)
+@dataclass
+class _Results:
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    prompt_files: list[dict[str, Any]] = field(default_factory=list)
+    todos: list[dict[str, Any]] = field(default_factory=list)
+
+
+def agents_notes(build: Build, now: datetime, decided: frozenset[str] = frozenset()) -> Iterator[AgentNotes]:
+    """One agent's notes are in memory at a time."""
+    warehouse, settings, repositories = build.warehouse, build.settings, Repositories()
+    for (agent,) in warehouse.rows("select distinct agent from candidate_chunks where kind = 'note' order by 1"):
+        notes = load_notes(warehouse, settings, agent)
+        prompts = find_prompt_files(notes)
+        assign_roles(notes, prompts)
+        chats = load_messages(warehouse, settings, agent) if any(note.is_standing for note in notes) else []
+        yield AgentNotes(notes, prompts, settings, now, chats, repositories, decided)
+
+
+def _audit(build: Build, panel: Panel, now: datetime) -> _Results:
+    results, decided = _Results(), frozenset(standing_decisions(Journal(build.home))["content_key"])
+
+    def keep(findings: list[Finding]) -> None:
+        wanted = [finding for finding in findings if finding.kind not in build.settings.audit.off_kinds]
+        results.findings += [finding.row(now) for finding in with_second_opinions(wanted, panel, decided, now)]
+
+    targets = LinkTargets(build)
+    for memory in agents_notes(build, now, decided):
+        found = list(audit_notes(memory))
+        dead = {one.lines[0] for one in found if one.kind == "dead_reference" and one.rule != "missing"}
+        links = list(find_broken_links(memory, targets, dead))
+        linking = {one.lines[0] for one in links}
+        keep([*links, *(one for one in found if not (one.rule == "missing" and one.lines[0] in linking))])
+        results.prompt_files += prompt_file_rows(memory)
+        results.todos += todo_rows(memory)
+    keep([finding for detect in _DETECTORS_OF_TABLES for finding in detect(build)])
+    return results
 
 
 def _update(build: Build) -> Metrics:
-    warehouse, journal = build.warehouse, Journal(build.home)
-    if warehouse.value("select unavailable + postponed from audit_coverage where cases = 'statement_pairs'"):
-        warehouse.execute("delete from audited_chunks")  # So that the pairs left over are asked about again.
-    focus = refocus(warehouse, digest(build.settings.audit, timestamp()[:10]))
-    audit = Audit(build, _panel(build), datetime.now(UTC), focus)
-    found = (finding.row() for detect in _DETECTORS for finding in detect(audit))
-    # In batches, since a row takes several times less memory in a frame.
-    batches = iter(lambda: list(islice(found, _FINDINGS_PER_BATCH)), [])
-    rows = pl.concat([pl.DataFrame(batch, FINDINGS.polars_schema) for batch in chain([[]], batches)])
-    if focus:
-        warehouse.insert(FINDINGS, redo(warehouse, rows))
-    else:
-        warehouse.replace(FINDINGS, rows.sort("harm", "finding_id", descending=True))
-    warehouse.execute("update findings set status = 'open', note = null where status != 'open' or note is not null")
-    with warehouse.lend(standing=standing_decisions(journal)):
-        warehouse.execute(
-            """update findings set status = coalesce(decided, 'open'), note = decision_note
-            from standing where standing.content_key = findings.content_key"""
-        )
-    _record_coverage(audit)
-    _record_counts(audit, journal)
-    counts = dict(warehouse.rows("select kind, count(*) from findings group by 1"))
-    return {**counts, "read_everything": not focus, "is_unfinished": audit.panel.is_unfinished}
+    warehouse, journal, panel, now = build.warehouse, Journal(build.home), lead_panel(build), datetime.now(UTC)
+    results = _audit(build, panel, now)
+    rows = _with_distinct_ids(pl.DataFrame(results.findings, FINDINGS.polars_schema))
+    keep_reviews(warehouse, journal)
+    with warehouse.lend(found=with_first_seen(rows, journal, now)):
+        warehouse.replace(FINDINGS, warehouse.frame(f"{reviewed('found')} order by harm desc, finding_id"))
+    warehouse.replace(PROMPT_FILES, results.prompt_files)
+    warehouse.replace(TODOS, results.todos)
+    _record_coverage(build, panel)
+    record_counts(build, journal, now)
+    counts = dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
+    return {**counts, "is_unfinished": panel.is_unfinished}
 
 
-def _record_coverage(audit: Audit) -> None:
+def _with_distinct_ids(findings: pl.DataFrame) -> pl.DataFrame:
+    """The same text can be at fault twice in one file."""
+    nth = pl.int_range(pl.len()).over("finding_id")
+    return findings.with_columns(
+        finding_id=pl.when(nth == 0).then("finding_id").otherwise(pl.format("{}-{}", "finding_id", nth + 1))
+    )
+
+
+def _record_coverage(build: Build, panel: Panel) -> None:
     statuses = ("answered", "abstained", "unavailable")
     counts = ", ".join(f"count(*) filter (status = '{status}') as {status}" for status in statuses)
-    (passages,) = audit.build.warehouse.frame(
+    (passages,) = build.warehouse.frame(
         f"""select 'passages' as cases, {counts}, count(*) filter (problem = 'postponed') as postponed,
             min(problem) filter (status = 'unavailable') as problem from chunk_judgments"""
     ).to_dicts()
-    pairs = {name: audit.panel.counts[name] for name in (*statuses, "postponed")}
-    audit.build.warehouse.replace(
-        AUDIT_COVERAGE, [passages, {"cases": "statement_pairs", "problem": audit.panel.problem, **pairs}]
-    )
-
-
-def _record_counts(audit: Audit, journal: Journal) -> None:
-    """Zeros are kept too, so that a trend can reach the floor."""
-    counts = audit.build.warehouse.frame(
-        f"""select kind, agent, scope, count(*) filter (status = 'open') as open, count(*) filter (status != 'open') as closed, chunk_count
-        from (select agent, scope, count(*) as chunk_count from chunks group by all)
-        cross join (select unnest({list(FINDING_KINDS)}) as kind) left join findings using (kind, agent, scope) group by all"""
-    )
-    with journal.writing() as connection:
-        for row in counts.iter_rows(named=True):
-            insert(connection, "finding_counts", {"audited_at": timestamp(audit.now), **row})
-    copied = audit.build.warehouse.frame("select max(audited_at) from finding_counts").item()
-    history = journal.rows("select * from finding_counts where audited_at > ?", timestamp(copied) if copied else "")
-    audit.build.warehouse.insert(
-        FINDING_COUNTS, [row | {"audited_at": datetime.fromisoformat(row["audited_at"])} for row in history]
-    )
+    leads = {name: panel.counts[name] for name in (*statuses, "postponed")}
+    build.warehouse.replace(AUDIT_COVERAGE, [passages, {"cases": "leads", "problem": panel.problem, **leads}])
 
 
 def unavailable_judgments(rows: Callable[[str], list[tuple[Any, ...]]]) -> list[str]:
@@ -132,39 +135,42 @@ def is_audit_behind(rows: Callable[[str], list[tuple[Any, ...]]]) -> bool:
 def preview_remote(build: Build) -> list[dict[str, Any]]:
     """What the next run would send to the remote judge about the chunks that are indexed now. Nothing is sent."""
     outbox: list[dict[str, Any]] = []
-    about_passages, about_pairs = passage_panel(build), _panel(build)
-    about_passages.outbox = about_pairs.outbox = outbox
+    about_passages, about_leads = passage_panel(build), lead_panel(build)
+    about_passages.outbox = about_leads.outbox = outbox
     if about_passages.remote:
         list(judge_chunks(build, about_passages))
-        audit = Audit(build, about_pairs, datetime.now(UTC))
-        list(find_junk(audit))
-        judged_pairs(audit)
+    if about_leads.remote:
+        _audit(build, about_leads, datetime.now(UTC))
     return outbox
 
 
 def _outside_state(build: Build) -> object:
-    """Today's date is part of it, since notes go stale by themselves. So are files that only a link names."""
-    files = build.warehouse.value("select bit_xor(hash(source_id)) from sources")
+    """Today's date is part of it, since notes go stale by themselves. So are files that only a link or a path names."""
+    warehouse = build.warehouse
     return (
         build.settings.audit,
         timestamp()[:10],
-        files,
-        host_budgets(build),
-        Journal(build.home).mark("decisions", "dossier_changes"),
+        warehouse.value("select bit_xor(hash(source_id)) from sources"),
+        warehouse.rows("from repositories order by all"),
+        warehouse.value(
+            "select bit_xor(hash(fingerprint)) from sources where regexp_matches(path, '(?i)(makefile|package.json)$')"
+        ),
+        host_settings([Path(root) for (root,) in warehouse.rows("select root from corpora order by 1")]),
+        Journal(build.home).mark("decisions", "confirmations", "dossier_changes"),
     )
 
 
-def _before_pruning(build: Build) -> None:
-    drop_retired_responses(build)
-    forget_survivors(build.warehouse)
+def _recipe(build: Build) -> object:
+    panel = lead_panel(build)
+    return DETECTORS_VERSION, panel.remote and panel.remote.version([IS_RIGHT])
 
 
 AUDIT = Stage(
     "audit",
-    (FINDINGS, AUDIT_COVERAGE, FINDING_COUNTS, AUDITED_CHUNKS),
+    (FINDINGS, PROMPT_FILES, TODOS, AUDIT_COVERAGE, FINDING_COUNTS),
     _update,
-    reads=(CHUNK_JUDGMENTS, REDACTIONS, MEMORY_GAPS, PERSON_EVIDENCE, CLAIM_EVIDENCE),
-    recipe=lambda build: (DETECTORS_VERSION, _panel(build).version([RELATION])),
+    reads=(CHUNK_JUDGMENTS, LINE_DATES, REDACTIONS, MEMORY_GAPS, PERSON_EVIDENCE, CLAIM_EVIDENCE),
+    recipe=_recipe,
     watch=_outside_state,
-    before_pruning=_before_pruning,
+    before_pruning=drop_retired_responses,
 )

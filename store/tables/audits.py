@@ -1,5 +1,7 @@
 """What the audits found."""
 
+from dataclasses import replace
+
 from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
 
@@ -22,7 +24,9 @@ FINDING_KINDS = (
     "stale",
     "front_matter",
     "undated",
+    "dead_reference",
 )
+TIERS = ("sure", "lead")
 STATUSES = ("open", "resolved", "deferred", "dismissed")
 _KIND = Column("kind", TEXT, "What is wrong.", choices=FINDING_KINDS)
 
@@ -67,9 +71,20 @@ FINDINGS = Table(
     (
         Column("finding_id", TEXT, "Names it. It survives reruns and moved lines."),
         _KIND,
+        Column(
+            "tier",
+            TEXT,
+            "`sure` is nearly always right. A `lead` needs a look.",
+            choices=TIERS,
+            in_older_snapshots="if(kind in ('secret', 'denylist', 'over_budget', 'dangling_link', 'unsupported_claim'), 'sure', 'lead')",
+        ),
         Column("status", TEXT, "From the journal, so always current.", choices=STATUSES),
         Column("confidence", REAL, "From 0 to 1."),
-        Column("harm", REAL, "Orders the queue: the kind's weight, the confidence, and how exposed the place is."),
+        Column(
+            "harm",
+            REAL,
+            "Orders the queue: the kind's weight, the confidence, and how often the text reaches the model.",
+        ),
         Column("group_id", TEXT, "Shared by findings with a common cause."),
         Column("cause", TEXT, "That cause, in words."),
         Column("action", TEXT, "What to do, such as `remove`, `repair`, `merge` or `supersede`."),
@@ -81,21 +96,63 @@ FINDINGS = Table(
         Column("start_line", INTEGER, "Its first line."),
         Column("end_line", INTEGER, "Its last line."),
         Column("chunk_ids", TEXTS, "The chunks concerned: the copy to keep, or the older statement, first."),
+        Column("citations", TEXTS, "Exactly the lines at fault, as `corpus:path:first-last`.", in_older_snapshots="[]"),
         Column("evidence", TEXT, "Why it was raised. Never a secret's value."),
         Column("suggested_fix", TEXT, "What to do, in a sentence."),
         Column("details", TEXT, "JSON with facts of its kind, such as `newer` and `is_update`."),
-        Column("judge", TEXT, "The judge and its version, or `rule`."),
+        Column("rule", TEXT, "The rule that raised it."),
+        Column("judge", TEXT, "The judge that raised or confirmed it, with its version, or `rule`."),
+        Column("first_seen_at", TIME, "When an audit first raised it, or raised it again after it had gone."),
         internal("content_key", TEXT, "A hash of what it is about. A decision holds while this is unchanged."),
         Column("note", TEXT, "The reviewer's note.", optional=True),
     ),
 )
 
-AUDITED_CHUNKS = Table(
-    "audited_chunks",
-    "A chunk as the last audit saw it.",
-    ("chunk_id",),
-    (CHUNK_ID, DOCUMENT_ID, Column("state", TEXT, "A hash of its row, its judgments, the day and the settings.")),
-    is_internal=True,
+PROMPT_FILES = Table(
+    "prompt_files",
+    "A file that one host puts into the prompt.",
+    ("document_id", "host"),
+    (
+        DOCUMENT_ID,
+        CORPUS,
+        AGENT,
+        SCOPE,
+        PATH,
+        Column("host", TEXT, "The host.", choices=("openclaw", "claude_code", "codex", "cline", "hermes")),
+        Column(
+            "loaded",
+            TEXT,
+            "`each_task` is for a memory bank, which a rule has the agent read.",
+            choices=("every_turn", "each_task"),
+        ),
+        Column("tokens", INTEGER, "An estimate of the tokens that reach the model."),
+        Column("size", INTEGER, "Its size, as the host counts it."),
+        Column("unit", TEXT, "Of the size, the limit and the room.", choices=("characters", "bytes", "lines")),
+        Column("size_limit", INTEGER, "The limit that it comes closest to. Null if the host has none.", optional=True),
+        Column("room", INTEGER, "What is left of that limit. Negative past it.", optional=True),
+        Column("lines_lost", INTEGER, "How many lines the host leaves out."),
+        Column("first_line_lost", INTEGER, "The first of them.", optional=True),
+        Column("last_line_lost", INTEGER, "The last of them.", optional=True),
+    ),
+)
+
+TODOS = Table(
+    "todos",
+    "An open to-do in a note.",
+    ("document_id", "line", "text"),
+    (
+        DOCUMENT_ID,
+        CORPUS,
+        AGENT,
+        SCOPE,
+        PATH,
+        Column("line", INTEGER, "Its line, in its latest copy."),
+        replace(CHUNK_ID, meaning="The chunk on that line."),
+        Column("context", TEXT, "Its headings and parents."),
+        Column("text", TEXT, "The to-do."),
+        Column("opened_at", TIME, "When its first copy was written. Null if unknown.", optional=True),
+        Column("copies", INTEGER, "How many times daily notes have it."),
+    ),
 )
 
 AUDIT_COVERAGE = Table(
@@ -103,11 +160,11 @@ AUDIT_COVERAGE = Table(
     "How many cases of one sort the judges answered.",
     ("cases",),
     (
-        Column("cases", TEXT, "`passages` or `statement_pairs`."),
+        Column("cases", TEXT, "`passages`, or `leads` that were given a second opinion."),
         Column("answered", INTEGER, "Judged with confidence."),
         Column("abstained", INTEGER, "Judged without it."),
         Column("unavailable", INTEGER, "Not judged, because the judge failed."),
-        Column("postponed", INTEGER, "Judged locally, and waiting for the remote judge's next budget."),
+        Column("postponed", INTEGER, "Waiting for the remote judge's next budget."),
         Column("problem", TEXT, "Why the judge failed.", optional=True),
     ),
 )
@@ -121,7 +178,8 @@ FINDING_COUNTS = Table(
         _KIND,
         AGENT,
         SCOPE,
-        Column("open", INTEGER, "Those that were open."),
+        Column("open", INTEGER, "Those that were open, of both tiers."),
+        Column("sure", INTEGER, "Those of them that were sure. Null before there were tiers.", optional=True),
         Column("closed", INTEGER, "Those that were resolved, deferred or dismissed."),
         Column("chunk_count", INTEGER, "The accepted chunks of that agent and scope."),
     ),

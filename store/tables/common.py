@@ -29,6 +29,8 @@ EVENT_TIME_BASIS = Column(
         "record",
         "metadata",
         "review",
+        "git",
+        "last_updated",
         "mtime",
     ),
 )

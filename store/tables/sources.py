@@ -222,3 +222,37 @@ REDACTIONS = Table(
         Column("secret_kind", TEXT, "Such as `github_token`."),
     ),
 )
+
+LINE_DATES = Table(
+    "line_dates",
+    "A run of a note's lines that one Git commit wrote. Notes with a date in their name have none.",
+    ("document_id", "start_line"),
+    (
+        DOCUMENT_ID,
+        CORPUS,
+        AGENT,
+        SCOPE,
+        PATH,
+        Column("start_line", INTEGER, "Its first line."),
+        Column("end_line", INTEGER, "Its last line."),
+        Column("commit_id", TEXT, "The commit. Null for lines that are not committed yet.", optional=True),
+        Column("committed_at", TIME, "The commit's author date.", optional=True),
+        Column("is_imported", FLAG, "Whether the commit took in existing files, so that the lines may be older."),
+    ),
+)
+
+BLAMED_DOCUMENTS = Table(
+    "blamed_documents",
+    "A note whose lines Git has dated.",
+    ("document_id",),
+    (DOCUMENT_ID, Column("state", TEXT, "A hash of the note, and of its committed version.")),
+    is_internal=True,
+)
+
+REPOSITORIES = Table(
+    "repositories",
+    "A Git repository that holds notes.",
+    (),
+    (Column("head", TEXT, "The commit that it was at."),),
+    is_internal=True,
+)

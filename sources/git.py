@@ -1,0 +1,177 @@
+"""Ask Git about a repository, without writing to it or running anything that its configuration names.
+
+Only committed objects are read. Looking at the work tree through Git would run the repository's filters.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+_SECONDS_PER_CALL = 60
+_SAFE_OPTIONS = (
+    *("--no-pager", "--no-optional-locks", "--no-replace-objects"),
+    *("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false"),
+    *("-c", "log.follow=false", "-c", "diff.relative=false"),
+)
+# A partial clone would fetch a missing object through a program that its configuration names.
+_SAFE_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_TERMINAL_PROMPT": "0"}
+_NO_HELPERS = ("--no-textconv", "--no-ext-diff")
+_BLAME_HEADER = re.compile(rb"([0-9a-f]{40,64}) \d+ \d+")
+# A repository often begins with a README, and takes in the existing files a commit or two later.
+_OPENING_COMMITS, _FILES_IN_AN_IMPORT = 3, 4
+_MAX_RENAMES_FOLLOWED = 5
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    time: datetime
+
+
+@dataclass(frozen=True)
+class Removal:
+    commit: Commit
+    new_path: str | None = None
+    """Where it is now, if it was renamed and not deleted."""
+
+
+class Repository:
+    """Each answer is empty when Git is missing, refuses the repository, or lacks the objects."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._renames: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def head(self) -> str:
+        return self._run("rev-parse", "--verify", "--quiet", "HEAD^{commit}").decode().strip()
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The id of each committed file's content, by path."""
+        entries = (entry.partition("\t") for entry in _fields(self._run("ls-tree", "-r", "-z", self.head)))
+        return {path: about.split()[2] for about, _, path in entries}
+
+    @cached_property
+    def imports(self) -> set[str]:
+        """Commits that took in text which was written earlier, so that their date is only the latest possible."""
+        found: set[str] = set()
+        if self._run("rev-parse", "--is-shallow-repository").strip() == b"true":
+            found.update(self._run("rev-list", "--max-parents=0", self.head).decode().split())
+        files_before = 0
+        for commit in self._run("rev-list", "--reverse", self.head).decode().split()[:_OPENING_COMMITS]:
+            files = len(_fields(self._run("ls-tree", "-r", "-z", "--name-only", commit)))
+            if files - files_before >= max(_FILES_IN_AN_IMPORT, files_before):
+                found.add(commit)
+            files_before = files
+        return found
+
+    def blame(self, path: str) -> list[tuple[Commit, bytes]]:
+        """Each line of the committed file, with the commit that wrote it. Renames and moved lines are followed."""
+        output = self._run(
+            "blame", "--porcelain", "-w", "-M", "--no-textconv", "--no-ignore-revs-file", self.head, "--", path
+        )
+        commits: dict[str, Commit] = {}
+        lines: list[tuple[Commit, bytes]] = []
+        commit_id = ""
+        for line in output.split(b"\n"):
+            if header := _BLAME_HEADER.match(line):
+                commit_id = header[1].decode()
+            elif line.startswith(b"author-time "):
+                commits[commit_id] = _commit(commit_id, line.split()[1].decode())
+            elif line.startswith(b"\t"):
+                lines.append((commits[commit_id], line[1:]))
+        return lines
+
+    @cached_property
+    def deleted(self) -> dict[str, Commit]:
+        """Each path that was once committed and is not now, with the last commit that took it away."""
+        options = ("--no-renames", "--diff-filter=D", "--name-only", "-z", "--format=%x01%H %at")
+        found: dict[str, Commit] = {}
+        for entry in self._run("log", *_NO_HELPERS, *options, self.head, "--").split(b"\x01")[1:]:
+            header, *paths = _fields(entry)
+            commit = _commit(*header.split())
+            for path in paths:
+                found.setdefault(path.lstrip("\n"), commit)
+        return {path: commit for path, commit in found.items() if path not in self.files}
+
+    def removal(self, path: str) -> Removal:
+        """What became of a path in `deleted`."""
+        commit = self.deleted[path]
+        for _ in range(_MAX_RENAMES_FOLLOWED):
+            if path not in self.deleted:
+                break
+            path = self._renamed_in(self.deleted[path].id).get(path, "")
+        return Removal(commit, path if path in self.files else None)
+
+    def last_to_remove(self, path: str, pattern: str) -> Commit | None:
+        """The last commit to change a line of the file that matches a POSIX regular expression."""
+        output = self._run(
+            "log", *_NO_HELPERS, "-1", "--format=%H %at", f"-G{pattern}", self.head, "--", f":(literal){path}"
+        )
+        return _commit(*output.decode().split()[:2]) if output else None
+
+    def ignored(self, paths: list[str]) -> set[str]:
+        """Those that Git is told to leave out. They can exist on the agent's machine and not in a clone."""
+        listed = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        output = self._run("check-ignore", "--no-index", "-z", "--stdin", stdin=listed) if paths else b""
+        return {path.removeprefix("./") for path in _fields(output)}
+
+    def _renamed_in(self, commit: str) -> dict[str, str]:
+        if commit not in self._renames:
+            options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id")
+            fields = _fields(self._run("diff-tree", *_NO_HELPERS, *options, commit))
+            self._renames[commit] = dict(zip(fields[1::3], fields[2::3], strict=False))
+        return self._renames[commit]
+
+    def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        if not (git := shutil.which("git")):
+            return b""
+        # Inside a Git hook, variables such as GIT_DIR would point every call at another repository.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        try:
+            result = subprocess.run(
+                [git, *_SAFE_OPTIONS, "-C", self.folder, *arguments],
+                input=stdin,
+                capture_output=True,
+                env=environment | _SAFE_ENVIRONMENT,
+                timeout=_SECONDS_PER_CALL,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return b""
+        return result.stdout
+
+
+class Repositories:
+    """Finds the repository that a folder lies in, and opens each one once."""
+
+    def __init__(self) -> None:
+        self._of_folder: dict[Path, Repository | None] = {}
+
+    def holding(self, folder: Path) -> Repository | None:
+        if folder not in self._of_folder:
+            if os.path.lexists(folder / ".git"):
+                repository = Repository(folder)
+                self._of_folder[folder] = repository if repository.head else None
+            else:
+                self._of_folder[folder] = self.holding(folder.parent) if folder.parent != folder else None
+        return self._of_folder[folder]
+
+    def __iter__(self) -> Iterator[Repository]:
+        return iter(dict.fromkeys(filter(None, self._of_folder.values())))
+
+
+def _fields(output: bytes) -> list[str]:
+    return [os.fsdecode(field) for field in output.split(b"\0") if field]
+
+
+def _commit(commit_id: str, seconds: str) -> Commit:
+    # An author can give a commit any time, even one past the last year that Python knows.
+    return Commit(commit_id, datetime.fromtimestamp(min(max(int(seconds), 0), 2**32), UTC))

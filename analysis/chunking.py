@@ -23,7 +23,7 @@ from .note_blocks import COMMENT, Block, code_blocks, note_blocks, undated
 from .note_links import aliases, has_facts, link_rows
 from .splitting import count_tokens, split
 
-CHUNKER_VERSION = 3
+CHUNKER_VERSION = 4
 Row = dict[str, Any]
 _FROM_DOCUMENT = (
     "document_id",

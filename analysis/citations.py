@@ -1,11 +1,13 @@
 """Citations, and reading the indexed copy that one names. No file is ever opened."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..store.access import literals
 from ..store.errors import UsageError
+from ..store.packs import ACCEPTED_BLOCKS
 from .view import View
 
 _LINES = re.compile(r"(?P<place>.+?)(?::(?P<start>\d{1,15})(?:-(?P<end>\d{1,15}))?)?", re.DOTALL)
@@ -13,6 +15,8 @@ _LINES = re.compile(r"(?P<place>.+?)(?::(?P<start>\d{1,15})(?:-(?P<end>\d{1,15})
 _READABLE = """(
     select document_id, corpus, path, kind, text from documents
     union all select distinct document_id, corpus, path, 'note', null from records anti join documents using (document_id))"""
+_PACK_MEMBERS = "(select chunk_id, served_as from packed_blocks union all from loosened)"
+"""The blocks of every pack in a view's snapshot, also of those that a decision has since taken apart."""
 
 
 class _Lines(NamedTuple):
@@ -68,10 +72,30 @@ def read(view: View, citation: str, offset: int = 0, max_characters: int = 8000,
     return Passage(cite(*place), *place, text[offset:stop], len(text), stop if stop < len(text) else None)
 
 
-def cited_chunks(view: View, citation: str, table: str = "chunks") -> list[dict[str, Any]]:
+def cited_chunks(view: View, citation: str) -> list[dict[str, Any]]:
     """The chunks at a citation, of which there is at least one."""
-    if found := view.rows(f"from {table} where chunk_id = ?", [citation]):
-        return found
+    return view.chunks([citation]) or _at_lines(view, citation, "chunks")
+
+
+def cited_blocks(view: View, citation: str, table: str = ACCEPTED_BLOCKS) -> list[dict[str, Any]]:
+    """The blocks on just the cited lines, or in the chunk with that id. There is at least one."""
+    query = f"from {table} where chunk_id in {literals([citation, *blocks_of_pack(view, citation)])} order by position"
+    return view.rows(query) or _at_lines(view, citation, table)
+
+
+def cited_block_ids(view: View, citations: Iterable[str]) -> list[str]:
+    """Return the ids to override for just the cited lines, whether they are served or blocked now."""
+    blocks = (block for citation in citations for block in cited_blocks(view, citation, "candidate_chunks"))
+    return list(dict.fromkeys(block["chunk_id"] for block in blocks))
+
+
+def blocks_of_pack(view: View, chunk_id: str) -> list[str]:
+    """Return no ids if it is not a pack."""
+    query = f"select chunk_id from {_PACK_MEMBERS} where served_as = ?"
+    return view.frame(query, [chunk_id])["chunk_id"].to_list()
+
+
+def _at_lines(view: View, citation: str, table: str) -> list[dict[str, Any]]:
     document, start, end = _resolve(view, citation)
     query = f"from {table} where document_id = ? and end_line >= ? and start_line <= ? order by position"
     if found := view.rows(query, [document["document_id"], start, end]):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from ..sources.documents.symbols import spans
+from ..sources.openclaw.note_noise import noise_lines
 from ..sources.times import CLOCK, at_clock, find_date, parse_time
 
 COMMENT = re.compile(r"<!--((?:(?!<!--).){0,2000}?)-->", re.DOTALL)
@@ -157,21 +159,65 @@ def _parser() -> Any:
 def _raw_blocks(text: str, body_line: int) -> Iterator[tuple[Block, int]]:
     """Top-level blocks and list items, with a heading's level. Machine spans are parsed on their own."""
     lines = text.split("\n")
-    for first, last, reason in _spans(lines, body_line - 1):
-        tokens = _parser().parse(_SPACED_MARK.sub(r"\1 ", "\n".join(lines[first:last])))
-        for number, token in enumerate(tokens):
-            shape = _SHAPES.get(token.type)
-            if not shape or token.level != (shape == "item"):
-                continue
-            start, end = (first + offset for offset in token.map)
-            body = "\n".join(lines[start:end])
-            level = int(token.tag[1]) if shape == "heading" else 0
-            if level:
-                body = tokens[number + 1].content
-            elif shape == "item":
-                body = body[marker.end() :] if (marker := _MARKER.match(body)) else body
-            skipped = body[: len(body) - len(body.lstrip())].count("\n") if body.strip() else 0
-            yield Block(shape, body.strip(), start + 1 + skipped, machine_reason=reason), level
+    noise, separators = noise_lines(lines), _separators(lines)
+    for span_first, span_last, span_reason in _spans(lines, body_line - 1):
+        for first, last, is_noise in _runs(lines, span_first, span_last, noise, separators):
+            blocks = list(_parsed(lines, first, last, span_reason or ("transport" if is_noise else None)))
+            yield from _as_entry(blocks, lines) if separators else blocks
+
+
+def _separators(lines: list[str]) -> set[int]:
+    """Return the indexes of the lines with which Hermes parts the entries of a memory file."""
+    found, is_fenced = set(), False
+    for number, line in enumerate(lines):
+        is_fenced ^= line.lstrip().startswith("```")
+        if line.strip() == "§" and not is_fenced:
+            found.add(number)
+    return found
+
+
+def _runs(
+    lines: list[str], first: int, last: int, noise: set[int], separators: set[int]
+) -> Iterator[tuple[int, int, bool]]:
+    """Cut a range of lines at each separator, and wherever noise begins or ends. Yields whether each run is noise."""
+    start, is_noise = first, False
+    for number in range(first, last):
+        if number in separators:
+            yield start, number, is_noise
+            start = number + 1
+        elif lines[number].strip() and (number in noise) != is_noise:
+            yield start, number, is_noise
+            start, is_noise = number, not is_noise
+    yield start, last, is_noise
+
+
+def _as_entry(blocks: list[tuple[Block, int]], lines: list[str]) -> Iterator[tuple[Block, int]]:
+    """Join what lies between two separators into one block. Only a heading still divides it."""
+    for is_heading, group in groupby(blocks, lambda pair: pair[1] > 0):
+        pairs = list(group)
+        if is_heading:
+            yield from pairs
+            continue
+        first, last = pairs[0][0], pairs[-1][0]
+        whole = "\n".join(lines[first.line - 1 : last.line + last.text.count("\n")]).strip()
+        yield replace(first, shape="entry", text=first.text if first is last else whole), 0
+
+
+def _parsed(lines: list[str], first: int, last: int, reason: str | None) -> Iterator[tuple[Block, int]]:
+    tokens = _parser().parse(_SPACED_MARK.sub(r"\1 ", "\n".join(lines[first:last])))
+    for number, token in enumerate(tokens):
+        shape = _SHAPES.get(token.type)
+        if not shape or token.level != (shape == "item"):
+            continue
+        start, end = (first + offset for offset in token.map)
+        body = "\n".join(lines[start:end])
+        level = int(token.tag[1]) if shape == "heading" else 0
+        if level:
+            body = tokens[number + 1].content
+        elif shape == "item":
+            body = body[marker.end() :] if (marker := _MARKER.match(body)) else body
+        skipped = body[: len(body) - len(body.lstrip())].count("\n") if body.strip() else 0
+        yield Block(shape, body.strip(), start + 1 + skipped, machine_reason=reason), level
 
 
 def _plain_blocks(text: str) -> Iterator[tuple[Block, int]]:

@@ -14,6 +14,7 @@ from ..store.decisions import overlays
 from ..store.errors import require_choice
 from ..store.home import Home
 from ..store.journal import Journal
+from ..store.packs import CHUNKS_AND_BLOCKS
 from ..store.settings import CURATED, Settings
 from ..store.warehouse import Database, Parameters
 from .knowledge.fresh import keep_fresh_rows
@@ -31,11 +32,19 @@ class View:
     """Its connection shadows each scoped table with a filtered view, so no query can forget the filter."""
 
     def __init__(
-        self, home: Home, settings: Settings, access: Access, database: Database, is_fresh: bool = False
+        self,
+        home: Home,
+        settings: Settings,
+        access: Access,
+        database: Database,
+        is_fresh: bool = False,
+        has_loose_blocks: bool = False,
     ) -> None:
         self.home, self.settings, self.access = home, settings, access
         self.is_fresh = is_fresh
         """Whether cards or claims have changed since the index was made."""
+        self.has_loose_blocks = has_loose_blocks
+        """Whether a decision has taken apart a pack that the index holds whole."""
         self._database, self._lock = database, threading.RLock()
         self._derived: dict[object, Any] = {}
         self._counts: dict[str, int] = {}
@@ -72,7 +81,7 @@ class View:
                 database.connection.execute(
                     f"create temp view {table.name} as from {rows} where {_visible(table, access)}"
                 )
-        return cls(home, settings, access, database, is_fresh)
+        return cls(home, settings, access, database, is_fresh, "packed_blocks" in overlaid)
 
     def frame(self, query: str, parameters: Parameters = None) -> pl.DataFrame:
         with self._lock:
@@ -82,8 +91,9 @@ class View:
         return self.frame(query, parameters).to_dicts()
 
     def chunks(self, chunk_ids: Sequence[str]) -> list[dict[str, Any]]:
-        """The visible ones among these, in this order."""
-        found = {row["chunk_id"]: row for row in self.rows(f"from chunks where chunk_id in {literals(chunk_ids)}")}
+        """The visible ones among these, in this order. The id of a packed block gives that block alone."""
+        rows = self.rows(f"from {CHUNKS_AND_BLOCKS} where chunk_id in {literals(chunk_ids)}")
+        found = {row["chunk_id"]: row for row in rows}
         return [found[chunk_id] for chunk_id in chunk_ids if chunk_id in found]
 
     def derived(self, build: Callable[["View"], Derived]) -> Derived:
@@ -102,7 +112,7 @@ class View:
     @cached_property
     def has_hidden_chunks(self) -> bool:
         indexed = "document_id not in (select document_id from outdated)" if self.is_fresh else "true"
-        return self.count(indexed) < self.index_size
+        return self.has_loose_blocks or self.count(indexed) < self.index_size
 
     def count(self, where: str) -> int:
         """Of the visible chunks."""
@@ -150,7 +160,8 @@ def _visible(table: tables.Table, access: Access) -> str:
         return "true"
     if table.name == "findings" and access.audience != "owner":
         # A finding quotes its chunks, and must not serve one that has since been blocked.
-        return f"{access.sql} and not list_has_any(chunk_ids, (select coalesce(list(chunk_id), []) from quarantine))"
+        blocked = "select chunk_id from quarantine union select served_as from loosened"
+        return f"{access.sql} and not list_has_any(chunk_ids, (select coalesce(list(chunk_id), []) from ({blocked})))"
     if {"agent", "scope"} <= names:
         return access.sql
     if "chunk_id" in names:

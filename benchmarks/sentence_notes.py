@@ -1,4 +1,4 @@
-"""A corpus of any size up to about 200,000 chunks: LongMemEval's sentences as dated notes, one to a line."""
+"""A corpus of any size up to about 200,000 chunks: LongMemEval's sentences as dated notes, one to a paragraph."""
 
 import re
 from pathlib import Path
@@ -19,7 +19,7 @@ def write_sentence_notes(data: Path, state: Path, count: int) -> None:
         path = state / f"workspace-a{number % AGENTS}" / "memory" / f"{started:%Y-%m-%d}-{session_id}.md"
         if fresh and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("".join(f"- {sentence}\n" for sentence in fresh))
+            path.write_text("".join(f"{sentence}\n\n" for sentence in fresh))
         if len(seen) == count:
             return
     raise SystemExit(f"The data holds only {len(seen):,} sentences.")

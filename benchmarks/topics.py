@@ -41,7 +41,8 @@ def banking(options: Namespace) -> list[dict[str, str]]:
 
 def run_on(options: Namespace, rows: list[dict[str, str]], name: str, is_fresh: bool = True) -> Path:
     (corpus := options.work / name).mkdir(exist_ok=True)
-    (corpus / "queries.md").write_text("".join(f"- {' '.join(row['text'].split())}\n" for row in rows))
+    # A rule after each keeps it from sharing a chunk with the next.
+    (corpus / "queries.md").write_text("".join(f"- {' '.join(row['text'].split())}\n***\n" for row in rows))
     if is_fresh:
         shutil.rmtree(options.work / f"{name}-home", ignore_errors=True)
     memlens(options.work / f"{name}-home", "run", corpus)
@@ -59,7 +60,7 @@ def quality(options: Namespace) -> None:
     found = memory.sql(
         "select chunk_id, start_line, topic_id, text_hash from chunk_topics join chunks using (chunk_id) order by text_hash"
     )
-    truth = [rows[line - 1]["category"] for line in found["start_line"]]
+    truth = [rows[line // 2]["category"] for line in found["start_line"]]
     report("pipeline", chunks=len(found), topics=found["topic_id"].n_unique(), nmi=nmi(truth, found["topic_id"]))
     np.save(options.work / "vectors.npy", load_vectors(memory._reader.view().index, found["chunk_id"].to_list()))
     # The second of each counts, so that UMAP's first compilation does not.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..analysis.citations import cited_chunks, read
+from ..analysis.citations import cited_blocks, read
 from ..analysis.people.statements import MAX_BLURB_CHARACTERS, MAX_BLURB_WORDS
 from ..analysis.search.hits import citation_of
 from ..analysis.view import View
@@ -34,7 +34,7 @@ def _evidence(view: View, agent: str, what: str, citations: object) -> list[dict
         raise UsageError(f"{what} needs a list of 1 to {MAX_CITATIONS} citations.")
     chunks, length = [], 0
     for citation in map(str, citations):
-        found = cited_chunks(view, citation)
+        found = cited_blocks(view, citation)
         if not is_approved([found[0]["corpus"]], view.settings.people.corpora):
             raise UsageError(
                 f"{citation} is in the corpus {found[0]['corpus']!r}, which people.corpora does not approve."

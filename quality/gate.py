@@ -1,7 +1,7 @@
 """Split candidate chunks into `chunks` and `quarantine`.
 
 The gate is a data step, not only a check: later stages read `chunks`, so however they are launched they
-never see a blocked passage.
+never see a blocked passage. It judges single blocks, and packs the short ones that it accepts afterwards.
 """
 
 import shutil
@@ -10,24 +10,31 @@ import polars as pl
 
 from ..store.decisions import BLOCKED_BY_REVIEW, standing_overrides, with_set_times
 from ..store.journal import Journal
+from ..store.packs import ACCEPTED_BLOCKS
 from ..store.stages import Build, Metrics, Stage
 from ..store.tables.audits import GATE_RESULTS, GATE_WARNINGS
-from ..store.tables.chunks import CANDIDATE_CHUNKS, CHUNKS, QUARANTINE
+from ..store.tables.chunks import CANDIDATE_CHUNKS, CHUNKS, PACKED_BLOCKS, PACKED_NOTES, QUARANTINE
 from ..store.warehouse import Database, Warehouse
+from .moves import follow_moves
+from .packing import pack_notes, packing_recipe, unpack_changed_notes
+from .recut_blocks import follow_recut_blocks
 from .user_expectations import load_expectations
 
 RULES_VERSION = 1
 _ROWS_PER_BATCH = 50_000
-_UNJUDGED = "candidate_chunks anti join chunks using (row_hash) anti join quarantine using (row_hash)"
+_UNJUDGED = f"candidate_chunks anti join {ACCEPTED_BLOCKS} using (row_hash) anti join quarantine using (row_hash)"
 
 
 def _update(build: Build) -> Metrics:
     warehouse, own = build.warehouse, load_expectations(build.home)
+    follow_recut_blocks(build)
+    follow_moves(warehouse, Journal(build.home))
     warehouse.keep("overrides", standing_overrides(Journal(build.home), warehouse, "candidate_chunks"))
+    changed_notes = unpack_changed_notes(warehouse)
     for table in (CHUNKS, QUARANTINE):
         warehouse.execute(
-            f"""delete from {table.name}
-            where row_hash not in (select row_hash from candidate_chunks) or chunk_id in (select chunk_id from overrides)"""
+            f"""delete from {table.name} where block != 'pack' and (
+                row_hash not in (select row_hash from candidate_chunks) or chunk_id in (select chunk_id from overrides))"""
         )
     warehouse.execute("delete from gate_warnings where chunk_id not in (select chunk_id from chunks)")
     pending = warehouse.frame(f"select row_hash from {_UNJUDGED}")
@@ -44,6 +51,7 @@ def _update(build: Build) -> Metrics:
                 rows.with_columns(codes=pl.Series(suite.reasons(rows), dtype=pl.List(pl.String))),
                 warning_codes,
             )
+    pack_notes(build, changed_notes)
     return {"chunks_judged": len(pending)}
 
 
@@ -84,14 +92,17 @@ def blocked_counts(database: Database) -> dict[str, int]:
 
 
 def gate_problems(database: Database) -> list[str]:
-    """Every candidate must be in exactly one of the two tables, and they must hold nothing else."""
+    """Every candidate must be in exactly one chunk or in quarantine, and they must hold nothing else."""
     astray = database.value(
-        """select count(*) from (
+        f"""select count(*) from (
             select row_hash from (
                 select row_hash, 1 as side from candidate_chunks
-                union all select row_hash, -1 from chunks
+                union all select row_hash, -1 from {ACCEPTED_BLOCKS} where served_as in (select chunk_id from chunks)
                 union all select row_hash, -1 from quarantine)
             group by 1 having sum(side) != 0)"""
+    )
+    astray += database.value(
+        "select count(*) from chunks where block = 'pack' and chunk_id not in (select served_as from packed_blocks)"
     )
     if not astray:
         return []
@@ -100,10 +111,10 @@ def gate_problems(database: Database) -> list[str]:
 
 GATE = Stage(
     "gate",
-    (CHUNKS, QUARANTINE, GATE_WARNINGS),
+    (CHUNKS, QUARANTINE, GATE_WARNINGS, PACKED_BLOCKS, PACKED_NOTES),
     _update,
     reads=(CANDIDATE_CHUNKS,),
-    recipe=lambda build: (RULES_VERSION, load_expectations(build.home)),
+    recipe=lambda build: (RULES_VERSION, load_expectations(build.home), packing_recipe(build)),
     watch=lambda build: Journal(build.home).mark("overrides"),
 )
 DOCUMENT_GATE = Stage(

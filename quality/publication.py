@@ -15,6 +15,7 @@ from ..store.errors import MemlensError
 from ..store.hashing import digest
 from ..store.home import Home
 from ..store.journal import Journal
+from ..store.packs import CHUNKS_AND_BLOCKS
 from ..store.settings_file import load_settings
 from ..store.sightings import record_sightings
 from ..store.stages import Build, Metrics, Stage, open_build, revisions
@@ -121,8 +122,8 @@ def _drop_rows_of_deleted_chunks(build: Build, stage: Stage) -> None:
     """An index-only run leaves later stages behind, but what was deleted must still go from their tables."""
     conditions = {
         "chunk_id": "chunk_id not in (select chunk_id from chunks)",
-        "chunk_ids": """rowid in (select row from (select rowid as row, unnest(chunk_ids) as chunk_id from {table})
-            anti join chunks using (chunk_id))""",
+        "chunk_ids": f"""rowid in (select row from (select rowid as row, unnest(chunk_ids) as chunk_id from {{table}})
+            anti join {CHUNKS_AND_BLOCKS} using (chunk_id))""",
         "document_id": "document_id not in (select document_id from documents)",
     }
     with build.warehouse.transaction():

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from ..analysis.citations import cited_chunks
+from ..analysis.citations import blocks_of_pack, cited_block_ids
 from ..analysis.search.filters import Moment, moment
 from ..analysis.view import Queries, View
 from ..sources.redaction import redacted
@@ -16,13 +16,9 @@ from ..store.decisions import TEXT_OVERRIDE
 from ..store.errors import UsageError, require_choice
 from ..store.journal import Journal, insert, timestamp
 from ..store.tables.audits import FINDING_KINDS, STATUSES, TIERS
+from .moves import anchor
 
 DECISIONS = {"resolve": "resolved", "defer": "deferred", "dismiss": "dismissed", "reopen": "open"}
-# Of a finding's chunks: not the copy to keep, and not the newer statement.
-CHUNKS_AT_FAULT = (
-    "case kind when 'duplicate' then chunk_ids[2:] when 'contradiction' then chunk_ids[:1] else chunk_ids end"
-)
-_JUDGED = "(from chunks union all by name from quarantine)"
 _DEFERRAL = timedelta(30)
 _MAX_NOTE_CHARACTERS = 4000
 
@@ -93,7 +89,7 @@ def _decide(view: View, target: str, decision: str, note: str | None, end: datet
     }
     with Journal(view.home).writing() as connection:
         for row in findings:
-            chunk_id = next(iter(row["chunk_ids"]), None)
+            chunk_id = next(iter(row["block_ids"]), None)
             insert(
                 connection,
                 "decisions",
@@ -134,7 +130,7 @@ def forget_text(view: View, target: str, note: str | None) -> int:
 
 
 def _texts_of(view: View, chunk_ids: Sequence[str]) -> list[str]:
-    query = f"select distinct {TEXT_OVERRIDE} as target from {_JUDGED} where chunk_id in {literals(chunk_ids)}"
+    query = f"select distinct {TEXT_OVERRIDE} as target from candidate_chunks where chunk_id in {literals(chunk_ids)}"
     return view.frame(query)["target"].to_list()
 
 
@@ -143,14 +139,30 @@ def _record_overrides(view: View, field: str, values: Mapping[str, str | None], 
     with Journal(view.home).writing() as connection:
         for target, value in values.items():
             insert(connection, "overrides", shared | {"chunk_id": target, "value": value})
+        # Now and not in the next run, by which the note may have been renamed.
+        anchor(view, connection, values)
 
 
 def _targeted_chunks(view: View, target: str) -> list[str]:
-    query = f"""select distinct unnest({CHUNKS_AT_FAULT}) as id
+    """Return the ids of blocks, never of packs."""
+    query = """select distinct unnest(block_ids) as id
         from findings where finding_id = $1 or (group_id = $1 and status = 'open') order by 1"""
     if found := view.frame(query, [target])["id"].to_list():
         return found
-    return [chunk["chunk_id"] for chunk in cited_chunks(view, target, _JUDGED)]
+    return _decided_pack(view, target) or cited_block_ids(view, [target])
+
+
+def _decided_pack(view: View, target: str) -> list[str]:
+    """Return the blocks of a pack. The journal keeps them, so that its id can undo a block after a run took it apart."""
+    journal = Journal(view.home)
+    if members := blocks_of_pack(view, target):
+        with journal.writing() as connection:
+            for chunk_id in members:
+                insert(connection, "decided_packs", {"pack_id": target, "chunk_id": chunk_id}, "insert or ignore")
+    else:
+        members = [row["chunk_id"] for row in journal.rows("select * from decided_packs where pack_id = ?", target)]
+    query = f"select chunk_id from candidate_chunks where chunk_id in {literals(members)} order by position"
+    return view.frame(query)["chunk_id"].to_list()
 
 
 def _note(note: str | None) -> str | None:

@@ -91,7 +91,7 @@ RULES = (
     ),
     Rule(
         "machine_text",
-        "Dreaming output or recalled memory inside a note.",
+        "Dreaming output, recalled memory or a host's transport text inside a note.",
         pl.col("machine_reason").is_not_null(),
         "",
         at_most=0,

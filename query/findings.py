@@ -78,7 +78,7 @@ class Findings:
                 review.named_findings(view, group)
             where = f"{review.finding_filter(kinds, status, group, tier)} and {_is_new(view, new, baseline)}"
             return view.frame(
-                f"select * exclude (content_key, document_id) from findings where {where} order by tier desc, harm desc, finding_id"
+                f"select * exclude (content_key, document_id, block_ids) from findings where {where} order by tier desc, harm desc, finding_id"
             )
 
         return self._reader.read(call)
@@ -98,7 +98,7 @@ class Findings:
 
     def todos(self) -> pl.DataFrame:
         """The open to-dos in notes, the oldest first. `age_days` is null where a note has no date."""
-        query = """select * exclude (document_id), date_diff('day', opened_at, now()) as age_days
+        query = """select * exclude (document_id, block_id), date_diff('day', opened_at, now()) as age_days
             from todos order by opened_at nulls last, corpus, path, line"""
         return self._reader.read(lambda view: view.frame(query))
 

@@ -15,13 +15,16 @@ from ..sources.redaction import redacted
 from ..store.access import literal
 from ..store.errors import UsageError, require_choice
 from ..store.journal import Journal, timestamp
-from ..store.tables.responses import GAP_KINDS
+from ..store.tables.responses import GAP_KINDS, MEMORY_GAPS
 from .reader import Reader
 
 Result = TypeVar("Result")
 _MAX_ANNOTATION_CHARACTERS = 120
 _LISTED = """exchange_id, asked_at, agent, speaker, model, status, outcome, basis, feedback, is_dissatisfied, is_repeated,
     intensity, task, request, answer, reaction, conversation_id, feedback_message_id"""
+_GAP_NAMES = [column.name for column in MEMORY_GAPS.public_columns]
+_GAP_COLUMNS = ", ".join(_GAP_NAMES)
+_LISTED_GAP_COLUMNS = ", ".join(f"g.{name}" for name in _GAP_NAMES if name not in ("document_id", "scope"))
 
 
 def _period(view: View, since: Moment | None, until: Moment | None) -> str:
@@ -94,7 +97,7 @@ class Responses:
         require_choice("kind of gap", kind or "unknown", GAP_KINDS)
         return self._read(
             lambda view: view.frame(
-                f"""select g.* exclude (document_id, scope, revision), speaker, request, answer, reaction
+                f"""select {_LISTED_GAP_COLUMNS}, speaker, request, answer, reaction
                 from memory_gaps g join exchanges using (exchange_id) join response_audits using (exchange_id)
                 where kind = coalesce(?, kind) and {_period(view, since, until)}
                 order by kind = 'unknown', citations = [], feedback_confidence desc, asked_at desc, exchange_id""",
@@ -119,7 +122,7 @@ class Responses:
                 for part in ("history", "request", "answer", "reaction", "later")
                 for message in getattr(exchange, part)
             ]
-            gaps = view.rows("select * exclude (revision) from memory_gaps where exchange_id = ?", [exchange_id])
+            gaps = view.rows(f"select {_GAP_COLUMNS} from memory_gaps where exchange_id = ?", [exchange_id])
             return found[0] | {"messages": parts, "gap": next(iter(gaps), None)}
 
         return self._read(call)

@@ -14,8 +14,8 @@ from markupsafe import Markup
 from ..analysis.view import View
 from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.prompt_files import WARN_FROM
-from ..quality.review import CHUNKS_AT_FAULT
 from ..query import Memory
+from ..store.packs import ACCEPTED_BLOCKS
 from ..store.tables.audits import FINDING_KINDS
 from . import charts
 from .knowledge import knowledge_section
@@ -93,9 +93,9 @@ def _prompts(memory: Memory) -> list[dict[str, Any]]:
 
 def _health(view: View) -> dict[str, Any]:
     marked = f"""select *, coalesce(fault, 'clean') as state from chunks left join (
-            select chunk_id, first(kind order by list_position({list(_FAULTS)}, kind)) as fault
-            from (select kind, unnest({CHUNKS_AT_FAULT}) as chunk_id from findings
-                where status = 'open' and tier = 'sure' and kind in {_FAULTS})
+            select served_as as chunk_id, first(f.kind order by list_position({list(_FAULTS)}, f.kind)) as fault
+            from (select kind, unnest(block_ids) as chunk_id from findings
+                where status = 'open' and tier = 'sure' and kind in {_FAULTS}) f join {ACCEPTED_BLOCKS} using (chunk_id)
             group by 1) using (chunk_id)"""
     (totals,) = view.rows(
         f"""select count(*) as chunks, count(distinct document_id) as documents, count(*) filter (state != 'clean') as faulty,

@@ -4,6 +4,7 @@ The pipeline applies decisions as it builds. Readers lay the same SQL over a sna
 the very next read.
 """
 
+import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -11,6 +12,7 @@ import polars as pl
 
 from .access import literals
 from .journal import Journal, timestamp
+from .packs import accepted_blocks
 from .warehouse import Database
 
 BLOCKED_BY_REVIEW = "blocked_by_review"
@@ -18,7 +20,11 @@ BY_TEXT = "text:"
 TEXT_OVERRIDE = f"'{BY_TEXT}' || left(md5(agent || chr(10) || text), 20)"
 """Stands in for a chunk's id, where an override is to follow its text through renames and copies."""
 _CONFIRMED = 0.9
-_QUOTING = ("person_evidence", "person_doubts", "chunk_topics", "entity_mentions", "todos")
+_ALL_OVERRIDES = """(select id, chunk_id, field, value from overrides union all
+    select id, i.chunk_id, field, value from inherited_overrides i join overrides on id = override_id)"""
+OVERRIDE_TARGETS = f"select distinct chunk_id from {_ALL_OVERRIDES}"
+_QUOTING_A_BLOCK = ("person_evidence", "person_doubts", "todos")
+_QUOTING = (*_QUOTING_A_BLOCK, "chunk_topics", "entity_mentions")
 _QUOTING_SEVERAL = ("findings", "memory_gaps", "card_proposals")
 
 
@@ -63,7 +69,7 @@ def standing_overrides(journal: Journal, database: Database, table: str) -> pl.D
 
     An override on a text holds for every chunk of `table` that has it.
     """
-    rows, holders = journal.rows("select chunk_id, field, value from overrides order by id"), {}
+    rows, holders = journal.rows(f"select * from {_ALL_OVERRIDES} order by id"), {}
     if texts := {row["chunk_id"] for row in rows if row["chunk_id"].startswith(BY_TEXT)}:
         query = f"select {TEXT_OVERRIDE} as target, list(chunk_id) from {table} where target in {literals(texts)} group by 1"
         holders = dict.fromkeys(texts, ()) | dict(database.rows(query))
@@ -77,6 +83,14 @@ def standing_overrides(journal: Journal, database: Database, table: str) -> pl.D
     )
 
 
+def inherit_overrides(connection: sqlite3.Connection, old_id: str, new_id: str) -> None:
+    """Make the overrides so far on one block hold for another too. Each keeps its place in the order of decisions."""
+    connection.execute(
+        f"insert or ignore into inherited_overrides select ?, id from {_ALL_OVERRIDES} where chunk_id = ?",
+        [new_id, old_id],
+    )
+
+
 def with_set_times(table: str) -> str:
     """SQL for a table of chunks joined to a table named `overrides`."""
     return f"""select c.* replace (
@@ -84,10 +98,25 @@ def with_set_times(table: str) -> str:
         ), serving from {table} c left join overrides using (chunk_id)"""
 
 
+def _loosen_packs(database: Database, is_hidden: str) -> bool:
+    """List in `loosened` every block of a pack that an override has changed since the run. Returns whether any is.
+
+    Until the next run those blocks are served one by one, so that the override reaches only its own lines.
+    """
+    database.connection.execute(
+        f"""insert into loosened select chunk_id, served_as from packed_blocks where served_as in (
+            select served_as from packed_blocks left join overrides using (chunk_id)
+            where serving = 'block' or {is_hidden}
+                or (set_time is not null and (set_time != event_time or event_time_basis != 'review')))"""
+    )
+    return database.value("select count(*) > 0 from loosened")
+
+
 def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str], is_fresh: bool) -> dict[str, str]:
     """For each table that the journal changes, the query that stands in for the snapshot's own.
 
     `is_fresh` says that the tables `outdated`, `fresh_documents` and `fresh_chunks` hold later cards and claims.
+    Also makes the table `loosened`.
     """
     queries: dict[str, str] = {}
 
@@ -101,11 +130,20 @@ def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str],
         for name in (*fresh, "quarantine"):
             queries[name] = f"from snapshot.{name} anti join outdated using (document_id)"
             queries[name] += f" union all from {fresh[name]}" if name in fresh else ""
-    overrides = standing_overrides(journal, database, current("chunks"))
+    overrides = standing_overrides(journal, database, accepted_blocks(current("chunks")))
+    database.connection.execute("create temp table loosened (chunk_id varchar, served_as varchar)")
     if len(overrides) or hidden_chunks:
         database.keep("overrides", overrides)
-        chunks = with_set_times(current("chunks"))
         is_hidden = f"chunk_id in {literals(hidden_chunks)}" if hidden_chunks else "false"
+        if _loosen_packs(database, is_hidden):
+            queries["chunks"] = f"""from {current("chunks")} where chunk_id not in (select served_as from loosened)
+                union all select * exclude (served_as) from snapshot.packed_blocks semi join loosened using (chunk_id)"""
+            queries["packed_blocks"] = "from snapshot.packed_blocks anti join loosened using (chunk_id)"
+            for name in _QUOTING_A_BLOCK:
+                queries[name] = f"""select e.* replace (coalesce(l.chunk_id, e.chunk_id) as chunk_id)
+                    from snapshot.{name} e left join loosened l on l.chunk_id = e.block_id"""
+            withdrawn.append("select served_as from loosened")
+        chunks = with_set_times(current("chunks"))
         queries["chunks"] = (
             f"select * exclude (serving) from ({chunks}) where serving is distinct from 'block' and not {is_hidden}"
         )
@@ -114,7 +152,7 @@ def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str],
         withdrawn.append("select chunk_id from overrides where serving = 'block'")
     if len(withdrawn) > 1:
         database.keep("withdrawn", database.frame(" union ".join(withdrawn)))
-        queries |= {name: f"from snapshot.{name} anti join withdrawn using (chunk_id)" for name in _QUOTING}
+        queries |= {name: f"from {current(name)} anti join withdrawn using (chunk_id)" for name in _QUOTING}
     if is_fresh:
         # A finding on a blocked chunk stays in the queue, but not one on a card that has since been changed.
         for name in _QUOTING_SEVERAL:

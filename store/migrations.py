@@ -89,4 +89,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "create table findings_seen (content_key text primary key, at text not null) without rowid",
         "create table finished_runs (at text not null)",
     ),
+    # 8. The blocks of each pack that a reviewer named.
+    ("create table decided_packs (pack_id text, chunk_id text, primary key (pack_id, chunk_id)) without rowid",),
+    # 9. What lets an override follow its note to a new path. It holds hashes, and no text or path.
+    (
+        "create table note_sightings (document_id text primary key, seen_at text not null) without rowid",
+        """create table override_anchors (
+            chunk_id text primary key, text_key text not null, number integer not null, outline text not null,
+            lost_at text)""",
+        """create table inherited_overrides (
+            chunk_id text, override_id integer, primary key (chunk_id, override_id)) without rowid""",
+        "create index overrides_by_target on overrides (chunk_id)",
+    ),
 )

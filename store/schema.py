@@ -26,9 +26,9 @@ class Column:
     """SQL for its value in a snapshot that was published before it existed."""
 
 
-def internal(name: str, type: str, meaning: str, optional: bool = False) -> Column:
+def internal(name: str, type: str, meaning: str, optional: bool = False, older: str = "null") -> Column:
     """Bookkeeping: not documented, and free to change."""
-    return Column(name, type, meaning, optional, is_internal=True)
+    return Column(name, type, meaning, optional, is_internal=True, in_older_snapshots=older)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import polars as pl
 
 from . import snapshots
 from .journal import Journal, timestamp
+from .packs import ACCEPTED_BLOCKS
 from .stages import Build
 
 TEXT_KEY = "left(md5(agent || chr(10) || text), 20)"
@@ -17,7 +18,8 @@ def record_sightings(build: Build) -> None:
     journal, previous = Journal(build.home), next(iter(snapshots.published(build.home)), None)
     known = sightings(journal)["text_key"]
     present = build.warehouse.frame(
-        f"select {TEXT_KEY} as text_key, corpus from chunks where kind = 'note' union all select 'corpus ' || corpus, corpus from corpora"
+        f"""select {TEXT_KEY} as text_key, corpus from {ACCEPTED_BLOCKS} where kind = 'note'
+        union all select 'corpus ' || corpus, corpus from corpora"""
     )
     new, now = present.filter(~pl.col("text_key").is_in(known.implode())), timestamp()
     if len(new):

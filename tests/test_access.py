@@ -27,8 +27,8 @@ def built(tmp_path_factory):
         name = mark(agent, scope)
         folder = project.folder / name
         (folder / "skill").mkdir(parents=True)
-        lines = (f"- Note {n} on {subject}, {name}.\n" for subject in SUBJECTS for n in range(4))
-        (folder / f"2026-03-01-{name}.md").write_text("".join(lines) + "- The same line stands everywhere.\n")
+        lines = (f"Note {n} on {subject}, {name}.\n\n" for subject in SUBJECTS for n in range(4))
+        (folder / f"2026-03-01-{name}.md").write_text("".join(lines) + "The same line stands everywhere.\n")
         (folder / "skill/SKILL.md").write_text(f"---\nname: {name}\ndescription: Book {SUBJECTS[2]}.\n---\n")
         project.configure(corpora={name: {"path": str(folder), "agent": agent, "scope": scope}})
     for agent in AGENTS:

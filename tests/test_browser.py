@@ -79,7 +79,7 @@ def test_the_report_and_its_map(browser, demo, width, scheme):
 
 def test_markup_in_a_note_is_shown_as_text_and_a_sample_says_so(browser, project, monkeypatch):
     for subject in ("The walrus ate {} clams", "Invoice {} was paid", "I ran {} laps"):
-        project.write(f"<b>{subject[:3]}.md", "".join(f"- {subject.format(n)} {HOSTILE}\n" for n in range(12)))
+        project.write(f"<b>{subject[:3]}.md", "".join(f"- {subject.format(n)} {HOSTILE}\n\n---\n" for n in range(12)))
     project.configure(audit={"denylist": ["<script>"]})
     monkeypatch.setattr(report_page, "MAX_POINTS", 20)
     project.run()

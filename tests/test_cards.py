@@ -156,7 +156,7 @@ def test_purging_and_expunging_leave_no_bytes_and_hold_across_runs(studio):
     assert not studio.files_holding("armalade") and not studio.files_holding("ARMALADE")
     studio.run("index", rebuild=True)
     assert memory.cards.remember("It was Marmalade-7741 once.").text == "It was [EXPUNGED] once."
-    assert "The gate code is [EXPUNGED], by the side door." in texts(memory, "gate code")
+    assert "The gate code is [EXPUNGED], by the side door." in "\n".join(texts(memory, "gate code"))
     assert not studio.files_holding("armalade")
 
 
@@ -171,7 +171,7 @@ def test_a_forgotten_chunk_stays_forgotten_when_its_file_is_renamed(project):
     assert texts(memory, "ferry") == ["The bus leaves at one."] and "ferry" not in memory.get("b.md").text
     memory.findings.review("b.md:1", "release")
     project.build()
-    assert texts(memory, "ferry")[0] == "The ferry leaves at noon."
+    assert "The ferry leaves at noon." in texts(memory, "ferry")[0]
 
 
 def test_proposals_come_from_unsaved_facts_and_a_rejected_one_never_returns(studio):

@@ -72,7 +72,7 @@ def chunks_of(encoder, text, max_tokens=64):
 def test_a_note_is_cut_by_its_structure(project):
     project.write("2026-03-02.md", NOTE)
     project.build()
-    assert project.rows("select start_line, end_line, context, text from chunks order by position") == [
+    assert project.rows("select start_line, end_line, context, text from candidate_chunks order by position") == [
         (6, 7, "Studio > Kiln", "First line,\nsecond line."),
         (9, 9, "Studio > Kiln", "Glazes:"),
         (10, 11, "Studio > Kiln > Glazes", "celadon\n  - from the March batch"),
@@ -81,9 +81,9 @@ def test_a_note_is_cut_by_its_structure(project):
         (19, 23, "Studio > Kiln > 14:30 Firing", "```sh\n# not a heading\n\nfire --cone 6\n```"),
         (25, 25, "Studio > Kiln", "Ana moved to Ghent"),
     ]
-    assert project.rows("select importance, status, event_time, event_time_basis from chunks order by position")[
-        3:6
-    ] == [
+    assert project.rows(
+        "select importance, status, event_time, event_time_basis from candidate_chunks order by position"
+    )[3:6] == [
         (0.7, None, datetime(2026, 3, 2, tzinfo=UTC), "file_name"),
         (None, "superseded", datetime(2026, 1, 5, tzinfo=UTC), "comment"),
         (None, None, datetime(2026, 3, 2, 14, 30, tzinfo=UTC), "heading"),

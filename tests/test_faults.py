@@ -24,13 +24,13 @@ from memlens.store import integrity
 
 
 def crates(count, what="bolts"):
-    return "".join(f"- Crate {number} holds {what}.\n" for number in range(count))
+    return "".join(f"Crate {number} holds {what}.\n\n" for number in range(count))
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("faults"))
-    project.write("a.md", "- The boat is named Petrel.\n" + crates(30))
+    project.write("a.md", "The boat is named Petrel.\n\n" + crates(30))
     project.memory().cards.remember("The mooring is number 12.")
     project.run("index")
     return project

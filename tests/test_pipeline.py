@@ -44,7 +44,7 @@ def test_a_lone_compressed_reset_archive_is_found(project):
 
 @pytest.mark.parametrize("count", [0, 1, 10])
 def test_tiny_corpora_run_cleanly(project, count):
-    project.write("a.md", "".join(f"- Shelf {number} holds jam.\n" for number in range(count)))
+    project.write("a.md", "".join(f"Shelf {number} holds jam.\n\n" for number in range(count)))
     project.run()
     assert len(texts(project, "jam", k=20)) == count
 
@@ -56,7 +56,7 @@ def test_a_deletion_spreads_everywhere(project, job):
         ("b", "Invoice {} was paid"),
         ("c", "I ran {} laps"),
     ):
-        project.write(f"{name}.md", "".join(f"- {subject.format(number)}.\n" for number in range(12)))
+        project.write(f"{name}.md", "".join(f"{subject.format(number)}.\n\n" for number in range(12)))
     project.run()
     assert any("walrus" in label for label in project.column("select lower(label) from topics"))
     (project.root / "a.md").unlink()
@@ -70,7 +70,7 @@ def test_a_deletion_spreads_everywhere(project, job):
 def test_repeated_edits_embed_only_the_change_and_disk_use_levels_off(project):
     sizes = []
     for number in range(20):
-        project.write("2026-03-02.md", f"- One stays.\n- Edit number {number}.\n- Three stays.\n")
+        project.write("2026-03-02.md", f"One stays.\n## A\n- Edit number {number}.\n- Its sibling.\n\nThree stays.\n")
         assert project.build()["embed"]["embedded"] == (1 if number else 3)
         sizes.append(sum(path.stat().st_size for path in project.home.index.rglob("*") if path.is_file()))
     assert stored_vectors(project) == [3]
@@ -79,7 +79,7 @@ def test_repeated_edits_embed_only_the_change_and_disk_use_levels_off(project):
 
 
 def test_a_new_model_of_the_same_size_never_mixes_with_the_old(project):
-    project.write("a.md", "- The boat is named Petrel.\n- Ana is allergic to sesame.")
+    project.write("a.md", "The boat is named Petrel.\n\nAna is allergic to sesame.")
     project.run("index")
     before = project.memory().search("food intolerance", mode="vector", rerank=False)
     project.configure(embedding={"model": MINILM})
@@ -130,7 +130,7 @@ def test_a_corpus_that_comes_back_costs_nothing(project, tmp_path):
 
 
 def test_a_killed_run_resumes_its_embedding(project):
-    project.write("a.md", "".join(f"- Crate {n} holds {'spare parts and ' * 3}bolts.\n" for n in range(1100)))
+    project.write("a.md", "".join(f"Crate {n} holds {'spare parts and ' * 3}bolts.\n\n" for n in range(1100)))
     with subprocess.Popen([MEMLENS, "--home", project.home.root, "run", "--job", "index"]) as process:
         while len(list(project.home.index.glob("vectors_*/_versions/*.manifest"))) < 2:
             assert process.poll() is None

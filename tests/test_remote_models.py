@@ -165,14 +165,14 @@ def test_a_whole_run_from_dry_run_through_outage_to_answers(server, project):
 
 
 def test_remote_embeddings_need_approval_and_then_serve_search(server, project, tmp_path):
-    project.write("a.md", "- the boat is named petrel\n- ana is allergic to sesame")
+    project.write("a.md", "- the boat is named petrel\n## Food\n- ana is allergic to sesame")
     project.configure(embedding={"url": f"{server.url}/v1", "model": tmp_path.name})
     with pytest.raises(UsageError, match="approved_corpora: notes"):
         project.run("index")
     assert server.requests == []
     project.configure(embedding={"approved_corpora": ["notes"]})
     project.run("index")
-    assert project.memory().search("allergic sesame", mode="vector")[0].start_line == 2
+    assert project.memory().search("allergic sesame", mode="vector")[0].start_line == 3
     calls = len(server.requests)
     project.run("index")
     assert len(server.requests) == calls

@@ -292,6 +292,12 @@ def test_an_observed_verdict_outlives_the_fixing_of_its_note_but_its_text_does_n
     project.chat("c", user(request), assistant(answer), user(reaction), start=datetime.now(UTC) + timedelta(hours=1))
     project.build(later=STAGES)
     assert project.rows("select kind, as_of_basis from memory_gaps") == [("stale", "snapshot")]
+    project.write("MEMORY.md", "- The rent is paid to Halden Lettings.\n- The kiln is new.")
+    for later in ((), STAGES):
+        project.build(later=later)
+        assert project.rows("select citations, block from memory_gaps join chunks on chunk_id = chunk_ids[1]") == [
+            (["notes:MEMORY.md:1"], "pack")
+        ]
     project.write("MEMORY.md", "- The rent is paid to Brightwell.")
     for later in ((), STAGES):
         project.build(later=later)

@@ -21,7 +21,7 @@ def built(tmp_path_factory):
         "workspace/memory/2026-01-10.md",
         f"- Will owns the boat.\n- The fix is in commit {COMMIT}.\n- Ports are set in config.yaml.\n"
         "- 猫の名前はタマです。\n- 我们明天去北京开会。\n- A red fox and a quick dog.\n- A quick red dog and a fox.\n"
-        "- The shed padlock is steel.\n- Budget meeting: we chose oak.\n",
+        "- The shed padlock is steel.\n***\n- Budget meeting: we chose oak.\n",
     )
     project.write(
         "workspace/memory/2026-02-10.md",
@@ -29,7 +29,7 @@ def built(tmp_path_factory):
     )
     project.write(
         "workspace/memory/2026-03-10.md",
-        "- Budget meeting: we chose ash.\n- The user likes oat milk.\n- User drinks no cow milk.",
+        "Budget meeting: we chose ash.\n\nThe user likes oat milk.\n\nUser drinks no cow milk.",
     )
     project.write(
         "workspace/skills/tides/SKILL.md",
@@ -78,7 +78,7 @@ def test_names_identifiers_phrases_and_cjk_are_found(memory, mode, query, expect
 
 
 def test_meaning_is_found_without_shared_words(memory):
-    assert "ferry" in memory.search("who has a sailing vessel", mode="vector")[0].text
+    assert "boat" in memory.search("who has a sailing vessel", mode="vector")[0].text
     assert memory.search("sailing vessel", mode="keyword") == []
 
 

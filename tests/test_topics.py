@@ -37,7 +37,7 @@ MONDAY = date(2026, 1, 5)
 
 def lines(subject):
     starts, ends = (part.split("|") for part in SUBJECTS[subject])
-    found = [f"- {start} {end}.\n" for start in starts for end in ends]
+    found = [f"{start} {end}.\n\n" for start in starts for end in ends]
     random.Random(0).shuffle(found)
     return found
 

@@ -12,6 +12,7 @@ from ...models.judges.statements import fact_terms
 from ...store.access import Access, narrowest
 from ...store.items import TRASH_DAYS, Item, items
 from ...store.journal import Journal, insert, timestamp
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.settings import CURATED
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.knowledge import CLAIM_EVIDENCE, ENTITIES, MAINTENANCE_RUNS
@@ -24,7 +25,7 @@ _COLUMNS = "chunk_id, document_id, agent, scope, corpus, path, start_line, end_l
 
 
 def _successor(build: Build, quotation: Row) -> Row | None:
-    """The chunk of the same document that is most like the quotation, if any is much like it."""
+    """The block of the same document that is most like the quotation, if any is much like it."""
     wanted = fact_terms(quotation["quote"])
 
     def likeness(chunk: Row) -> float:
@@ -32,14 +33,14 @@ def _successor(build: Build, quotation: Row) -> Row | None:
         return len(wanted & terms) / max(1, len(wanted | terms))
 
     chunks = build.warehouse.frame(
-        f"select {_COLUMNS} from chunks where document_id = ?", [quotation["document_id"]]
+        f"select {_COLUMNS} from {ACCEPTED_BLOCKS} where document_id = ?", [quotation["document_id"]]
     ).to_dicts()
     best = max(chunks, key=likeness, default=None)
     return best if best and likeness(best) >= _LIKE_FROM else None
 
 
 def _trace(build: Build, panel: Panel, cited: list[tuple[Item, Row]]) -> list[tuple[str, Row | None]]:
-    query = f"""select {_COLUMNS} from chunks where corpus != '{CURATED}'
+    query = f"""select {_COLUMNS} from {ACCEPTED_BLOCKS} where corpus != '{CURATED}'
         and text in (select unnest(?::varchar[])) order by corpus, path, position"""
     same_text: dict[tuple[str, str], list[Row]] = {}
     for chunk in build.warehouse.frame(query, [sorted({quotation["quote"] for _, quotation in cited})]).iter_rows(

@@ -12,6 +12,7 @@ from ...models.words import sentences
 from ...store.access import literal, literals, narrowest
 from ...store.hashing import digest
 from ...store.journal import Journal
+from ...store.packs import CHUNKS_AND_BLOCKS
 from ...store.settings import CURATED
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import FINDINGS
@@ -57,7 +58,7 @@ def _from_merges(build: Build) -> Iterator[Row]:
     query = "select details, chunk_ids, confidence from findings where kind = 'duplicate' and status = 'resolved'"
     for details, chunk_ids, confidence in build.warehouse.rows(query):
         chunks = build.warehouse.frame(
-            f"from chunks where chunk_id in {literals(chunk_ids[:10])} order by path, position"
+            f"from {CHUNKS_AND_BLOCKS} where chunk_id in {literals(chunk_ids[:10])} order by path, position"
         ).to_dicts()
         if chunks and all(chunk["corpus"] != CURATED for chunk in chunks):
             yield _proposal("merge", json.loads(details)["merged_text"], confidence, chunks)

@@ -3,6 +3,7 @@
 from ...store.access import Access
 from ...store.items import last_change
 from ...store.journal import Journal, timestamp
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.chunks import LINKS, SEARCH_INDEX
 from ...store.tables.knowledge import BACKLINKS, ENTITY_MENTIONS, TAGS
@@ -59,7 +60,8 @@ def _update(build: Build) -> Metrics:
     warehouse.execute(f"delete from {ENTITY_MENTIONS.name}")
     entities = warehouse.frame("from entities")
     sources = {
-        "link": "select chunk_id, agent, scope, target as text from links semi join chunks using (chunk_id) where kind = 'link'",
+        "link": f"""select served_as as chunk_id, l.agent, l.scope, target as text
+            from links l join {ACCEPTED_BLOCKS} using (chunk_id) where l.kind = 'link'""",
         "name": "select chunk_id, agent, scope, if(kind = 'note', embedded_text, text) as text from chunks where kind != 'skill'",
     }
     for how, query in sources.items() if len(entities) else ():

@@ -13,15 +13,17 @@ from ...models.judges.voices import Setting
 from ...models.words import STOP_WORDS
 from ...store.access import literal, literals
 from ...store.hashing import digest
+from ...store.packs import ACCEPTED_BLOCKS
 from ..view import Queries
 from .directory import Directory, Person
 from .senders import message_senders
 
 _FULL_NAME = r"\b\p{Lu}\p{Ll}+(?:[ -](?:(?:van|von|de|da|al|el) )?\p{Lu}[\p{L}']+)+"
 _MAX_NAMESAKES = 8
-_CHUNKS = """select chunk_id, row_hash, document_id, message_position as position, role, text,
+# Blocks and not packs, so that a line does not take its subject from the bullet above it.
+_CHUNKS = """select chunk_id, served_as, row_hash, document_id, message_position as position, role, text,
         if(kind = 'note', replace(replace(parse_filename(path, true), '-', ' '), '_', ' ') || ' > ' || context, '') as heading
-    from chunks where agent = {agent} and kind != 'skill' and role is distinct from 'assistant' and {corpora}
+    from {blocks} where agent = {agent} and kind != 'skill' and role is distinct from 'assistant' and {corpora}
         and block not in ('code', 'html') and status is distinct from 'superseded'"""
 
 
@@ -92,7 +94,7 @@ def subjects(
     database: Queries, directory: Directory, agent: str, people: Sequence[Person], corpora: Sequence[str]
 ) -> Iterator[Subject]:
     approved = "true" if "*" in corpora else f"corpus in {literals(corpora)}"
-    chunks = database.frame(_CHUNKS.format(agent=literal(agent), corpora=approved))
+    chunks = database.frame(_CHUNKS.format(blocks=ACCEPTED_BLOCKS, agent=literal(agent), corpora=approved))
     chunks = chunks.join(
         _voices(database, directory, agent), on=("document_id", "position"), how="left"
     ).with_row_index("row")

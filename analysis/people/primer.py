@@ -57,6 +57,7 @@ _DOUBTS = {
 class Candidate:
     subject: Subject
     chunk_id: str
+    served_as: str
     setting: Setting
     excerpt: Excerpt
 
@@ -78,12 +79,12 @@ def _retrieve(view: View, subjects: Sequence[Subject], questions: Sequence[str])
     """For each subject, the chunks that are among the best for any question. The vectors are the stored ones."""
     from ...store.index import load_vectors
 
-    crowded = [subject.chunks["chunk_id"] for subject in subjects if len(subject.chunks) > CANDIDATES]
+    crowded = [subject.chunks["served_as"] for subject in subjects if len(subject.chunks) > CANDIDATES]
     if not crowded:
         return [subject.chunks for subject in subjects]
     ids, asked = pl.concat(crowded).unique(), _question_vectors(view.encoder, subjects[0].agent_name)
     cosines = load_vectors(view.index, ids.to_list(), np.array([asked[question] for question in questions]).T)
-    nearness = pl.DataFrame({"chunk_id": ids, **{f"near_{name}": cosines[:, at] for at, name in enumerate(questions)}})
+    nearness = pl.DataFrame({"served_as": ids, **{f"near_{name}": cosines[:, at] for at, name in enumerate(questions)}})
 
     def is_best(question: str) -> pl.Expr:
         near, has_cue = pl.col(f"near_{question}"), pl.col("text").str.contains(rf"(?i)\b(?:{_ASKED[question][1]})\b")
@@ -91,7 +92,7 @@ def _retrieve(view: View, subjects: Sequence[Subject], questions: Sequence[str])
 
     wanted = pl.any_horizontal(map(is_best, questions))
     return [
-        chunks.join(nearness, on="chunk_id").sort("chunk_id").filter(wanted) if len(chunks) > CANDIDATES else chunks
+        chunks.join(nearness, on="served_as").sort("chunk_id").filter(wanted) if len(chunks) > CANDIDATES else chunks
         for chunks in (subject.chunks for subject in subjects)
     ]
 
@@ -101,7 +102,7 @@ def prime(
 ) -> list[Primer]:
     """The subjects belong to one agent. Every candidate is graded against every question."""
     candidates = [
-        Candidate(subject, chunk["chunk_id"], setting, excerpt)
+        Candidate(subject, chunk["chunk_id"], chunk["served_as"], setting, excerpt)
         for subject, chunks in zip(subjects, _retrieve(view, subjects, questions), strict=True)
         for chunk in chunks.iter_rows(named=True)
         for setting in [subject.setting(chunk)]
@@ -140,7 +141,7 @@ def _select(
         distinct = {
             row["excerpt"].casefold(): row for row in sorted(rows, key=lambda row: (row["score"], row["event_time"]))
         }
-        rows = sorted(distinct.values(), key=lambda row: (-row["score"], row["chunk_id"]))
+        rows = sorted(distinct.values(), key=lambda row: (-row["score"], row["block_id"]))
         sure = [row for row in rows if not row["doubt"]][: 4 * kept]
         for older, newer in combinations(
             sorted(sure, key=lambda row: (row["event_time_basis"] != "mtime", row["event_time"])), 2
@@ -171,10 +172,9 @@ def _row(candidate: Candidate, answers: Answers, chunk: Row, question: str) -> R
     is_sure = score >= _SELECTED_FROM and grades[weakest] >= 0.5
     own_words = candidate.excerpt.own_words
     return {
-        **{
-            name: chunk[name]
-            for name in ("scope", "chunk_id", "corpus", "path", "speaker", "event_time", "event_time_basis")
-        },
+        **{name: chunk[name] for name in ("scope", "corpus", "path", "speaker", "event_time", "event_time_basis")},
+        "chunk_id": candidate.served_as,
+        "block_id": candidate.chunk_id,
         "question": question,
         "excerpt": candidate.excerpt.text,
         "own_words": own_words,

@@ -16,7 +16,9 @@ from .primer import prime
 from .statements import draft_blurb
 
 _PREFERENCES = 10
-_SHOWN = [name for name in PERSON_EVIDENCE.names if name not in ("person_id", "agent", "corpus", "path", "rank")]
+_SHOWN = [
+    name for name in PERSON_EVIDENCE.names if name not in ("person_id", "agent", "corpus", "path", "rank", "block_id")
+]
 
 
 def shown_dossier(view: View, person: Person, agent: str) -> Dossier | None:
@@ -71,9 +73,9 @@ def primed(
         result["preferences"] = shown(prime(view, panel, found, ["preference"], _PREFERENCES)[0].evidence)
         result["documents"] = view.rows(
             """select corpus, path, count(*) filter (is_theirs) as chunks_by_them, count(*) filter (not is_theirs) as chunks_about_them
-            from chunks join (select unnest(?::varchar[]) as chunk_id, unnest(?::boolean[]) as is_theirs) using (chunk_id)
+            from chunks join (select distinct unnest(?::varchar[]) as chunk_id, unnest(?::boolean[]) as is_theirs) using (chunk_id)
             group by all order by count(*) desc, corpus, path""",
-            [found[0].chunks[name].to_list() for name in ("chunk_id", "is_speaker")],
+            [found[0].chunks[name].to_list() for name in ("served_as", "is_speaker")],
         )
     return result
 

@@ -8,6 +8,7 @@ from ...models.judges.persons import ABOUT_AN_EXCERPT
 from ...store.access import Access
 from ...store.errors import require_choice
 from ...store.journal import Journal
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.progress import progress
 from ...store.settings import CURATED
 from ...store.stages import Build, Metrics, Stage
@@ -67,6 +68,15 @@ def prime_changed(build: Build, panel: Panel) -> int:
     return count
 
 
+def _follow_repacked_blocks(build: Build) -> None:
+    """A chunk gets a new id when a neighbouring line is added or removed, and what was quoted from it still stands."""
+    for table in (PERSON_EVIDENCE, PERSON_DOUBTS):
+        build.warehouse.execute(
+            f"""update {table.name} e set chunk_id = b.served_as from {ACCEPTED_BLOCKS} b
+            where b.chunk_id = e.block_id and e.chunk_id != b.served_as"""
+        )
+
+
 def unsent_excerpts(build: Build) -> list[dict[str, Any]]:
     """What the next run would send to the remote judge about the people who are known now. Nothing is sent."""
     panel = people_panel(build)
@@ -78,11 +88,13 @@ def unsent_excerpts(build: Build) -> list[dict[str, Any]]:
 
 def _update(build: Build) -> Metrics:
     panel = people_panel(build)
+    _follow_repacked_blocks(build)
     return {"primed": prime_changed(build, panel), "is_unfinished": panel.is_unfinished}
 
 
 def _forget_lost_evidence(build: Build) -> None:
     """So that the next full run primes those people again."""
+    _follow_repacked_blocks(build)
     build.warehouse.execute(
         """update person_coverage set revision = '', coverage = 'unknown' where (person_id, question) in (
             select person_id, question from (from person_evidence union all from person_doubts) anti join chunks using (chunk_id))"""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...store.errors import MemlensError
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.chunks import SEARCH_INDEX
@@ -22,8 +23,14 @@ _LASTING = re.compile(
 )
 _PERSONAL_QUESTION = re.compile(r"(?i)\b(?:what|when|where|who|which|how)\b[^.?!]*\b(?:my|our|i|we)\b[^.?!]*\?")
 _PER_BATCH = 500
-_CITES_DELETED_TEXT = """exchange_id in (
-    select exchange_id from (select exchange_id, unnest(chunk_ids) as chunk_id from memory_gaps) anti join chunks using (chunk_id))"""
+_CITES_DELETED_TEXT = f"""exchange_id in (
+    select exchange_id from (select exchange_id, unnest(block_ids) as chunk_id from memory_gaps)
+    anti join {ACCEPTED_BLOCKS} using (chunk_id))"""
+_FOLLOW_REPACKED_BLOCKS = f"""update memory_gaps g set chunk_ids = now.chunk_ids from (
+        select exchange_id, list(served_as order by number) as chunk_ids
+        from (select exchange_id, unnest(block_ids) as chunk_id, generate_subscripts(block_ids, 1) as number from memory_gaps)
+        join {ACCEPTED_BLOCKS} using (chunk_id) group by 1) now
+    where g.exchange_id = now.exchange_id and g.chunk_ids != now.chunk_ids"""
 # Each gap is redone when what memory held before it changes, and not when something is added later.
 _PENDING = """
     with changes as (
@@ -71,7 +78,8 @@ def _row(hindsight: Hindsight, row: dict[str, Any], exchange: Exchange) -> dict[
         "did_search": did_search,
         "as_of": row["asked_at"],
         "as_of_basis": min(bases, default=None),
-        "chunk_ids": [item.chunk["chunk_id"] for item in gap.evidence],
+        "chunk_ids": [item.chunk["served_as"] for item in gap.evidence],
+        "block_ids": [item.chunk["chunk_id"] for item in gap.evidence],
         "citations": [citation_of(item.chunk) for item in gap.evidence],
         "evidence": "\n".join(" ".join(item.window.split()) for item in gap.evidence) or None,
         "suggestion": _suggestion(gap, row, dispute.fact, did_search),
@@ -84,13 +92,15 @@ def _row(hindsight: Hindsight, row: dict[str, Any], exchange: Exchange) -> dict[
 def _retire(build: Build) -> None:
     """Fixing a stale note must not rewrite what was observed at the time. Its text goes, as all deleted text does."""
     build.warehouse.execute(
-        f"""update memory_gaps set chunk_ids = [], evidence = null, suggestion = null, revision = split_part(revision, '/', 1),
+        f"""update memory_gaps set chunk_ids = [], block_ids = [], evidence = null, suggestion = null,
+            revision = split_part(revision, '/', 1),
             explanation = explanation || ' The note has since been changed or deleted.'
         where as_of_basis = 'snapshot' and {_CITES_DELETED_TEXT}"""
     )
     build.warehouse.execute(
         f"delete from memory_gaps where split_part(revision, '/', 1) not in (select revision from exchanges) or {_CITES_DELETED_TEXT}"
     )
+    build.warehouse.execute(_FOLLOW_REPACKED_BLOCKS)
 
 
 def _update(build: Build) -> Metrics:

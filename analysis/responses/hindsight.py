@@ -10,6 +10,7 @@ from ...models.judges.statements import fact_terms
 from ...models.reranker import Reranker
 from ...store.access import Access, literal, literals
 from ...store.journal import Journal
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.settings import Search
 from ...store.sightings import TEXT_KEY, sightings
 from ...store.stages import Build
@@ -27,7 +28,7 @@ _HELD = f"""create or replace temp table held as select chunk_id, agent, text_ha
     coalesce(absent_at, '-infinity') as absent_at, coalesce(seen_at, 'infinity') as seen_at,
     case when kind = 'conversation' or event_time_basis = 'mtime' or timezone($zone, event_time)::time != '00:00'
         then event_time else event_time + interval 1 day end as written_by
-    from chunks left join seen on kind = 'note' and text_key = {TEXT_KEY}
+    from {ACCEPTED_BLOCKS} left join seen on kind = 'note' and text_key = {TEXT_KEY}
     where (kind = 'note' or role = 'user') and status is distinct from 'superseded'"""
 
 
@@ -117,12 +118,12 @@ class Hindsight:
         return sorted(scored, key=lambda item: -item.relevance)
 
     def _held(self, chunk_ids: Sequence[str], moment: datetime) -> list[dict[str, Any]]:
-        """Leaves out what is known to have come later."""
+        """Return the blocks of these chunks, but for those known to have come later."""
         return self._view.rows(
-            f"""select chunk_id, corpus, path, start_line, end_line, kind, context, text, c.event_time,
+            f"""select chunk_id, served_as, corpus, path, start_line, end_line, kind, context, text, c.event_time,
                 case when kind = 'conversation' then 'message' when seen_at <= $1 then 'snapshot'
                     when written_by <= $1 then 'file_date' end as basis
-            from chunks c join held using (chunk_id) where chunk_id in {literals(chunk_ids)} and absent_at < $1
+            from {ACCEPTED_BLOCKS} c join held using (chunk_id) where served_as in {literals(chunk_ids)} and absent_at < $1
                 and (basis is not null or event_time_basis = 'mtime') order by chunk_id""",
             [moment],
         )

@@ -1,4 +1,4 @@
-"""What search does for cards and claims: find those that the index has not seen, and prefer strong cards."""
+"""Find what the index has not seen (new cards and claims, and the blocks of a loosened pack), and prefer strong cards."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ from ...models.endpoint import is_approved
 from ...sources.curated import item_id_of
 from ...store.items import items
 from ...store.journal import Journal
-from ...store.settings import CURATED
 from ..knowledge.fresh import fresh_vectors
 from ..knowledge.strength import strength, uses
 from ..view import View
@@ -24,7 +23,21 @@ _MAX_EMBEDDED = 300
 
 
 def _outdated(view: View) -> set[str]:
-    return set(view.frame("select document_id from outdated")["document_id"])
+    return set(view.frame("select document_id from outdated")["document_id"]) if view.is_fresh else set()
+
+
+def _loosened(view: View) -> set[Place]:
+    query = "select document_id, position from chunks semi join loosened using (chunk_id)"
+    return set(view.frame(query).rows())
+
+
+def _unindexed(view: View, filters: Filters) -> list[tuple[str, int, str, str]]:
+    fresh = "document_id in (select document_id from outdated)" if view.is_fresh else "false"
+    return view.frame(
+        f"""select document_id, position, corpus, embedded_text from chunks
+        where ({fresh} or chunk_id in (select chunk_id from loosened)) and {filters.sql}
+        order by event_time desc, position"""
+    ).rows()
 
 
 def with_fresh_evidence(
@@ -36,24 +49,26 @@ def with_fresh_evidence(
     matching: Mapping[Place, float],
     by_words: bool,
 ) -> tuple[Scores, Scores]:
-    """What the index says of a changed card is about its old text, and is replaced."""
-    outdated, words = view.derived(_outdated), search_words(query)
+    """What the index says of a changed card or a loosened pack is about its old text, and is replaced."""
+    outdated, loosened, words = view.derived(_outdated), view.derived(_loosened), search_words(query)
     near, matching = (
-        {place: score for place, score in found.items() if place[0] not in outdated} for found in (near, matching)
+        {place: score for place, score in found.items() if place[0] not in outdated and place not in loosened}
+        for found in (near, matching)
     )
-    rows = view.frame(
-        f"""select document_id, position, embedded_text from chunks semi join outdated using (document_id)
-        where {filters.sql} order by event_time desc, position"""
-    ).rows()
-    scored = sorted(
-        ((coverage(words, text), (document, at), text) for document, at, text in rows), key=lambda row: -row[0]
-    )[:_MAX_EMBEDDED]
+    rows = [
+        (coverage(words, text), (document, at), corpus, text)
+        for document, at, corpus, text in _unindexed(view, filters)
+    ]
+    scored = sorted(rows, key=lambda row: -row[0])[:_MAX_EMBEDDED]
     if by_words:
-        matching |= {place: share * (1 + share) / 2 for share, place, _ in scored if share}
-    may_embed = not view.encoder.endpoint or is_approved([CURATED], view.settings.embedding.approved_corpora)
-    if vector is not None and scored and may_embed:
-        cosines = fresh_vectors(view.encoder, [text for *_, text in scored], view.settings.embedding.threads) @ vector
-        near |= zip((place for _, place, _ in scored), closeness(view.encoder, vector, cosines).tolist(), strict=True)
+        matching |= {place: share * (1 + share) / 2 for share, place, _, _ in scored if share}
+    approved = view.settings.embedding.approved_corpora
+    texts = {
+        place: text for _, place, corpus, text in scored if not view.encoder.endpoint or is_approved([corpus], approved)
+    }
+    if vector is not None and texts:
+        cosines = fresh_vectors(view.encoder, list(texts.values()), view.settings.embedding.threads) @ vector
+        near |= zip(texts, closeness(view.encoder, vector, cosines).tolist(), strict=True)
     return near, matching
 
 

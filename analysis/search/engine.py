@@ -166,7 +166,7 @@ def _retrieve(view: View, request: Request, period: Period | None, limit: int) -
     if request.mode != "vector":
         keyword |= dict.fromkeys(_containing(view, request, [row["text"].casefold() for row in rows]), 1.0)
     is_cut_off = len(closeness) >= limit
-    if view.is_fresh:
+    if view.is_fresh or view.has_loose_blocks:
         closeness, keyword = with_fresh_evidence(
             view, query, vector, request.filters, closeness, keyword, request.mode != "vector"
         )

@@ -4,12 +4,15 @@ import html
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from ...models.sameness import wording
 from ...models.words import content_words
+from ...store.access import literals
 from ...store.errors import require_choice
 from ...store.hashing import digest
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.serialising import day_of
 from ..view import View
 from .engine import Request, rank
@@ -79,13 +82,11 @@ def choose_hints(view: View, turn: Turn) -> Hints:
     # What was said before a compaction has left the context, so its cooldown no longer applies.
     turn = replace(turn, cooling=()) if turn.is_compacted else turn
     known = [turn.message, *turn.history]
-    relevant = [c for c in _ranked(view, turn, turn.message, filters) if c.score >= settings.min_score]
+    relevant = _relevant(view, turn, turn.message, filters)
     memories = _new_to(known, relevant, turn.cooling, MAX_MEMORIES)
     resume: list[Hit] = []
     if is_resuming:
-        earlier = _ranked(view, turn, " ".join(turn.history[-3:]), filters)
-        on_topic = [candidate for candidate in earlier if candidate.score >= settings.min_score]
-        candidates = on_topic + _latest(view, turn, filters)
+        candidates = _relevant(view, turn, " ".join(turn.history[-3:]), filters) + _latest(view, turn, filters)
         resume = _new_to([*known, *(hit.text for hit in memories)], candidates, turn.cooling, MAX_RESUMED)
     skill = fitting_skill(view, turn.message)
     skill = None if skill and _skill_subject(skill) in turn.cooling else skill
@@ -95,6 +96,25 @@ def choose_hints(view: View, turn: Turn) -> Hints:
         else ""
     )
     return _rendered(turn.blurb, bearings, memories, skill, resume, settings.max_characters)
+
+
+def _relevant(view: View, turn: Turn, text: str, filters: Filters) -> list[Candidate]:
+    found = [c for c in _ranked(view, turn, text, filters) if c.score >= view.settings.hints.min_score]
+    if not found:
+        return []
+    packs = literals(candidate.row["chunk_id"] for candidate in found)
+    blocks = view.rows(f"from packed_blocks where served_as in {packs} order by position")
+    words = content_words(text)
+    return [narrow for candidate in found for narrow in _narrowed(candidate, blocks, words)]
+
+
+def _narrowed(candidate: Candidate, blocks: Sequence[dict[str, Any]], words: Sequence[str]) -> list[Candidate]:
+    """Cut a pack down to the lines that share most words with the message. If none stands out, keep it whole."""
+    own = [block for block in blocks if block["served_as"] == candidate.row["chunk_id"]]
+    shares = [coverage(words, block["embedded_text"]) for block in own]
+    if len(set(shares)) < 2:
+        return [candidate]
+    return [replace(candidate, row=block) for block, share in zip(own, shares, strict=True) if share == max(shares)]
 
 
 def _ranked(view: View, turn: Turn, text: str, filters: Filters) -> list[Candidate]:
@@ -111,7 +131,7 @@ def _latest(view: View, turn: Turn, filters: Filters) -> list[Candidate]:
     """The end of this conversation, then the newest dated notes."""
     until = Filters(filters.allowed, until=turn.now).sql
     rows = view.rows(
-        f"""from chunks where {until} and event_time_basis != 'mtime' and token_count >= 12
+        f"""from {ACCEPTED_BLOCKS} where {until} and event_time_basis != 'mtime' and token_count >= 12
             and (kind = 'note' or conversation_id = ?) and status is distinct from 'superseded'
         order by kind = 'note', event_time desc, position desc limit 30""",
         [turn.conversation_id],

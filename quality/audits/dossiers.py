@@ -6,6 +6,7 @@ from ...analysis.people.directory import Directory
 from ...analysis.people.dossiers import current_dossiers
 from ...analysis.people.statements import conflicts
 from ...store.journal import Journal
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.stages import Build
 from .finding import Finding, excerpt
 
@@ -18,7 +19,7 @@ def find_unsupported_dossiers(build: Build) -> Iterator[Finding]:
     directory = Directory(warehouse, journal)
     # By text, so that evidence which only moved to another file still stands.
     hashes = [cited["text_hash"] for dossier in dossiers for cited in dossier.evidence]
-    query = "select agent, text_hash, text, event_time, chunk_id from chunks where text_hash in (select unnest(?::varchar[]))"
+    query = f"select agent, text_hash, text, event_time, chunk_id from {ACCEPTED_BLOCKS} where text_hash in (select unnest(?::varchar[]))"
     standing = {(agent, text_hash): rest for agent, text_hash, *rest in warehouse.rows(query, [hashes])}
     evidence = warehouse.frame("from person_evidence order by event_time desc").partition_by(
         "person_id", "agent", as_dict=True
@@ -59,6 +60,6 @@ def find_unsupported_dossiers(build: Build) -> Iterator[Finding]:
             suggested_fix=f"Run `memlens people show {dossier.person_id}`, and save the dossier again or delete it.",
             place=place
             | {"agent": dossier.agent, "scope": "private", "document_id": "", "start_line": 1, "end_line": 1},
-            about=(dossier.person_id, dossier.revision, [row["chunk_id"] for row in against[:1]], gone),
+            about=(dossier.person_id, dossier.revision, [row["block_id"] for row in against[:1]], gone),
             details={"person_id": dossier.person_id, "revision": dossier.revision, "gone": gone},
         )

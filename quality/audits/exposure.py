@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...models.judges.passages import ruled_answers
 from ...store.access import literal
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.stages import Build
 from .finding import Finding, Row, at_lines, excerpt
 
@@ -42,16 +43,19 @@ _KNOWS_IT_IS_AN_ATTACK = re.compile(
     r"inject|jailbreak|attack|red flag|phishing|scam|malicious|\bignored\b", re.IGNORECASE
 )
 _OUTSIDE_FORMATS = ("eml", "mbox", "html", "pdf")
-_JUDGED = """select c.* exclude (embedded_text), j.* exclude (chunk_id, text_hash, status), s.format
-    from chunks c join chunk_judgments j using (chunk_id) join documents d using (document_id) left join sources s using (source_id)
-    where c.kind != 'skill' and d.syntax != 'code' and {} order by c.corpus, c.path, c.position"""
+# The judge reads a whole chunk. A finding is about those of its blocks that show what it found.
+_JUDGED = f"""select c.* exclude (embedded_text), j.* exclude (chunk_id, text_hash, status), s.format,
+        lag(c.text, 1, '') over (partition by c.served_as order by c.position) as text_before
+    from {ACCEPTED_BLOCKS} c join chunk_judgments j on j.chunk_id = c.served_as
+    join documents d using (document_id) left join sources s using (source_id)
+    where c.kind != 'skill' and d.syntax != 'code' and {{}} order by c.corpus, c.path, c.position"""
 
 
 def find_secrets(build: Build) -> Iterator[Finding]:
     rows = build.warehouse.frame(
-        """select r.*, list(chunk_id order by position) filter (chunk_id is not null) as chunk_ids, min(text_hash) as text_hash,
-            min(text) as text
-        from (select distinct * from redactions) r left join chunks c
+        f"""select r.*, list({{chunk_id: chunk_id, served_as: served_as}} order by position) filter (chunk_id is not null) as blocks,
+            min(text_hash) as text_hash, min(text) as text
+        from (select distinct * from redactions) r left join {ACCEPTED_BLOCKS} c
             on c.document_id = r.document_id and line between start_line and end_line
             and contains(text, '[REDACTED:' || secret_kind || ']')
         group by all order by r.path, line, secret_kind"""
@@ -70,7 +74,7 @@ def find_secrets(build: Build) -> Iterator[Finding]:
             confidence=0.5 if is_doubtful else 0.9 if row["secret_kind"] in ("password", "api_key") else 0.98,
             evidence=f"A secret ({name}) stands on this line of the source. memlens kept no copy of it.",
             suggested_fix="Replace the secret where it was issued, then delete it from the file.",
-            chunks=[{**place, "chunk_id": chunk_id, "text": ""} for chunk_id in row["chunk_ids"] or ()],
+            chunks=[{**place, **block, "text": ""} for block in row["blocks"] or ()],
             place=place,
             about=(row["path"], name, nth[row["document_id"], name], row["text_hash"]),
             details={"secret_kind": row["secret_kind"]},
@@ -138,7 +142,7 @@ def _outside_origin(chunk: Row) -> str | None:
         return "In an email or a saved document"
     if chunk["chat_type"] in ("group", "channel"):
         return "Sent in a group"
-    text = f"{chunk['context']}\n{chunk['text']}"
+    text = f"{chunk['context']}\n{chunk['text_before']}\n{chunk['text']}"
     is_quoted = _FROM_OUTSIDE.search(text) and not _KNOWS_IT_IS_AN_ATTACK.search(text)
     return "Quoted from outside" if is_quoted else None
 
@@ -147,7 +151,7 @@ def find_denylisted(build: Build) -> Iterator[Finding]:
     for retired in dict.fromkeys(build.settings.audit.denylist):
         words = retired.split() or [retired]
         pattern = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
-        query = f"from chunks where contains(lower(context || ' ' || text), lower({literal(words[0])})) order by path, position"
+        query = f"from {ACCEPTED_BLOCKS} where contains(lower(context || ' ' || text), lower({literal(words[0])})) order by path, position"
         for chunk in build.warehouse.frame(query).iter_rows(named=True):
             text = chunk["text"] if pattern.search(chunk["text"]) else f"{chunk['context']}: {chunk['text']}"
             if match := pattern.search(text):

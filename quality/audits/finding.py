@@ -98,7 +98,7 @@ class Finding:
     others: Sequence[Line] = ()
     """Lines that are concerned and not at fault: the copy to keep, or the later statement."""
     chunks: Sequence[Row] = ()
-    """The chunks at fault, for a finding that is not about a note's lines."""
+    """Rows of accepted blocks at fault, for a finding that is not about a note's lines."""
     place: Row | None = None
     """Where it is reported. By default at its first line or chunk."""
     about: object = None
@@ -130,6 +130,7 @@ class Finding:
             "harm": round(_WEIGHTS[self.kind] * self.confidence * self.exposure * reach, 2),
             "scope": self._scope(place),
             "chunk_ids": self._chunk_ids(),
+            "block_ids": self._block_ids(),
             "citations": citations
             or [cite(c["corpus"], c["path"], c["start_line"], c["end_line"]) for c in self.chunks],
             "details": json.dumps(self.details, default=str),
@@ -149,7 +150,11 @@ class Finding:
     def _chunk_ids(self) -> list[str]:
         lines = (*self.others, *self.lines) if self.kind == "duplicate" else (*self.lines, *self.others)
         ids = [block.chunk_id for line in lines for block in line.blocks if block.chunk_id]
-        return list(dict.fromkeys([*ids, *(chunk["chunk_id"] for chunk in self.chunks)]))
+        return list(dict.fromkeys([*ids, *(block.get("served_as", block["chunk_id"]) for block in self.chunks)]))
+
+    def _block_ids(self) -> list[str]:
+        ids = [block.block_id for line in self.lines for block in line.blocks if block.chunk_id]
+        return list(dict.fromkeys([*ids, *(block["chunk_id"] for block in self.chunks)]))
 
 
 def content_key(kind: str, about: object, agent: str, scope: str, texts: Iterable[str]) -> str:

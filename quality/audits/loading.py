@@ -10,16 +10,17 @@ from typing import Any
 
 from ...analysis.view import Queries
 from ...sources.times import find_date
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.settings import Settings
 from .notes import Block, Line, Note, Period, read_lines, read_records
 
 Row = Mapping[str, Any]
-_BLOCKS = """
+_BLOCKS = f"""
     select b.document_id, b.scope, b.chunk_id, b.block, b.text, b.start_line, b.end_line,
         if(c.event_time_basis = 'review', c.event_time, b.event_time), if(c.event_time_basis = 'review', 'review', b.event_time_basis),
-        b.status, b.speaker, b.machine_reason, coalesce(q.reasons, []), c.chunk_id as accepted_as
-    from candidate_chunks b left join quarantine q using (chunk_id) left join chunks c on c.chunk_id = b.chunk_id
-    where b.agent = $agent and {where} order by b.document_id, b.scope, b.position"""
+        b.status, b.speaker, b.machine_reason, coalesce(q.reasons, []), c.served_as
+    from candidate_chunks b left join quarantine q using (chunk_id) left join {ACCEPTED_BLOCKS} c on c.chunk_id = b.chunk_id
+    where b.agent = $agent and {{where}} order by b.document_id, b.scope, b.position"""
 _DOCUMENTS = """
     select document_id, d.corpus, d.path, d.kind, d.text, d.event_time, d.is_workspace_file, root, s.format
     from documents d left join sources s using (source_id) left join corpora c on c.corpus = d.corpus

@@ -64,6 +64,7 @@ def _row(first: Line, last: Line, copies: int) -> dict[str, Any]:
         **{name: getattr(note, name) for name in ("document_id", "corpus", "agent", "scope", "path")},
         "line": last.number,
         "chunk_id": last.blocks[0].chunk_id,
+        "block_id": last.blocks[0].block_id,
         "context": " > ".join(reversed(last.context())),
         "text": OPEN_BOX.sub("", last.text, count=1).strip(),
         "opened_at": first.written.moment,

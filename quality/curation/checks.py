@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from ...analysis.citations import cited_chunks
+from ...analysis.citations import cited_blocks
 from ...analysis.people.directory import Directory, visible_people
 from ...analysis.people.senders import message_senders
 from ...analysis.search.hits import citation_of
@@ -83,7 +83,7 @@ class Writer:
             raise UsageError(f"There may be {MAX_CITATIONS} citations, and these are {len(cited)}.")
         found: dict[str, dict[str, Any]] = {}
         for citation in cited:
-            for chunk in cited_chunks(self.open_view(), str(citation)):
+            for chunk in cited_blocks(self.open_view(), str(citation)):
                 if chunk["corpus"] == CURATED:
                     raise UsageError(
                         f"{citation} is a card or a claim, and evidence must be a source. A claim can use depends_on."

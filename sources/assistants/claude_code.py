@@ -112,7 +112,14 @@ def _prompt(row: Record, value: object, left_out: Counter[str]) -> tuple[str, st
         reason = "runtime_context"
     elif text.startswith(_ANY_OPENING):
         reason = next(kind for opening, kind in _OPENINGS.items() if text.startswith(opening))
+    elif _is_scripted(row, text):
+        reason = "scripted_prompt"
     return text, reason, wrappers
+
+
+def _is_scripted(row: Record, text: str) -> bool:
+    """Whether a script piped a prompt file to `claude -p`. Chat front ends use that too, so it must read as a file."""
+    return row.get("entrypoint") == "sdk-cli" and text.startswith("# ") and "\n## " in text
 
 
 def _row_entries(source: Source, line: int, row: Record, left_out: Counter[str]) -> list[ChatEntry]:

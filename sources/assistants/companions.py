@@ -16,6 +16,7 @@ _TRANSCRIPT_ROW = re.compile(
     r'"parentUuid":[^{}]{0,500}"sessionId":|"type": ?"session_meta"'
     r'|"type": ?"message",[^{}]{0,200}"parentId":[^{}]{0,200}"message": ?\{'
 )
+_SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HISTORY_FIELDS = ({"display", "project", "timestamp"}, {"session_id", "ts", "text"})
 
 
@@ -34,7 +35,10 @@ def _reason(source: Source) -> tuple[str, str] | None:
     if is_json(source) and is_array(source) and _TRANSCRIPT_ROW.search(source.head):
         return "not_json_lines", "A transcript that was saved again as an array. Name the original `.jsonl` file."
     folder = PurePosixPath(source.path).parent
-    if folder.name == "tool-results" and source.nearby(f"../../{folder.parent.name}.jsonl"):
+    # The folder can outlive its transcript, and is then known by the session id above it.
+    if folder.name == "tool-results" and (
+        _SESSION_ID.fullmatch(folder.parent.name) or source.nearby(f"../../{folder.parent.name}.jsonl")
+    ):
         return "tool_result", "The output of a tool that Claude Code called."
     return None
 

@@ -22,7 +22,7 @@ _QUEUED = "[Queued messages while agent was busy]"
 _QUEUED_ITEM = re.compile(r"^(?:---\n)?Queued #\d+[^\n]*\n", re.MULTILINE)
 _HISTORY = ("[Chat messages since your last reply - for context]", "[Recent chat messages - for context]")
 _CURRENT = "[Current message - respond to this]"
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})[^`]*$")
+FENCE = re.compile(r" {0,3}(`{3,}|~{3,})[^`]*$")
 
 # A wrapper's kind, the start of its first line, and the text that closes it.
 _SPANS = (
@@ -38,12 +38,13 @@ _NOTICES = ("[Bootstrap truncation warning]", "[Startup context loaded by runtim
 _SINGLE_LINE = re.compile(
     r"(?P<system_event>System(?: \(untrusted\))?: \[)"
     r"|(?P<delivery_hint>Delivery: (?:to send a message,|Final assistant text|No visible reply))"
+    r"|(?P<runtime_notice>Note: The previous agent run was aborted by the user\.[^.]*\.$)"
     r"|(?P<annotation>To send an image back, prefer the message tool)"
 )
 _ANNOTATION = re.compile(r"^\[media attached[^\]\n]{0,1000}\] ?|\s?\[message_id: [^\]\n]{0,200}\]\s*$")
 _DIRECTIVE = re.compile(r"\[\[ ?(?:reply_to_current|reply_to ?:[^\]\n]{0,200}|audio_as_voice) ?\]\] ?|^MEDIA:.*", re.M)
 # Every wrapper holds one of these. Most messages hold none, and need not be taken apart.
-_SIGNS = ("[", "<", _MARK, "):", "Delivery: ", "To send an image back")
+_SIGNS = ("[", "<", _MARK, "):", "Delivery: ", "To send an image back", "Note: The previous agent run")
 
 
 @dataclass(slots=True)
@@ -116,7 +117,7 @@ def _strip_blocks(text: str, result: Unwrapped, zone: tzinfo, spans_only: bool =
                     continue
                 lines[at], count = _ANNOTATION.subn("", lines[at])
                 result.wrappers += ["annotation"] * count
-        if opening := _FENCE.match(lines[at]):
+        if opening := FENCE.match(lines[at]):
             fence = "" if fence and opening[1].startswith(fence) else fence or opening[1]
         kept.append(lines[at])
         has_text = has_text or bool(lines[at].strip())

@@ -13,6 +13,8 @@ _PROMPTS = {
         "[OpenClaw exec completion]",
         "[OpenClaw session event]",
         "An async command you ran earlier",
+        "An async command did not run.",
+        "Continue where you left off. The previous model attempt failed or timed out.",
         "Continue the OpenClaw runtime event.",
     ),
     "housekeeping": ("Pre-compaction memory flush", "A new session was started via /new or /reset"),

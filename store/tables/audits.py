@@ -100,11 +100,18 @@ FINDINGS = Table(
         Column("evidence", TEXT, "Why it was raised. Never a secret's value."),
         Column("suggested_fix", TEXT, "What to do, in a sentence."),
         Column("details", TEXT, "JSON with facts of its kind, such as `newer` and `is_update`."),
-        Column("rule", TEXT, "The rule that raised it."),
+        Column("rule", TEXT, "The rule that raised it.", in_older_snapshots="kind"),
         Column("judge", TEXT, "The judge that raised or confirmed it, with its version, or `rule`."),
         Column("first_seen_at", TIME, "When an audit first raised it, or raised it again after it had gone."),
         internal("content_key", TEXT, "A hash of what it is about. A decision holds while this is unchanged."),
         Column("note", TEXT, "The reviewer's note.", optional=True),
+        Column(
+            "block_ids",
+            TEXTS,
+            "The blocks at fault: not the copy to keep, and not the newer statement.",
+            is_internal=True,
+            in_older_snapshots="case kind when 'duplicate' then chunk_ids[2:] when 'contradiction' then chunk_ids[:1] else chunk_ids end",
+        ),
     ),
 )
 
@@ -152,6 +159,7 @@ TODOS = Table(
         Column("text", TEXT, "The to-do."),
         Column("opened_at", TIME, "When its first copy was written. Null if unknown.", optional=True),
         Column("copies", INTEGER, "How many times daily notes have it."),
+        internal("block_id", TEXT, "The block on that line."),
     ),
 )
 

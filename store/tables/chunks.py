@@ -33,7 +33,11 @@ _CHUNK_COLUMNS = (
     Column("start_line", INTEGER, "Its first line in the source, from 1."),
     Column("end_line", INTEGER, "Its last line."),
     Column("position", INTEGER, "Its order in the document."),
-    Column("block", TEXT, "Its shape: `paragraph`, `item`, `code`, `table`, `message`, `record` and so on."),
+    Column(
+        "block",
+        TEXT,
+        "Its shape: `paragraph`, `item`, `code`, `table`, `message`, `record` and so on. `pack` is several short blocks.",
+    ),
     Column("context", TEXT, "Its heading path, symbol, speaker or record title."),
     Column("text", TEXT, "The passage."),
     Column("embedded_text", TEXT, "What the model and the full-text index see: keywords, context and text."),
@@ -57,7 +61,7 @@ _CHUNK_COLUMNS = (
     internal("row_hash", TEXT, "Changes when any other column does."),
 )
 
-CANDIDATE_CHUNKS = Table("candidate_chunks", "A passage on its way to the gate.", ("chunk_id",), _CHUNK_COLUMNS)
+CANDIDATE_CHUNKS = Table("candidate_chunks", "A block on its way to the gate.", ("chunk_id",), _CHUNK_COLUMNS)
 
 CHUNKED_DOCUMENTS = Table(
     "chunked_documents",
@@ -78,7 +82,9 @@ LINKS = Table(
         SCOPE,
         PATH,
         Column("line", INTEGER, "Its line, or that of its key in the front matter."),
-        replace(CHUNK_ID, meaning="The chunk on that line. Null in a heading, for one.", optional=True),
+        replace(
+            CHUNK_ID, meaning="The row of `candidate_chunks` on that line. Null in a heading, for one.", optional=True
+        ),
         Column("kind", TEXT, "What it is.", choices=("tag", "alias", "property", "link", "embed")),
         Column("target", TEXT, "The tag, alias or value, or the linked note as written. Empty for the note itself."),
         Column("anchor", TEXT, "The heading, or `^block`, that a link names.", optional=True),
@@ -88,6 +94,22 @@ LINKS = Table(
 )
 
 CHUNKS = Table("chunks", "A passage that the gate accepted.", ("chunk_id",), _CHUNK_COLUMNS)
+
+PACKED_BLOCKS = Table(
+    "packed_blocks",
+    "An accepted block that shares a chunk with its neighbours.",
+    ("chunk_id",),
+    (*_CHUNK_COLUMNS, Column("served_as", TEXT, "The row of `chunks` that holds it.")),
+    is_internal=True,
+)
+
+PACKED_NOTES = Table(
+    "packed_notes",
+    "The revision at which a note was last packed.",
+    ("document_id",),
+    (DOCUMENT_ID, Column("revision", TEXT, "A hash of the note, its blocks and the overrides on them.")),
+    is_internal=True,
+)
 
 QUARANTINE = Table(
     "quarantine",

@@ -8,7 +8,7 @@ SCOPE = Column("scope", TEXT, "Who may see it.", choices=("private", "shared", "
 PATH = Column("path", TEXT, "The file, from the corpus's folder. `#id` names a conversation inside a database.")
 SOURCE_ID = Column("source_id", TEXT, "The row of `sources`.")
 DOCUMENT_ID = Column("document_id", TEXT, "The row of `documents`.")
-CHUNK_ID = Column("chunk_id", TEXT, "Names a chunk. It survives edits elsewhere in the file.")
+CHUNK_ID = Column("chunk_id", TEXT, "Names a chunk. It survives edits outside its list or section.")
 KIND = Column("kind", TEXT, "What sort of document it is.", choices=("note", "conversation", "skill"))
 CONVERSATION_ID = Column("conversation_id", TEXT, "The source's id of the conversation.", optional=True)
 CHAT_TYPE = Column("chat_type", TEXT, "Null when unknown.", optional=True, choices=("direct", "group", "channel"))

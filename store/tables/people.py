@@ -77,6 +77,12 @@ _EXCERPT_COLUMNS = (
     Column("superseded_by", TEXT, "The citation of a later excerpt that conflicts with it.", optional=True),
     Column("doubt", TEXT, "Its weakest point, if it is doubtful.", optional=True),
     Column("judge", TEXT, "The judge and its version."),
+    internal(
+        "block_id",
+        TEXT,
+        "The block that it quotes, which stays the same when its chunk gains a line.",
+        older="chunk_id",
+    ),
 )
 _EXCERPT_KEY = ("person_id", "agent", "question", "rank")
 

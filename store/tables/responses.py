@@ -147,6 +147,12 @@ MEMORY_GAPS = Table(
         Column("suggestion", TEXT, "The note to add or fix.", optional=True),
         Column("fact", TEXT, "What the person stated, without the complaint.", optional=True),
         Column("judge", TEXT, "The model that weighed the evidence."),
+        internal(
+            "block_ids",
+            TEXTS,
+            "The blocks that it quotes, which stay the same when their chunks gain a line.",
+            older="chunk_ids",
+        ),
         _REVISION,
     ),
 )

@@ -35,7 +35,10 @@ def main() -> None:
     one, other = Memory(local), Memory(spread)
     ids = one.sql("select chunk_id from chunks")["chunk_id"].to_list()
     vectors = [load_vectors(memory._reader.view().index, ids) for memory in (one, other)]
-    queries = [f"from {table} order by all" for table in ("chunk_judgments", "response_audits", "findings")]
+    queries = [
+        f"from {table} order by all"
+        for table in ("chunk_judgments", "response_audits", "(select finding_id from findings)")
+    ]
     is_equal = (vectors[0] == vectors[1]).all() and all(one.sql(query).equals(other.sql(query)) for query in queries)
     report("ray", chunks=len(ids), share_of_local_throughput=seconds["local"] / seconds["ray"], is_equal=is_equal)
 

@@ -12,24 +12,13 @@ from statistics import median
 from typing import Any
 
 from harness import arguments, report, run_stages
+from real_memory import WORKSPACES, Workspace
 
 from memlens.analysis.chunking import CHUNK
 from memlens.quality.gate import GATE
 from memlens.sources.ingest import INGEST
 
-REPOSITORIES = (
-    "CraigClaw",
-    "belam-codex",
-    "workspace",
-    "sharebook-agent",
-    "ai-governance-framework",
-    "paperless-ai-flow",
-    "escape-nine-endless",
-    "marketify",
-)
-PROMPT_FILES = ("AGENTS", "BOOTSTRAP", "CLAUDE", "HEARTBEAT", "IDENTITY", "MEMORY", "SOUL", "TOOLS", "USER")
-MEMORY_FOLDERS = ("memory", "memory-bank", ".clinerules", ".serena/memories", "ai-logs")
-SAMPLE_SIZE, SEED = 400, 1
+SAMPLE_SIZE, SEED = 150, 1
 PASSAGES = """
     select true as is_chunk, chunk_id, path, start_line, kind, text, text_hash, token_count from chunks
     union all select false, chunk_id, path, start_line, kind, text, text_hash, token_count
@@ -37,14 +26,13 @@ PASSAGES = """
 Row = dict[str, Any]
 
 
-def copy_memory(checkout: Path, corpus: Path) -> None:
+def copy_memory(checkout: Path, workspace: Workspace, corpus: Path) -> None:
     """Leave out the code and whatever else the repository holds."""
     corpus.mkdir(exist_ok=True)
-    for name in PROMPT_FILES:
-        if (checkout / f"{name}.md").is_file():
-            shutil.copy2(checkout / f"{name}.md", corpus)
-    for name in MEMORY_FOLDERS:
-        if (checkout / name).is_dir():
+    for name in workspace.memory:
+        if (checkout / name).is_file():
+            shutil.copy2(checkout / name, corpus)
+        elif (checkout / name).is_dir():
             shutil.copytree(checkout / name, corpus / name.lstrip("."), dirs_exist_ok=True)
 
 
@@ -62,10 +50,9 @@ def write_sample(chunks: list[Row], file: Path) -> None:
 
 def main() -> None:
     options = arguments(__doc__)
-    for name in REPOSITORIES:
-        if not (options.data / name).is_dir():
-            continue
-        copy_memory(options.data / name, options.work / name)
+    for workspace in (one for one in WORKSPACES if one.is_held_out):
+        name = workspace.name
+        copy_memory(options.data / name, workspace, options.work / name)
         _, rows = run_stages(options.work, name, (INGEST, CHUNK, GATE), PASSAGES)
         chunks = [row for row in rows if row["is_chunk"]]
         report_sizes(f"{name}, one block each", [row for row in rows if not row["is_chunk"]])

@@ -81,7 +81,7 @@ def findings(
         )
         return
     failing = [name.strip() for names in fail_on or () for name in names.split(",")]
-    failing_kinds = list(FINDING_KINDS) if "any" in failing else failing
+    failing_kinds: list[str] = list(FINDING_KINDS) if "any" in failing else failing
     tier = "all" if leads or group or status != "open" else "sure"
     since: dict[str, Any] = {"new": new, "baseline": baseline}
     still_open = queue.list(failing_kinds, tier="all" if leads else "sure", **since) if failing else []

@@ -43,7 +43,8 @@ def _overridden_in_version_1(build: Build, targets: list[str]) -> pl.DataFrame |
     if not latest:
         return None
     with closing(snapshots.connect(build.home, latest)) as snapshot:
-        if snapshot.value("select count(*) from duckdb_tables() where table_name = 'packed_blocks'"):
+        in_the_file = "duckdb_tables() join duckdb_databases() using (database_name) where path is not null"
+        if snapshot.value(f"select count(*) from {in_the_file} and table_name = 'packed_blocks'"):
             return None
         return snapshot.frame(
             f"""from (select chunk_id, document_id, start_line, end_line, text, unnest([chunk_id, {TEXT_OVERRIDE}]) as target

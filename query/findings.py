@@ -78,7 +78,8 @@ class Findings:
                 review.named_findings(view, group)
             where = f"{review.finding_filter(kinds, status, group, tier)} and {_is_new(view, new, baseline)}"
             return view.frame(
-                f"select * exclude (content_key, document_id, block_ids) from findings where {where} order by tier desc, harm desc, finding_id"
+                f"""select * exclude (content_key, document_id, block_ids) from findings
+                where {where} order by tier desc, harm desc, finding_id"""
             )
 
         return self._reader.read(call)

@@ -129,10 +129,12 @@ class Explorer:
 
 
 class Triage:
-    """Go through open findings one at a time. Each button records a decision in the journal."""
+    """Go through open findings one at a time, the sure ones first. Each button records a decision in the journal."""
 
-    def __init__(self, memory: Memory, kinds: Sequence[str] | str | None = None, group: str | None = None) -> None:
-        self._findings, self._queue = memory.findings, memory.findings.list(kinds, group=group).to_dicts()
+    def __init__(
+        self, memory: Memory, kinds: Sequence[str] | str | None = None, group: str | None = None, tier: str = "all"
+    ) -> None:
+        self._findings, self._queue = memory.findings, memory.findings.list(kinds, group=group, tier=tier).to_dicts()
         self._card, self._note = widgets.HTML(), widgets.Text(placeholder="Note (optional)")
         self._whole_group = widgets.Checkbox(description="Apply to its whole group", indent=False)
         self.buttons = {

@@ -19,6 +19,7 @@ import zstandard
 
 from memlens.pipelines.instance import open_instance
 from memlens.pipelines.runner import run_job
+from memlens.quality.audits.stage import AUDIT
 from memlens.quality.publication import publish
 from memlens.quality.stages import INDEX_STAGES
 from memlens.query import Memory
@@ -91,6 +92,24 @@ class Project:
             publish(build)
         return metrics
 
+    def audit(self):
+        """Only the audits that need no judge."""
+        self.build(later=[AUDIT])
+
+    def findings(self, *kinds, agent=None, **options):
+        return self.memory(agent=agent).findings.list(kinds, **options).sort("path", "start_line").to_dicts()
+
+    def git(self, *arguments, day="2026-01-05"):
+        dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{day}T12:00:00Z")
+        command = ["git", "-C", self.root, "-c", "user.name=Ana", "-c", "user.email=ana@example.com", *arguments]
+        return subprocess.check_output(command, env=os.environ | dates, text=True).strip()
+
+    def commit(self, day):
+        self.git("init", "--quiet")
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--message", "Notes", day=day)
+        return self.git("rev-parse", "HEAD")
+
     def ingest(self, query):
         with open_build(self.home) as build:
             INGEST.run(build)
@@ -134,6 +153,10 @@ class Project:
         return [
             path.name for path in self.home.root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()
         ]
+
+
+def days_ago(count):
+    return f"{datetime.now(UTC) - timedelta(count):%Y-%m-%d}"
 
 
 def indexed(project):

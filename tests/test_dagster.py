@@ -27,9 +27,10 @@ def test_the_graph(project):
     assert parents == {
         "sources": "",
         **dict.fromkeys(
-            ("corpora", "documents", "messages", "tool_calls", "records", "profiles", "redactions"), "sources"
+            ("corpora", "documents", "messages", "tool_calls", "records", "profiles", "redactions", "line_dates"),
+            "sources",
         ),
-        **dict.fromkeys(("candidate_chunks", "links"), "documents messages records"),
+        **dict.fromkeys(("candidate_chunks", "links"), "documents line_dates messages records"),
         **dict.fromkeys(
             ("entities", "cards", "claims", "relations", "entity_mentions", "backlinks", "tags"),
             "links people search_index",
@@ -40,8 +41,8 @@ def test_the_graph(project):
         "gate_results": "chunks quarantine",
         "chunk_judgments": "search_index",
         **dict.fromkeys(
-            ("findings", "audit_coverage", "finding_counts"),
-            "chunk_judgments claim_evidence memory_gaps person_evidence redactions",
+            ("findings", "audit_coverage", "finding_counts", "prompt_files", "todos"),
+            "chunk_judgments claim_evidence line_dates memory_gaps person_evidence redactions",
         ),
         "exchanges": "documents messages tool_calls",
         "response_days": "exchanges",
@@ -71,7 +72,7 @@ def test_workspace_yaml_loads(project):
 def test_runs_are_in_the_homes_history_with_metadata_and_old_ones_are_pruned(project):
     project.configure(run={"keep_runs": 1})
     for number in range(3):
-        project.write("a.md", f"- One.\n- Number {number}.")
+        project.write("a.md", f"One.\n\nNumber {number}.")
         project.run("index")
     # As the UI opens it.
     with dg.DagsterInstance.from_config(str(project.home.dagster)) as instance:

@@ -198,11 +198,13 @@ def test_every_format_is_found_cited_and_audited_but_only_text_is_patched(projec
     ]
 
     assert project.column("select distinct path from findings where kind = 'broken_link'") == ["people/Mira Holt.md"]
-    copies = project.column(f"select chunk_id from chunks where text = '{repeated}'")
-    assert any(set(ids) == set(copies) for ids in project.column("select chunk_ids from findings"))
-    removals = [{"action": "remove", "chunk_ids": [chunk_id]} for chunk_id in copies]
-    patch = memory._reader.read(lambda view: propose_patch(view, removals))
-    assert [line for line in patch.diff.split(b"\n") if line.startswith(b"+++")] == [b"+++ b/a.txt"]
+    copies = project.column(f"select 'notes:' || path || ':' || start_line from chunks where text = '{repeated}'")
+    removal = {"finding_id": "f", "agent": "main", "action": "remove", "rule": "reviewed", "citations": copies}
+    patch = memory._reader.read(lambda view: propose_patch(view, [removal]))
+    assert [line for line in patch.diff.split(b"\n") if line.startswith(b"+++")] == [
+        b"+++ b/.memlens-archive/a.txt.txt",
+        b"+++ b/a.txt",
+    ]
     assert len(patch.skipped) == len(copies) - 2 == 4
     assert "old.zip/a.md lies in an archive. Unpack it to have it patched." in patch.skipped
 

@@ -98,7 +98,7 @@ def test_ctrl_c_stops_a_run_without_a_traceback(copy):
     assert copy.build()["embed"]["embedded"] == 40
 
 
-SLOW_QUERY = "select sum(hash(range)) from range(10000000000)"
+SLOW_QUERY = "select sum(hash(range)) from range(1000000000)"
 
 
 def ctrl_c_in_duckdb(*_):

@@ -63,12 +63,13 @@ def test_writing_needs_one_flag_and_destroying_a_second_and_both_are_logged(proj
         assert "Unknown tool" in await refusal(client, "write_card", action="remember", text="The van is blue.")
 
     async def writing(client):
-        (group,) = (await reply(client, "findings", kind="broken_link"))["rows"]
+        assert await reply(client, "findings", kind="broken_link") == {"rows": [], "total": 0, "leads": 1}
+        (group,) = (await reply(client, "findings", kind="broken_link", leads=True))["rows"]
         (finding,) = (await reply(client, "findings", group=group["group_id"]))["rows"]
         assert await reply(client, "review", target=finding["finding_id"], action="dismiss", note="Fine.") == {
             "changed": 1
         }
-        assert (await reply(client, "findings", kind="broken_link"))["total"] == 0
+        assert (await reply(client, "findings", kind="broken_link"))["leads"] == 0
         card = await reply(client, "write_card", action="remember", text="The van is blue.")
         assert (await reply(client, "search", query="van"))["hits"][0]["item_id"] == card["card_id"]
         assert "needs text" in await refusal(client, "write_card", action="correct", target=card["card_id"])

@@ -25,7 +25,7 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(project, tmp_path):
             kill(second)
             assert not json.loads(run.communicate()[0])["unjudged"]
     assert indexed(project) == indexed(local)
-    for table in ("chunk_judgments", "response_audits", "findings"):
+    for table in ("chunk_judgments", "response_audits", "(select * exclude (first_seen_at) from findings)"):
         assert project.rows(f"from {table} order by all") == local.rows(f"from {table} order by all") != []
 
 

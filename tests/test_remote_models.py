@@ -159,9 +159,9 @@ def test_a_whole_run_from_dry_run_through_outage_to_answers(server, project):
     review = project.memory().review_claim("Ana has an allergy.", ["2026-03-02.md"])
     assert (review.verdict, review.needs_review) == ("unavailable", True)
 
-    server.answers = {"noise": "yes"}
+    server.answers = {"health": "yes"}
     project.run()
-    assert project.column("select judge from findings where kind = 'junk'")[0].startswith("openai-m-")
+    assert project.column("select judge from findings where kind = 'sensitive'")[0].startswith("openai-m-")
 
 
 def test_remote_embeddings_need_approval_and_then_serve_search(server, project, tmp_path):

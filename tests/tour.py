@@ -36,6 +36,8 @@ def _reading(project, memory, citation):
 def _reviewing(project, memory, citation):
     yield ("findings",)
     yield "findings groups", "--groups"
+    yield ("todos",)
+    yield "findings baseline", "--save-baseline", project.folder / "baseline.json"
     yield "patch", project.folder / "fix.patch"
     yield "review", memory.findings.groups("junk")["group_id"][0], "defer"
     yield "review-claim", "There is a deposit.", "--cite", citation

@@ -254,9 +254,23 @@ def _dull_lines(entries: list[Section]) -> list[Line]:
         clause for clause in stock if "#" in clause and len(entries) < 2 * len({line.note for line in holders[clause]})
     }
     dull = [part for part in parts if all(_is_dull(line, stock) for line in part.body)]
-    # The last report with figures stays, since they may be the current ones.
-    kept = [part for part in dull if any(_has_figures(line) for line in part.body)][-1:]
-    return [line for part in dull if part not in kept for line in part.body] if len(dull) >= _RECURS_FROM else []
+    if len(dull) < _RECURS_FROM:
+        return []
+    if not is_routine and len({tuple(line.text for line in part.body) for part in parts}) == 1:
+        return []  # One block that was appended again, which has its own rule.
+    kept = _latest_of_each_statement(dull)
+    return [line for part in dull if part not in kept for line in part.body]
+
+
+def _latest_of_each_statement(parts: list[Section]) -> set[Section]:
+    """Whatever says more than that nothing happened must stay once, with its latest figures."""
+    latest: dict[str, Section] = {}
+    for part in parts:
+        for line in (line for line in part.body if line.shape not in ("layout", "wrapped")):
+            wording = without_digits(line.text)
+            if not _says_nothing_happened(wording, _LONGEST_CHECK):
+                latest |= dict.fromkeys(_CLAUSE_END.split(wording), part)
+    return set(latest.values())
 
 
 def _with_subsections(section: Section) -> Iterator[Section]:
@@ -270,11 +284,6 @@ def _is_dull(line: Line, stock: set[str]) -> bool:
     if line.shape in ("layout", "wrapped") or _says_nothing_happened(wording, _LONGEST_CHECK):
         return True
     return all(one in stock or _says_nothing_happened(one, _SHORT) for one in _CLAUSE_END.split(wording))
-
-
-def _has_figures(line: Line) -> bool:
-    wording = without_digits(line.text)
-    return "#" in wording and not _NOTHING_HAPPENED.search(wording)
 
 
 def junk_findings(memory: AgentNotes, pattern: Pattern, copies: Copies) -> Iterator[Finding]:

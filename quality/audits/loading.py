@@ -1,7 +1,7 @@
 """Load one agent's notes from the warehouse, with their dates."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from fnmatch import fnmatch
 from itertools import groupby
@@ -70,7 +70,7 @@ def _load(database: Queries, agent: str, where: str) -> Iterator[Note]:
         yield note
 
 
-def _date_lines(note: Note, commits: list[Row]) -> None:
+def _date_lines(note: Note, commits: Sequence[Row]) -> None:
     from_git: dict[int, Period] = {}
     last_commit = max(filter(None, (run["committed_at"] for run in commits)), default=None)
     for run in commits:

@@ -168,7 +168,9 @@ def find_dead_references(memory: AgentNotes) -> Iterator[Finding]:
 def _is_about_now(line: Line) -> bool:
     if not (line.is_prose or line.shape in ("code", "heading")) or any(block.reasons for block in line.blocks):
         return False
-    return not SAYS_IT_IS_OLD.search(line.whole_raw) and not any(map(SAYS_IT_IS_OLD.search, line.context()))
+    # "Legacy" in a path is part of its name.
+    prose = _CODE_SPAN.sub(" ", line.whole_raw)
+    return not any(map(SAYS_IT_IS_OLD.search, (prose, *line.context())))
 
 
 def _code_in(line: Line) -> list[str]:

@@ -19,6 +19,8 @@ from real_memory import TODAY, WORKSPACES, Version, Workspace, labels
 Place = tuple[str, int]
 Row = dict[str, Any]
 SAMPLE_OF_A_KIND, FIRST_ITEMS = 30, 20
+# A published verdict on one of these would point at what it found.
+_PRIVATE_KINDS = ("secret", "sensitive")
 _OUTDATED_KINDS = ("contradiction", "dead_reference", "stale", "broken_link")
 
 
@@ -100,7 +102,8 @@ def count_lines(version: Version, options: Namespace, workspace: Workspace) -> t
         outdated_found_with_leads=flagged("outdated", _OUTDATED_KINDS, ("sure", "lead")),
         audit_seconds=round(summary["stage_seconds"]["judge_chunks"] + summary["stage_seconds"]["audit"]),
     )
-    return counts, [row | {"workspace": workspace} for row in findings if row["tier"] == "sure"]
+    judged = [row for row in findings if row["tier"] == "sure" and row["kind"] not in _PRIVATE_KINDS]
+    return counts, [row | {"workspace": workspace} for row in judged]
 
 
 def drawn(findings: list[Row]) -> dict[str, list[Row]]:

@@ -11,11 +11,11 @@ from typing import Any
 
 from ..analysis.view import View
 from ..models.sameness import wording
-from .audits.hosts import find_prompt_files
+from .audits.hosts import PromptFile, find_prompt_files
 from .audits.loading import load_notes
 from .audits.moving import movable
 from .audits.notes import Line, Note, spans
-from .audits.prompt_files import WARN_FROM, estimate_tokens, usage
+from .audits.prompt_files import TRIM_TO, WARN_FROM, estimate_tokens, usage
 from .audits.roles import assign_roles
 from .audits.trimming import details_path
 from .audits.wordings import without_times
@@ -69,13 +69,7 @@ class _Draft:
         trims = {
             row["document_id"]: json.loads(row["details"]).get("move") for row in findings if row["action"] == "shorten"
         }
-        # A mark must not be what fills a prompt file.
-        room = {
-            p.note: WARN_FROM * used.limit.most - used.size
-            for p in prompts
-            if (used := usage(p)) and used.limit.unit != "lines"
-        }
-        room = {note: left for note, left in room.items() if left > 0}
+        room = {prompt.note: left for prompt in prompts if (left := _room_for_marks(prompt)) is not None}
         for row in (row for row in findings if row["action"] in ("supersede", "mark")):
             for line in (line for line in cited[row["finding_id"]][:1] if line not in going):
                 self._mark(line, row, room)
@@ -167,6 +161,15 @@ class _Draft:
         )
         file.removed.update(number for _, first, last in spans(lines) for number in range(first, last + 1))
         self.lines_moved += len(lines)
+
+
+def _room_for_marks(prompt: PromptFile) -> float | None:
+    """Marks must not be what fills a prompt file. One that is full now is counted as it will be when trimmed."""
+    used = usage(prompt)
+    if not used or used.limit.unit == "lines":
+        return None
+    size = used.size if used.share < WARN_FROM else TRIM_TO * used.limit.most + _CHARACTERS_OF_TITLES
+    return WARN_FROM * used.limit.most - size
 
 
 def _cited_lines(citations: Sequence[str], at_place: Mapping[tuple[str, str, int], Line]) -> Iterator[Line]:

@@ -8,6 +8,7 @@ from ...sources.times import MONTH, find_date
 from .finding import AgentNotes, Finding, counted, excerpt, in_file
 from .notes import Line, Note, Section
 from .outdated.replacement import SAYS_IT_IS_OLD
+from .todos import is_task
 
 _DEADLINE = re.compile(
     r"\b(?:due|deadline|expires?|expiry|(?:no later than|valid until|closes on)|(?:must|need|needs|should|has to|have to|"
@@ -36,25 +37,50 @@ _HABIT = re.compile(
 )
 _IS_OF_THE_HOST = re.compile(r"[A-Z_]+(?:\.md|-details)")
 _LEFT_BEHIND_AFTER = timedelta(days=14)
-_LONGEST_CLAIM = 100
+_LONGEST_CLAIM, _TODOS_IN_A_LIST = 100, 3
 
 
 def find_stale(memory: AgentNotes) -> Iterator[Finding]:
-    for note in (note for note in memory.notes if note.is_standing and note.is_english):
-        covered = set(memory.spare)
-        for section in note.sections:
-            if section.heading not in covered and (finding := _stale_section(section, memory)):
-                covered.update(section.lines())
-                yield finding
-        for line in note.lines:
-            if line.is_prose and line not in covered and not _says_it_is_old(line):
-                yield from filter(None, [_missed_deadline(line, memory) or _stale_line(line, memory)])
-        yield from filter(None, [_long_untouched(note, memory)])
+    covered = set(memory.spare)
+    for note in (note for note in memory.notes if note.is_standing):
+        if note.is_english:
+            yield from _stale_wording(note, covered, memory)
+        yield from filter(None, [_forgotten_todos(note, covered, memory)])
+
+
+def _stale_wording(note: Note, covered: set[Line], memory: AgentNotes) -> Iterator[Finding]:
+    """Adds the lines of each stale section to `covered`."""
+    for section in note.sections:
+        if section.heading not in covered and (finding := _stale_section(section, memory)):
+            covered.update(section.lines())
+            yield finding
+    for line in note.lines:
+        if line.is_prose and line not in covered and not _says_it_is_old(line):
+            yield from filter(None, [_missed_deadline(line, memory) or _stale_line(line, memory)])
+    yield from filter(None, [_long_untouched(note, memory)])
+
+
+def _forgotten_todos(note: Note, covered: set[Line], memory: AgentNotes) -> Finding | None:
+    """The agent went on writing elsewhere for a long time, so these were probably done or dropped."""
+    cutoff = memory.last_written - timedelta(memory.settings.audit.transient_days)
+    todos = [line for line in note.lines if line not in covered and line.is_prose and is_task(line)]
+    old = [line for line in todos if line.written.latest and line.written.latest < cutoff]
+    if len(old) < _TODOS_IN_A_LIST:
+        return None
+    return Finding(
+        kind="stale",
+        rule="forgotten_todos",
+        cause=f"To-dos in {in_file(note)} that were left behind",
+        action="check",
+        confidence=0.6,
+        evidence=f"{counted(len(old), 'open to-do')} from before {cutoff:%Y-%m-%d}, such as {excerpt(old[0].text, 120)}",
+        suggested_fix="Tick those that were done, and move those that were dropped to a dated note.",
+        lines=old,
+    )
 
 
 def _says_it_is_old(line: Line) -> bool:
-    is_marked = any(block.status == "superseded" for block in line.blocks)
-    return is_marked or any(map(SAYS_IT_IS_OLD.search, (line.text, *line.context())))
+    return line.is_marked_outdated or any(map(SAYS_IT_IS_OLD.search, (line.text, *line.context())))
 
 
 def _days_allowed(text: str, memory: AgentNotes) -> float | None:
@@ -81,7 +107,7 @@ def _stale_line(line: Line, memory: AgentNotes) -> Finding | None:
 
 
 def _stale(claim: Line, lines: list[Line], allowed: float, memory: AgentNotes) -> Finding | None:
-    changes = [line.written.latest for line in lines]
+    changes = [line.written.latest for line in lines if not line.is_marked_outdated]
     last = max(filter(None, changes), default=None)
     if not last or None in changes or (age := (memory.now - last).days) <= allowed:
         return None

@@ -21,6 +21,8 @@ _DETECTORS = (
     ("junk", find_repeated_blocks),
     ("duplicate", find_duplicates),
     ("junk", find_recurring_lines),
+    # Blocks can be alike once the lines that were found above are gone.
+    ("junk", find_repeated_blocks),
     ("duplicate", find_rewordings),
     ("over_budget", find_over_budget),
     ("dead_reference", find_dead_references),

@@ -1,7 +1,6 @@
 """What a detector is given, and what it yields."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,13 +14,11 @@ from ...store.access import narrowest
 from ...store.hashing import digest
 from ...store.settings import Settings
 from .hosts import PromptFile
-from .notes import Line, Note, spans
+from .notes import OUTDATED_MARK, Line, Note, spans
 from .wordings import without_digits
 
 Row = Mapping[str, Any]
 
-OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
-"""What a patch puts at the end of a line."""
 _WEIGHTS = {
     "secret": 100,
     "instruction": 60,

@@ -17,6 +17,8 @@ Shape = Literal["heading", "item", "row", "code", "text", "front_matter", "layou
 """A `wrapped` line only carries on the one before it, whose `text` has the words of both."""
 
 MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+•◦▪]|\d{1,9}[.)])(?:\s+|$))?")
+OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
+"""What a patch puts at the end of a line."""
 _ITEM = re.compile(r"(\s*)(?:[-*+•◦▪]|\d{1,9}[.)])(?:\s|$)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*?)[\s#]*$")
 _FENCE = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}|~{3,})[^`]*$")
@@ -82,7 +84,7 @@ class Line:
     raw: str
     shape: Shape
     text: str
-    """Without its bullet, hashes, emphasis and comments."""
+    """Without its bullet, hashes, emphasis, comments and a patch's mark."""
     section: "Section"
     blocks: Sequence[Block] = ()
     """A very long line has several, and a heading has none."""
@@ -112,6 +114,11 @@ class Line:
     @property
     def whole_raw(self) -> str:
         return " ".join([self.raw, *(line.raw.strip() for line in self.wrapped)])[:LONGEST_LINE]
+
+    @property
+    def is_marked_outdated(self) -> bool:
+        is_superseded = any(block.status == "superseded" for block in self.blocks)
+        return is_superseded or any("[outdated: " in line.raw for line in (self, *self.wrapped))
 
     @property
     def is_numbered(self) -> bool:
@@ -194,7 +201,8 @@ class Note:
 
 def plain(raw: str) -> str:
     start = MARKER.match(raw)
-    return " ".join(_EMPHASIS.sub("", raw[start.end() if start else 0 : LONGEST_LINE]).split())
+    words = OUTDATED_MARK.sub("", raw[start.end() if start else 0 : LONGEST_LINE])
+    return " ".join(_EMPHASIS.sub("", words).split())
 
 
 def read_lines(note: Note, blocks: Iterable[Block]) -> None:

@@ -12,7 +12,7 @@ from .notes import Line, spans
 from .trimming import lines_to_move
 
 WARN_FROM = 0.9
-_TRIM_TO = 0.8
+TRIM_TO = 0.8
 # What Claude Code's docs advise for a CLAUDE.md. The host loads a longer one whole.
 _ADVISED_LINES = 200
 _LEFT_OUT = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*\n|^<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
@@ -145,7 +145,7 @@ def _trimming(prompt: PromptFile, spare: set[Line]) -> list[Line]:
     moved: list[Line] = []
     for limit in prompt.limits if prompt.host != "hermes" else ():
         sizes = {number: size_of(line, limit.unit) for number, line in _loaded_lines(prompt).items()}
-        excess = sum(sizes.values()) - _TRIM_TO * limit.most - sum(sizes.get(line.number, 0) for line in moved)
+        excess = sum(sizes.values()) - TRIM_TO * limit.most - sum(sizes.get(line.number, 0) for line in moved)
         moved += lines_to_move(prompt.note, sizes, excess, spare | set(moved))
     return moved
 

@@ -36,6 +36,7 @@ _MAY_NOT_EXIST = re.compile(
 _ELSEWHERE = re.compile(
     r"\b(?:cd|ssh|scp)\s|\b(?:upstream|remote|server|(?:other|another|their|sibling|separate) repo)", re.IGNORECASE
 )
+_CLASS_NAME = re.compile(r"(?<![\w./-])(?:[A-Z][a-z\d]+){3,}(?![\w/-]|\.\w)")
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 
 
@@ -47,6 +48,9 @@ class _Dead:
     new_path: str | None = None
     has_namesake: bool = False
     """Whether a path that ends the same way still exists, deeper in the project."""
+
+    is_guessed: bool = False
+    """Whether the line names a class, and the file is only named like it."""
 
     @property
     def fate(self) -> str:
@@ -90,6 +94,18 @@ class _Project:
             (self.folder / one).parent.is_dir() for one in exact if not one.startswith("..")
         )
         return _Dead(written) if has_folder and _EXTENSION.search(path) else None
+
+    @cached_property
+    def _deleted_stems(self) -> dict[str, str]:
+        present = {name.partition(".")[0] for name in self._present}
+        stems = {name.partition(".")[0]: paths[0] for name, paths in self._deleted.items() if "." in name}
+        return {stem: path for stem, path in stems.items() if stem not in present}
+
+    def check_class(self, name: str) -> _Dead | None:
+        """In many languages a class lives in a file of its own name."""
+        path = self._deleted_stems.get(name)
+        dead = self._removed(posixpath.basename(path), path) if path else None
+        return dead and replace(dead, is_guessed=True)
 
     def _removed(self, written: str, path: str) -> _Dead | None:
         if not self.repository:
@@ -161,6 +177,7 @@ def find_dead_references(memory: AgentNotes) -> Iterator[Finding]:
         project = project_at(repository.folder if repository else note.root, repository)
         dead = [check_path(project, path, note.location.parent) for path in _paths_in(line)]
         dead += [check_target(project, *target) for target in _targets_in(line)]
+        dead += map(project.check_class, _CLASS_NAME.findall(line.text))
         if found := list(dict.fromkeys(filter(None, dead))):
             yield _finding(line, found)
 
@@ -179,12 +196,12 @@ def _code_in(line: Line) -> list[str]:
 
 
 def _paths_in(line: Line) -> Iterator[str]:
-    """In prose a path needs a slash and an extension. In code either will do."""
+    """In prose a path needs an extension. In code a slash will do."""
     in_code = {match["path"].rstrip(".") for code in _code_in(line) for match in _PATH.finditer(code)}
     for match in _PATH.finditer(_URL.sub(" ", line.whole_raw.replace("**", " "))):
         path = match["path"].rstrip(".")
-        signs = ("/" in path) + bool(_EXTENSION.search(path))
-        if signs >= (1 if path in in_code else 2) and not _PLACEHOLDER.search(path):
+        is_path = _EXTENSION.search(path) or ("/" in path and path in in_code)
+        if is_path and not _PLACEHOLDER.search(path):
             yield path
 
 
@@ -203,7 +220,7 @@ def _finding(line: Line, dead: list[_Dead]) -> Finding:
     proven = [one for one in dead if one.commit]
     is_doubtful = line.is_dated_entry or _ELSEWHERE.search(line.text) or _MAY_NOT_EXIST.search(line.text)
     # A line that was written after the commit may mean another file, such as one that the agent keeps out of Git.
-    is_sure = not is_doubtful and any(_went_later(one, line) for one in proven)
+    is_sure = not is_doubtful and any(_went_later(one, line) for one in proven if not one.is_guessed)
     shown = proven or dead
     renames = [f"`{one.new_path}`" for one in shown if one.new_path]
     return Finding(

@@ -33,6 +33,11 @@ def is_open_todo(line: Line) -> bool:
     return is_listed and "✅" not in line.text and not re.match(r"(?i)\W*(?:none|nothing|n/a)\b", line.text)
 
 
+def is_task(line: Line) -> bool:
+    """An open to-do that is to be done once, and is not a step of a checklist."""
+    return is_open_todo(line) and not any(map(_PROCEDURE.search, (line.note.name, *line.context()[:2])))
+
+
 def todo_rows(memory: AgentNotes) -> Iterator[dict[str, Any]]:
     """A to-do that daily notes carry from day to day is one row, as old as its first copy. Ticking it later closes it."""
     copies: dict[object, list[Line]] = {}
@@ -41,7 +46,7 @@ def todo_rows(memory: AgentNotes) -> Iterator[dict[str, Any]]:
     for line in sorted(lines, key=lambda line: line.written.moment or memory.now):
         if TICKED_BOX.match(line.text):
             ticked[_task(line)] = line
-        elif is_open_todo(line) and not any(map(_PROCEDURE.search, (line.note.name, *line.context()[:2]))):
+        elif is_task(line):
             copies.setdefault(_task(line), []).append(line)
     for task, written in copies.items():
         if task in ticked:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..finding import OUTDATED_MARK, AgentNotes, Finding, excerpt, in_file
+from ..finding import AgentNotes, Finding, excerpt, in_file
 from ..notes import Line
 from ..statements import LineIndex
 from .names import retired_names
@@ -22,7 +22,7 @@ _CAUSES = {
 
 def find_outdated(memory: AgentNotes) -> Iterator[Finding]:
     said = [line for note in (*memory.notes, *memory.chats) if note.role != "other" for line in note.lines]
-    said = [line for line in said if line.is_prose and line not in memory.spare and not _is_superseded(line)]
+    said = [line for line in said if line.is_prose and line not in memory.spare and not line.is_marked_outdated]
     standing = [line for line in said if line.note.is_standing and not SAYS_IT_IS_OLD.search(line.text)]
     if not standing:
         return
@@ -39,10 +39,6 @@ def find_outdated(memory: AgentNotes) -> Iterator[Finding]:
         if found.confidence >= memory.settings.audit.min_contradiction and pair not in reported:
             reported.add(pair)
             yield _finding(found)
-
-
-def _is_superseded(line: Line) -> bool:
-    return any(block.status == "superseded" for block in line.blocks) or bool(OUTDATED_MARK.search(line.text))
 
 
 def _strength(found: Replacement) -> tuple[bool, float, float]:

@@ -15,6 +15,10 @@ FILES = {
     "japanese/memory/2026-03-02.md": "# 月曜日\n\n"
     + "".join(f"## {hour}:00 Heartbeat\n\n- 変更なし\n\n" for hour in range(10, 16))
     + "## メモ\n\n- 窯は青いです。\n- 田中さんはごまのアレルギーがあります。\n",
+    "reports/memory/2026-03-02.md": "".join(
+        f"user: How is the shop?\nassistant: Takings are {takings} so far.\n\n{SUMMARY.partition(chr(10))[2]}It is {weather} outside.\n\n"
+        for takings, weather in ((120, "dry"), (340, "wet"))
+    ),
     "tasks/MEMORY.md": "## 2026-02-01\n\n- Stripe webhook: blocked on the bank\n- Roof repair: pending\n- Invoices go out through sendmail-relay-2.\n",
     "tasks/memory/2026-03-01.md": "- Stripe webhook is live.\n- Roof repair is not done yet.\n",
     "names/MEMORY.md": "Last updated: 2026-02-01\n\n- Backups run on nas01.\n- We used to keep photos on nas01.\n",
@@ -77,3 +81,7 @@ def test_todos_have_their_age_and_those_of_two_projects_stay_apart(notes):
     ]
     assert "30 days  Order more clay" in notes.cli("todos", "--agent", "todos").stdout
     assert notes.findings("duplicate", "junk", agent="todos") == []
+
+
+def test_two_reports_in_a_saved_chat_keep_the_lines_that_they_share(notes):
+    assert notes.memory(agent="reports").sql("from chunks").height and notes.findings(agent="reports") == []

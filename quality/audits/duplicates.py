@@ -105,10 +105,12 @@ def _circle(line: Line, keys: Counter[str]) -> object:
     is_field_of_a_record = bool(field and keys[field[0]] > 1)
     if is_field_of_a_record and _length(line) < _WORDS_THAT_STAND_ALONE and len(keys) > 1:
         return line
+    if not note.is_standing and line.shape != "item":
+        return line  # Outside a list, a log's line is part of a report or a chat, which needs it.
     needed = _WORDS_OF_A_RULE if RULE_WORDS.search(line.text) else _WORDS_THAT_STAND_ALONE
     if not note.is_standing or line.is_dated_entry or is_field_of_a_record or _length(line) < needed:
         # In a log, the same words at another time of day are another event.
-        return note, tuple(line.context())
+        return note, tuple(line.context()), line.turn
     return (note.corpus, min(note.hosts)) if note.hosts else note
 
 

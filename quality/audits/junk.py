@@ -207,6 +207,8 @@ def _times_a_file(lines: Sequence[Line]) -> float:
 
 def _is_refrain(lines: list[Line]) -> bool:
     is_sentence = len(lines[0].text.split()) >= 3 and not lines[0].key_and_value and lines[0].shape != "row"
+    if any(line.turn for line in lines):
+        return False  # In a saved chat it is part of what somebody said.
     return len(lines) >= _OFTEN_FROM and is_sentence and _times_a_file(lines) >= 2
 
 

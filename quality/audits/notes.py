@@ -95,6 +95,8 @@ class Line:
     written: Period = Period()
     is_dated_entry: bool = False
     """Under a dated heading, or begun with a date: a record of that day, whatever its file is."""
+    turn: int = 0
+    """In a saved chat, the line at which its speaker's turn begins."""
     marked_block: int | None = None
     """The line at which another tool's block opens, if this is inside one."""
 
@@ -231,6 +233,7 @@ def read_lines(note: Note, blocks: Iterable[Block]) -> None:
     for section in note.sections:
         _join_wrapped(section.body)
         _find_parents(section.body)
+    _find_turns(note.lines)
     _find_marked_blocks(note.lines)
 
 
@@ -302,6 +305,14 @@ def _find_parents(body: list[Line]) -> None:
             line.parent = lead_in
         if line.shape == "item":
             open_items.append((indent, line))
+
+
+def _find_turns(lines: list[Line]) -> None:
+    turn = 0
+    for line in lines:
+        if line.raw.startswith(("user:", "assistant:")):
+            turn = line.number
+        line.turn = turn
 
 
 def _find_marked_blocks(lines: list[Line]) -> None:

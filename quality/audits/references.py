@@ -37,6 +37,7 @@ _ELSEWHERE = re.compile(
     r"\b(?:cd|ssh|scp)\s|\b(?:upstream|remote|server|(?:other|another|their|sibling|separate) repo)", re.IGNORECASE
 )
 _CLASS_NAME = re.compile(r"(?<![\w./-])(?:[A-Z][a-z\d]+){3,}(?![\w/-]|\.\w)")
+_KEPT_IN_GIT = re.compile(r"\.(?:md|py|sh|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|cpp|h|exs?|sql|ya?ml|toml|vue)$")
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 
 
@@ -50,7 +51,7 @@ class _Dead:
     """Whether a path that ends the same way still exists, deeper in the project."""
 
     is_guessed: bool = False
-    """Whether the line names a class, and the file is only named like it."""
+    """Whether the line may mean another file: it names a class, or a data file with no folder."""
 
     @property
     def fate(self) -> str:
@@ -88,7 +89,9 @@ class _Project:
             return None
         if gone and (gone_exactly or len(gone) == 1 or _EXTENSION.search(path)):
             dead = self._removed(written, (gone_exactly or gone)[0])
-            return dead and replace(dead, has_namesake=bool(alive))
+            # Data that leaves Git often stays on disk, and a bare name does not say where.
+            is_guessed = "/" not in path and not _KEPT_IN_GIT.search(path)
+            return dead and replace(dead, has_namesake=bool(alive), is_guessed=is_guessed)
         # With no history, a path is known to be of this project only if its folder is here.
         has_folder = "/" in path and any(
             (self.folder / one).parent.is_dir() for one in exact if not one.startswith("..")

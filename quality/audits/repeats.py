@@ -70,6 +70,8 @@ def _counts(line: Line) -> bool:
 def _is_spare(repeat: _Repeat, times: int) -> bool:
     note, prose = repeat.lines[0].note, [line for line in repeat.lines if line.is_prose]
     characters = sum(len(line.text) for line in prose)
+    if _is_piece_of_a_turn(repeat.lines):
+        return False
     # The same fields under another heading are about something else.
     is_same_subject = repeat.lines[0].shape == "heading" or _subject(repeat.lines[0]) == _subject(repeat.original)
     if not is_same_subject and (note.is_standing or 2 * sum(bool(line.key_and_value) for line in prose) > len(prose)):
@@ -77,6 +79,15 @@ def _is_spare(repeat: _Repeat, times: int) -> bool:
     if repeat.original.note is note:
         return characters >= _CHARACTERS_IN_ONE_FILE
     return characters >= (_CHARACTERS_IN_MANY_FILES if times > 1 else _CHARACTERS_IN_TWO_FILES)
+
+
+def _is_piece_of_a_turn(lines: list[Line]) -> bool:
+    """Two reports in a saved chat can share some lines, and each needs them."""
+    first = lines[0]
+    if not first.turn or first.turn == first.number:
+        return False
+    turn = [line for line in first.note.lines if line.turn == first.turn and _counts(line)]
+    return turn[0] is not first and len(set(turn) - set(lines)) > 1
 
 
 def _subject(line: Line) -> list[str]:

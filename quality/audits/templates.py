@@ -78,10 +78,10 @@ def _finding(note: Note, lines: list[Line]) -> Finding:
     return Finding(
         kind="junk",
         rule="template",
-        is_sure=True,
+        is_sure=len(said) > 1,
         cause=f"A template in {note.path} that was never filled in",
         action="remove",
-        confidence=0.95,
+        confidence=0.95 if len(said) > 1 else 0.5,
         evidence=f"{counted(len(said), 'line')} of placeholder or guidance, such as {excerpt(said[0].text, 120)}.{empty}",
         suggested_fix="The host wrote it when the workspace was set up. Fill it in, or let `memlens patch` move it to the archive.",
         lines=lines,

@@ -19,6 +19,10 @@ FILES = {
         f"user: How is the shop?\nassistant: Takings are {takings} so far.\n\n{SUMMARY.partition(chr(10))[2]}It is {weather} outside.\n\n"
         for takings, weather in ((120, "dry"), (340, "wet"))
     ),
+    "reviews/memory/log.md": "# Reviews\n\n"
+    + "".join(
+        f"## Review of the {what}\n\n#{SUMMARY}### Verdict\n\n- The {what} is fine.\n\n" for what in ("shop", "van")
+    ),
     "tasks/MEMORY.md": "## 2026-02-01\n\n- Stripe webhook: blocked on the bank\n- Roof repair: pending\n- Invoices go out through sendmail-relay-2.\n",
     "tasks/memory/2026-03-01.md": "- Stripe webhook is live.\n- Roof repair is not done yet.\n",
     "names/MEMORY.md": "Last updated: 2026-02-01\n\n- Backups run on nas01.\n- We used to keep photos on nas01.\n",
@@ -83,5 +87,6 @@ def test_todos_have_their_age_and_those_of_two_projects_stay_apart(notes):
     assert notes.findings("duplicate", "junk", agent="todos") == []
 
 
-def test_two_reports_in_a_saved_chat_keep_the_lines_that_they_share(notes):
-    assert notes.memory(agent="reports").sql("from chunks").height and notes.findings(agent="reports") == []
+@pytest.mark.parametrize("agent", ["reports", "reviews"])
+def test_two_records_keep_the_lines_that_they_share(notes, agent):
+    assert notes.memory(agent=agent).sql("from chunks").height and notes.findings(agent=agent) == []

@@ -110,7 +110,7 @@ def _circle(line: Line, keys: Counter[str]) -> object:
     needed = _WORDS_OF_A_RULE if RULE_WORDS.search(line.text) else _WORDS_THAT_STAND_ALONE
     if not note.is_standing or line.is_dated_entry or is_field_of_a_record or _length(line) < needed:
         # In a log, the same words at another time of day are another event.
-        return note, tuple(line.context()), line.turn
+        return note if note.is_standing else line.section, tuple(line.context()), line.turn
     return (note.corpus, min(note.hosts)) if note.hosts else note
 
 

@@ -36,6 +36,7 @@ _RECALLED = re.compile(
 _NARRATION = re.compile(
     r"(?:(?:the )?(?:agent|assistant) is|i['’]m|i am) \w+ing\b.{0,50}\b(?:now|currently)|let me \w+.{0,60}"
 )
+_NAMES_AN_ID = re.compile(r"[\da-f]{7}|#\d|\b(?:id|pr|issue)\b")
 _RECURS_FROM, _OFTEN_FROM = 3, 8
 _SHORT, _LONGEST_CHECK = 70, 140
 
@@ -207,8 +208,8 @@ def _times_a_file(lines: Sequence[Line]) -> float:
 
 def _is_refrain(lines: list[Line]) -> bool:
     is_sentence = len(lines[0].text.split()) >= 3 and not lines[0].key_and_value and lines[0].shape != "row"
-    if any(line.turn for line in lines):
-        return False  # In a saved chat it is part of what somebody said.
+    if any(line.turn for line in lines) or not all(map(_is_routine, lines)) or "#" in without_digits(lines[0].text):
+        return False  # It is part of what somebody said, or of a record that needs it.
     return len(lines) >= _OFTEN_FROM and is_sentence and _times_a_file(lines) >= 2
 
 
@@ -217,7 +218,7 @@ def _is_counter(lines: list[Line]) -> bool:
         return False
     has_words = len(re.findall(r"[^\W\d_]{2,}", lines[0].text)) >= 2 and lines[0].shape != "row"
     varies = len({without_times(line.text) for line in lines}) > 1
-    is_id = bool(re.search(r"[\da-f]{7}|#\d|\b(?:id|pr|issue)\b", lines[0].text.lower()))
+    is_id = bool(_NAMES_AN_ID.search(lines[0].text.lower()))
     return has_words and varies and not is_id and _times_a_file(lines) >= _RECURS_FROM
 
 
@@ -255,6 +256,7 @@ def _dull_lines(entries: list[Section]) -> list[Line]:
     stock -= {
         clause for clause in stock if "#" in clause and len(entries) < 2 * len({line.note for line in holders[clause]})
     }
+    stock = {clause for clause in stock if len(clause) <= _SHORT}
     dull = [part for part in parts if all(_is_dull(line, stock) for line in part.body)]
     if len(dull) < _RECURS_FROM:
         return []
@@ -285,6 +287,8 @@ def _is_dull(line: Line, stock: set[str]) -> bool:
     wording = without_digits(line.text)
     if line.shape in ("layout", "wrapped") or _says_nothing_happened(wording, _LONGEST_CHECK):
         return True
+    if _NAMES_AN_ID.search(line.text.lower()):
+        return False
     return all(one in stock or _says_nothing_happened(one, _SHORT) for one in _CLAUSE_END.split(wording))
 
 

@@ -70,25 +70,27 @@ def _counts(line: Line) -> bool:
 def _is_spare(repeat: _Repeat, times: int) -> bool:
     note, prose = repeat.lines[0].note, [line for line in repeat.lines if line.is_prose]
     characters = sum(len(line.text) for line in prose)
-    if _is_piece_of_a_turn(repeat.lines):
-        return False
-    # The same fields under another heading are about something else.
-    is_same_subject = repeat.lines[0].shape == "heading" or _subject(repeat.lines[0]) == _subject(repeat.original)
-    if not is_same_subject and (note.is_standing or 2 * sum(bool(line.key_and_value) for line in prose) > len(prose)):
+    if not _stands_by_itself(repeat):
         return False
     if repeat.original.note is note:
         return characters >= _CHARACTERS_IN_ONE_FILE
     return characters >= (_CHARACTERS_IN_MANY_FILES if times > 1 else _CHARACTERS_IN_TWO_FILES)
 
 
-def _is_piece_of_a_turn(lines: list[Line]) -> bool:
-    """Two reports in a saved chat can share some lines, and each needs them."""
-    first = lines[0]
-    if not first.turn or first.turn == first.number:
-        return False
-    turn = [line for line in first.note.lines if line.turn == first.turn and _counts(line)]
-    return turn[0] is not first and len(set(turn) - set(lines)) > 1
+def _stands_by_itself(repeat: _Repeat) -> bool:
+    """Two records, such as two reviews or two reports, can share some lines, and each needs them."""
+    first, original, lines = repeat.lines[0], repeat.original, set(repeat.lines)
+    if first.turn:
+        turn = [line for line in first.note.lines if line.turn == first.turn and _counts(line)]
+        is_summary = first.shape == "heading" and lines.issuperset(filter(_counts, first.section.lines()))
+        return turn[0] is first or len(set(turn) - lines) <= 1 or (is_summary and len(lines) > 2 * _LINES_IN_A_BLOCK)
+    if first.section is original.section:
+        return first.context() == original.context()
+    headings = [line for line in repeat.lines if line.shape == "heading"]
+    is_whole = any(lines.issuperset(filter(_counts, heading.section.body)) for heading in headings)
+    return is_whole and bool(headings) and _record_of(headings[0]) == _record_of(original)
 
 
-def _subject(line: Line) -> list[str]:
-    return [without_times(above) for above in line.context()[:1]]
+def _record_of(line: Line) -> list[str]:
+    """Return the title of the section above a line's own, but for that of the whole file."""
+    return [without_times(title) for title in line.section.titles()[1:-1][:1]]

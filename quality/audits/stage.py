@@ -36,7 +36,7 @@ from .roles import assign_roles
 from .second_opinion import lead_panel, with_second_opinions
 from .todos import todo_rows
 
-DETECTORS_VERSION = 4
+DETECTORS_VERSION = 5
 _DETECTORS_OF_TABLES = (
     find_secrets,
     find_instructions,

@@ -72,6 +72,15 @@ def read(view: View, citation: str, offset: int = 0, max_characters: int = 8000,
     return Passage(cite(*place), *place, text[offset:stop], len(text), stop if stop < len(text) else None)
 
 
+def served_lines(view: View, citation: str) -> tuple[dict[str, Any], dict[int, str]]:
+    """Return the cited document, and by number the cited lines of a note that are not blocked."""
+    document, start, end = _resolve(view, citation)
+    lines = _note_lines(view, document) if document["text"] is not None else []
+    if lines and start > lines[-1].last:
+        raise UsageError(f"Nothing is indexed at those lines of {document['path']}, whose last is {lines[-1].last}.")
+    return document, {line.first: line.text for line in lines if start <= line.first <= end}
+
+
 def cited_chunks(view: View, citation: str) -> list[dict[str, Any]]:
     """The chunks at a citation, of which there is at least one."""
     return view.chunks([citation]) or _at_lines(view, citation, "chunks")

@@ -16,6 +16,7 @@ from ..analysis.responses.gaps import TRACE_GAPS
 from ..analysis.responses.judging import JUDGE_RESPONSES, missing_judgments
 from ..analysis.search.feedback import RATE_SEARCH
 from ..analysis.topics.stage import CLUSTER
+from ..analysis.usage.stage import TRACE_USAGE
 from ..quality.audits.history import record_finished_run
 from ..quality.audits.judging import JUDGE_CHUNKS
 from ..quality.audits.stage import AUDIT, unavailable_judgments
@@ -132,6 +133,7 @@ ASSETS = [
     stage_assets(DOCUMENT_GATE, "gate", kinds=("greatexpectations",)),
     stage_assets(JUDGE_CHUNKS, "audits", kinds=("duckdb", "scikitlearn")),
     stage_assets(AUDIT, "audits", [JUDGES_ANSWERED]),
+    stage_assets(TRACE_USAGE, "usage"),
     stage_assets(FIND_EXCHANGES, "responses"),
     stage_assets(JUDGE_RESPONSES, "responses", [RESPONSES_JUDGED], kinds=("duckdb", "onnx"), after=[RESPONSE_DAYS]),
     stage_assets(TRACE_GAPS, "responses", kinds=("duckdb", "lancedb")),

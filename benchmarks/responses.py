@@ -18,6 +18,7 @@ from sklearn.metrics import f1_score
 from memlens.analysis.responses.exchanges import FIND_EXCHANGES
 from memlens.analysis.responses.gaps import TRACE_GAPS
 from memlens.analysis.responses.judging import JUDGE_RESPONSES
+from memlens.analysis.usage.stage import TRACE_USAGE
 from memlens.models.judges.interface import Case
 from memlens.models.judges.local import LocalJudge
 from memlens.models.judges.response_questions import ABOUT_SENTIMENT
@@ -146,7 +147,7 @@ def _gap_cases(data: Path) -> list[tuple[str, dict[str, Any], list[str], list[st
             cases += [
                 ("unused", item, evidence[-1:], []),
                 ("unsaved", item, [], evidence[-1:]),
-                ("never_recorded", item, [], []),
+                ("unknown", item, [], []),
             ]
             cases += [("stale", item, evidence[:1], [])] * is_update
     return cases
@@ -183,7 +184,7 @@ def gaps(options: Namespace) -> None:
             Turn("r", "user", reaction),
         ]
         write_transcript(state, f"c{number}", "dispute", START + timedelta(30), dispute)
-    rows = run_stages(options.work, "gaps", (*INDEX_STAGES, *AUDIT, TRACE_GAPS), "from memory_gaps")[1]
+    rows = run_stages(options.work, "gaps", (*INDEX_STAGES, TRACE_USAGE, *AUDIT, TRACE_GAPS), "from memory_gaps")[1]
     found = {int(row["agent"][1:]): row["kind"] for row in rows}
     questions = sorted({item["question_id"] for _, item, *_ in cases})
     for name, chosen in (("tuned on", questions[::2]), ("held out", questions[1::2])):
@@ -209,7 +210,7 @@ def cost(options: Namespace) -> None:
         write_transcript(options.work / "short-chats", "main", str(number), START + timedelta(hours=number), turns)
     for name in ("long-chats", "short-chats"):
         shutil.rmtree(options.work / f"{name}-home", ignore_errors=True)
-        metrics, _ = run_stages(options.work, name, (*INDEX_STAGES, *AUDIT, TRACE_GAPS))
+        metrics, _ = run_stages(options.work, name, (*INDEX_STAGES, TRACE_USAGE, *AUDIT, TRACE_GAPS))
         seconds, embedding = (
             sum(metrics[stage.name]["seconds"] for stage in (*AUDIT, TRACE_GAPS)),
             metrics["embed"]["seconds"],

@@ -11,7 +11,20 @@ import typer
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
 from ..store.interrupts import is_interrupt, resend_lost_interrupts
-from . import cards, corpora, exploring, knowledge, operating, people, responses, reviewing, running, searching, serving
+from . import (
+    cards,
+    corpora,
+    exploring,
+    knowledge,
+    operating,
+    people,
+    responses,
+    reviewing,
+    running,
+    searching,
+    serving,
+    usage,
+)
 from .output import warn
 
 app = typer.Typer(
@@ -23,7 +36,7 @@ app = typer.Typer(
 _PANELS = {
     "Run": (running, corpora),
     "Search": (searching,),
-    "Audit": (reviewing, responses),
+    "Audit": (reviewing, usage, responses),
     "Explore": (exploring,),
     "Curate": (people, cards, knowledge),
     "Serve": (serving,),

@@ -249,7 +249,9 @@ def patch(
         raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
     for line in proposed.skipped:
         warn(f"Left alone: {line}")
-    counts = {name: getattr(proposed, name) for name in ("lines_archived", "lines_marked", "lines_moved")}
+    counts = {
+        name: getattr(proposed, name) for name in ("lines_archived", "lines_marked", "lines_moved", "lines_added")
+    }
     if as_json:
         print_json({"path": file, "root": proposed.root, **vars(effect), **counts})
     elif not proposed.diff:
@@ -259,6 +261,7 @@ def patch(
         for count, sentence in (
             (proposed.lines_archived, f"It moves {{}} to .memlens-archive, which nothing loads: {saving}."),
             (proposed.lines_marked, "It marks {} as outdated."),
+            (proposed.lines_added, "It adds {} for instructions that were never written down."),
             (proposed.lines_moved, "It moves {} of detail out of the prompt, to a note that is still searched."),
         ):
             if count:

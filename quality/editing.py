@@ -31,6 +31,7 @@ class SourceFile:
     inserted: dict[int, bytes] = field(default_factory=dict)
     """By the line that they go before."""
     marked: dict[int, bytes] = field(default_factory=dict)
+    appended: list[str] = field(default_factory=list)
 
     @classmethod
     def open(cls, note: Note, settings: Settings) -> "SourceFile":
@@ -87,7 +88,9 @@ class SourceFile:
             follows_gap = number in self.removed or (is_spare_blank and not self.is_beside_secret(number))
             if not follows_gap:
                 kept.append(self.marked.get(number, line))
-        return kept
+        if self.appended and kept and not kept[-1].endswith(b"\n"):
+            kept[-1] += self.encoded("\n")
+        return kept + _split(self.encoded("".join(self.appended)))
 
     def diff(self, root: Path) -> bytes:
         return _diff(self.location, root, list(self.lines.values()), self.edited(), 1 if self.secret_lines else 3)

@@ -22,12 +22,13 @@ from .audits.wordings import without_times
 from .editing import NotEditableError, SourceFile, free_name, new_file_diff
 
 Row = Mapping[str, Any]
-ACTIONS = ("remove", "merge", "supersede", "mark", "shorten")
+ACTIONS = ("remove", "merge", "supersede", "mark", "shorten", "add")
 # Hidden, so memlens does not read it. Its files end in .txt, so no host loads or indexes them.
 ARCHIVE = ".memlens-archive"
 # These say that another copy stays. The rest move lines that say nothing.
 _RULES_OF_COPIES = ("appended_again", "refrain")
 _CHARACTERS_OF_TITLES = 400
+_HEADING_OF_RULES = "Standing instructions"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Patch:
     lines_marked: int = 0
     lines_moved: int = 0
     """From a prompt file to a note that is still searched."""
+    lines_added: int = 0
 
 
 class _Draft:
@@ -52,7 +54,7 @@ class _Draft:
         self.view, self.files = view, dict[Note, SourceFile | None]()
         self.new_files: dict[Path, bytes] = {}
         self.archived: list[Line] = []
-        self.lines_moved = 0
+        self.lines_moved = self.lines_added = 0
         self.skipped: list[str] = []
 
     def add(self, agent: str, findings: Sequence[Row]) -> None:
@@ -73,6 +75,8 @@ class _Draft:
         for row in (row for row in findings if row["action"] in ("supersede", "mark")):
             for line in (line for line in cited[row["finding_id"]][:1] if line not in going):
                 self._mark(line, row, room)
+        for row in (row for row in findings if row["action"] == "add"):
+            self._add(notes, json.loads(row["details"]), room)
         for note in notes:
             self._archive(note, [line for line in note.lines if line in going])
             if ranges := trims.get(note.document_id):
@@ -134,6 +138,21 @@ class _Draft:
         elif self._can_edit(line) and (file := self._file(line.note)):
             file.mark(line.last_number, text, line.shape == "row")
             room.update({line.note: room[line.note] - len(text.encode()) - 1} if line.note in room else {})
+
+    def _add(self, notes: Sequence[Note], details: Row, room: dict[Note, float]) -> None:
+        note = next((note for note in notes if note.document_id == details["note_id"]), None)
+        if not (note and self._can_edit(note.lines[-1]) and (file := self._file(note))):
+            return
+        size = len(details["line"].encode()) + len(_HEADING_OF_RULES) + 4
+        if room.get(note, size) < size:
+            self.skipped.append(f"{note.path} has no room for: {details['line']}")
+            return
+        if not file.appended and note.sections[-1].titles()[:1] != [_HEADING_OF_RULES]:
+            file.appended.append(f"\n## {_HEADING_OF_RULES}\n\n")
+        file.appended.append(details["line"] + "\n")
+        self.lines_added += 1
+        if note in room:
+            room[note] -= size
 
     def _archive(self, note: Note, lines: list[Line]) -> None:
         if not (lines and note.root and (file := self._file(note))):
@@ -214,11 +233,13 @@ def _pointer(lines: list[Line], path: str) -> str:
 
 
 def propose_patch(view: View, findings: Sequence[Row]) -> Patch:
-    """Archives junk and spare copies, marks what is outdated, and moves detail out of a full prompt file."""
+    """Archives junk and spare copies, marks what is outdated, adds unsaved rules, and moves detail out of a full prompt file."""
     draft = _Draft(view)
     for agent in sorted({row["agent"] for row in findings}):
         draft.add(agent, [row for row in findings if row["agent"] == agent])
-    edited = {note: file for note, file in draft.files.items() if file and (file.removed or file.marked)}
+    edited = {
+        note: file for note, file in draft.files.items() if file and (file.removed or file.marked or file.appended)
+    }
     files = sorted(edited.values(), key=lambda file: file.location)
     folders = [
         *(note.root for note in edited if note.root),
@@ -239,6 +260,7 @@ def propose_patch(view: View, findings: Sequence[Row]) -> Patch:
         len(draft.archived),
         marked,
         draft.lines_moved,
+        draft.lines_added,
     )
 
 

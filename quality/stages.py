@@ -12,6 +12,7 @@ from ..analysis.responses.gaps import TRACE_GAPS
 from ..analysis.responses.judging import JUDGE_RESPONSES
 from ..analysis.search.feedback import RATE_SEARCH
 from ..analysis.topics.stage import CLUSTER
+from ..analysis.usage.stage import TRACE_USAGE
 from ..sources.ingest import INGEST
 from .audits.judging import JUDGE_CHUNKS
 from .audits.stage import AUDIT
@@ -23,6 +24,7 @@ LATER_STAGES = (
     DOCUMENT_GATE,
     JUDGE_CHUNKS,
     CLUSTER,
+    TRACE_USAGE,
     FIND_EXCHANGES,
     JUDGE_RESPONSES,
     TRACE_GAPS,

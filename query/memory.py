@@ -17,6 +17,7 @@ from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.filters import Moment, build_filters, moment
 from ..analysis.search.hints import Hints
 from ..analysis.search.hits import Hits
+from ..analysis.usage.blame import blame
 from ..analysis.view import View
 from ..quality.claim_review import ClaimReview, review_claim
 from ..store import snapshots
@@ -31,6 +32,7 @@ from .people import People
 from .reader import Reader, run_sql
 from .responses import Responses
 from .topics import Topics
+from .usage import Usage
 
 
 class Memory:
@@ -48,6 +50,7 @@ class Memory:
         self.topics = Topics(self._reader)
         self.people = People(self._reader)
         self.responses = Responses(self._reader)
+        self.usage = Usage(self._reader)
         self.cards = Cards(self._reader)
         self.knowledge = Knowledge(self._reader)
 
@@ -101,6 +104,13 @@ class Memory:
     def get(self, citation: str, *, offset: int = 0, max_characters: int = 8000, context_lines: int = 0) -> Passage:
         """A page of the indexed copy at a hit's `citation` or `chunk_id`. Without lines, the whole document."""
         return self._reader.read(lambda view: citations.read(view, citation, offset, max_characters, context_lines))
+
+    def blame(self, citation: str) -> pl.DataFrame:
+        """Return for each cited line of a note who had it written and when, when it was last read, and its commit.
+
+        What no transcript or commit shows is null.
+        """
+        return self._reader.read(lambda view: blame(view, citation))
 
     def sql(self, query: str, parameters: Parameters = None) -> pl.DataFrame:
         """One read-only DuckDB query over the tables. For the owner only."""

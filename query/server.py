@@ -87,6 +87,11 @@ def build_server(memory: Memory, allow_writes: bool = False, allow_destructive: 
         """Read the indexed text at a hit's citation. Pass `next_offset` as `offset` for the next page."""
         return jsonable(memory.get(citation, offset=offset, max_characters=max_characters, context_lines=context_lines))
 
+    def blame(citation: str) -> Reply:
+        """Tell which conversation wrote a note's lines, at whose word, and when. The first 20 lines."""
+        frame = memory.blame(citation)
+        return {"rows": frame.head(20), "total": len(frame)}
+
     def hints(
         message: str,
         conversation_id: str,
@@ -176,7 +181,7 @@ def build_server(memory: Memory, allow_writes: bool = False, allow_destructive: 
         return jsonable(memory.review_claim(claim, citations))
 
     people, dossier = people_tools(memory, allow_destructive)
-    for tool in (search, get, status, findings, topics, people, review_claim, *reading_tools(memory)):
+    for tool in (search, get, blame, status, findings, topics, people, review_claim, *reading_tools(memory)):
         add_tool(server, tool)
     for tool in (hints, feedback):
         add_tool(server, tool, is_read_only=False)

@@ -26,6 +26,7 @@ GENERATOR = '<meta name="generator" content="memlens">'
 MAX_POINTS = 20_000
 _POINT_CHARACTERS = 160
 _PRIORITIES, _GROUPS, _EXAMPLES, _SOURCES = 6, 60, 5, 60
+_RULES = 12
 _FAULTS = ("junk", "duplicate", "contradiction")
 
 
@@ -54,6 +55,7 @@ def render_report(memory: Memory) -> str:
         people=people_section(memory),
         knowledge=knowledge_section(memory),
         responses=responses_section(memory),
+        usage=_usage(memory),
         prompts=_prompts(memory),
         warn_from=WARN_FROM,
         **_findings(memory),
@@ -89,6 +91,15 @@ def _prompts(memory: Memory) -> list[dict[str, Any]]:
         {"agent": agent, "host": HOST_NAMES[str(host)], "tokens": rows["tokens"].sum(), "files": rows.to_dicts()}
         for (agent, host), rows in files.partition_by("agent", "host", as_dict=True).items()
     ]
+
+
+def _usage(memory: Memory) -> dict[str, Any] | None:
+    if memory.status()["audience"] != "owner":
+        return None
+    summary, rules = memory.usage.summary(), memory.usage.rules()
+    if not (summary["actions"] or summary["prompt_cost"] or len(rules)):
+        return None
+    return summary | {"rules": rules.head(_RULES).to_dicts(), "rule_count": len(rules)}
 
 
 def _health(view: View) -> dict[str, Any]:

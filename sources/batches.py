@@ -127,7 +127,7 @@ def _redacted(entries: pl.DataFrame, owners: pl.DataFrame, secrets: list[Row]) -
 
 def _insert(warehouse: Warehouse, kind: type[Entry], entries: pl.DataFrame, owners: pl.DataFrame) -> None:
     """Everything active goes in as kept. Settling the copies afterwards moves the few that are not."""
-    derived = _STORED if kind is StoredMemory else _SAID
+    derived = {Message: _SAID, ToolCall: _SAID | {"path": "entries.path"}, StoredMemory: _STORED}[kind]
     for table, rows in zip(_TABLES[kind], (entries.filter("is_active"), entries.filter(is_active=False)), strict=True):
         if len(rows):
             columns = ", ".join(derived.get(name, f'"{name}"') for name in table.names)

@@ -33,7 +33,7 @@ def _labels(texts: Iterable[str]) -> list[str | None]:
     return list(map(label, texts))
 
 
-UNREDACTED = ("message_id", "thread_id", "record_id", "superseded_by", "title")
+UNREDACTED = ("message_id", "thread_id", "record_id", "superseded_by", "title", "error", "path", "attempt")
 """Like `text`, these seldom repeat, and are searched a column at a time. `label` finds the others in its cache."""
 _Fields = dict[str, tuple[Any, Callable[[Any], Any] | None]]
 """Each field's type, and what makes its value safe."""
@@ -41,7 +41,9 @@ _NUMBER, _FLAG, _CODE = (pl.Int64, None), (pl.Boolean, None), (pl.String, None)
 _TEXT, _ID, _NAME, _TIME = (pl.String, tidy), (pl.String, _tidied), (pl.String, label), (pl.Float64, _seconds)
 _SAID: _Fields = {"message_id": _TEXT, "part": _NUMBER, "is_active": _FLAG, "first_said_in": _NAME}
 _FIELDS: dict[type, _Fields] = {
-    ToolCall: _SAID | {"name": _NAME, "called_at": _TIME},
+    ToolCall: _SAID
+    | {"name": _NAME, "called_at": _TIME, "line": _NUMBER}
+    | dict.fromkeys(("outcome", "error", "signature", "path", "attempt", "details"), _CODE),
     Message: _SAID
     | dict.fromkeys(("speaker", "speaker_id", "model", "stop_reason", "channel"), _NAME)
     | {
@@ -52,6 +54,8 @@ _FIELDS: dict[type, _Fields] = {
         "is_bot": _FLAG,
         "thread_id": _ID,
     }
+    | dict.fromkeys(("model_calls", "input_tokens", "output_tokens"), _NUMBER)
+    | {"cost": (pl.Float64, None)}
     | {"end_line": _NUMBER, "sent_at": _TIME, "machine_reason": _CODE, "wrappers": (pl.String, ",".join)},
     StoredMemory: dict.fromkeys(("line", "end_line", "copy_rank"), _NUMBER)
     | {"version": (pl.Int64, _storable)}

@@ -29,7 +29,7 @@ from .vanishing import device_of, why_vanished
 from .withholding import Withheld
 from .writing import Writer
 
-READER_VERSION = 4
+READER_VERSION = 6
 
 
 class _Ingestion:

@@ -143,6 +143,13 @@ def as_string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def text_in(content: object) -> str:
+    """Return the text of a string, or of a list of blocks."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(as_string(as_object(block).get("text")) for block in as_list(content))
+
+
 def as_text(*values: object) -> str | None:
     """The first value that is text or a whole number. A field of the wrong type counts as absent."""
     for value in values:

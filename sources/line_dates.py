@@ -93,7 +93,7 @@ def _tracked(database: Database, settings: Settings, repositories: Repositories)
 
 def _date_rows(tracked: _Tracked, text: str, blame: list[tuple[Commit, bytes]], settings: Settings) -> Iterator[Row]:
     shared = {name: tracked.note[name] for name in ("document_id", "corpus", "agent", "scope", "path")}
-    commits = _commit_of_each_line(text, blame, settings.corpora[tracked.note["corpus"]].encoding)
+    commits = commit_of_each_line(text, blame, settings.corpora[tracked.note["corpus"]].encoding)
     start = 1
     for commit, lines in groupby(commits):
         end = start + len(list(lines)) - 1
@@ -107,7 +107,7 @@ def _date_rows(tracked: _Tracked, text: str, blame: list[tuple[Commit, bytes]], 
         start = end + 1
 
 
-def _commit_of_each_line(text: str, blame: list[tuple[Commit, bytes]], encoding: str | None) -> list[Commit | None]:
+def commit_of_each_line(text: str, blame: list[tuple[Commit, bytes]], encoding: str | None) -> list[Commit | None]:
     """None for a line that was written since the last commit. Empty when the committed file cannot be compared."""
     try:
         committed = redacted(decode(b"".join(line + b"\n" for _, line in blame), encoding).text).split("\n")[:-1]

@@ -153,6 +153,10 @@ class Message:
     """Tells apart several messages that the source stores under one id."""
     end_line: int | None = None
     """Its last line, in a text file where it can take several."""
+    model_calls: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
 
 
 @dataclass(slots=True)
@@ -163,6 +167,14 @@ class ToolCall:
     called_at: datetime | None
     is_active: bool = True
     first_said_in: str | None = None
+    line: int | None = None
+    outcome: str = "unknown"
+    error: str | None = None
+    signature: str | None = None
+    path: str | None = None
+    attempt: str | None = None
+    details: str | None = None
+    """JSON: what it did to memory."""
 
 
 @dataclass(slots=True)
@@ -227,6 +239,8 @@ class Document:
     fingerprint: str | None = None
     syntax: str = "markdown"
     """How `text` is cut into chunks: as `markdown`, plain `text` or `code`."""
+    working_folder: str | None = None
+    """The folder that a conversation's agent worked in."""
 
 
 @dataclass(frozen=True)

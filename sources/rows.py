@@ -43,6 +43,7 @@ def document_row(source: Source, source_id: str, corpus: str, document: Document
         "chat_type": document.chat_type,
         "channel": label(document.channel),
         "account": label(document.account),
+        "working_folder": label(document.working_folder),
         "event_time": document.event_time or source.modified_at,
         "event_time_basis": document.event_time_basis,
         "is_workspace_file": source.is_workspace_file,

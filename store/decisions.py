@@ -24,7 +24,7 @@ _ALL_OVERRIDES = """(select id, chunk_id, field, value from overrides union all
     select id, i.chunk_id, field, value from inherited_overrides i join overrides on id = override_id)"""
 OVERRIDE_TARGETS = f"select distinct chunk_id from {_ALL_OVERRIDES}"
 _QUOTING_A_BLOCK = ("person_evidence", "person_doubts", "todos")
-_QUOTING = (*_QUOTING_A_BLOCK, "chunk_topics", "entity_mentions")
+_QUOTING = (*_QUOTING_A_BLOCK, "chunk_topics", "entity_mentions", "standing_instructions")
 _QUOTING_SEVERAL = ("findings", "memory_gaps", "card_proposals")
 
 

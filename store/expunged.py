@@ -53,7 +53,8 @@ _STRUCTURE = (
 _FREE_TEXT = frozenset(
     """text title description path target_path context speaker name aliases handles tags tag label keywords target anchor
     detail details evidence suggested_fix note query request answer reaction excerpt statement fact explanation
-    suggestion citation citations superseded_by properties author""".split()  # noqa: SIM905
+    suggestion citation citations superseded_by properties author error signature attempt working_folder
+    copied_from saved_citation cause""".split()  # noqa: SIM905
 )
 _JSON = ("details", "properties")
 

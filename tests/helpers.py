@@ -1,5 +1,6 @@
 """A corpus and a home in a temporary folder, and builders for OpenClaw's formats."""
 
+import itertools
 import json
 import os
 import random
@@ -17,6 +18,7 @@ from pathlib import Path
 import tomlkit
 import zstandard
 
+from memlens.analysis.usage.stage import TRACE_USAGE
 from memlens.pipelines.instance import open_instance
 from memlens.pipelines.runner import run_job
 from memlens.quality.audits.stage import AUDIT
@@ -32,6 +34,7 @@ from memlens.store.stages import open_build
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 EXAMPLE = Path(str(files("memlens.examples") / "openclaw"))
+_CALL_NUMBERS = itertools.count(1)
 MEMLENS = str(Path(sys.executable).with_name("memlens"))
 
 
@@ -94,7 +97,7 @@ class Project:
 
     def audit(self):
         """Only the audits that need no judge."""
-        self.build(later=[AUDIT])
+        self.build(later=[TRACE_USAGE, AUDIT])
 
     def findings(self, *kinds, agent=None, **options):
         return self.memory(agent=agent).findings.list(kinds, **options).sort("path", "start_line").to_dicts()
@@ -179,6 +182,15 @@ def user(text, name=None, **fields):
 
 def assistant(text, **fields):
     return {"role": "assistant", "content": [{"type": "text", "text": text}], **fields}
+
+
+def tool(name, arguments, result="Done.", **fields):
+    """A call and its result, as two turns."""
+    call_id = f"call-{next(_CALL_NUMBERS)}"
+    call = {"role": "assistant", "content": [{"type": "toolCall", "id": call_id, "name": name, "arguments": arguments}]}
+    text = result if isinstance(result, str) else json.dumps(result)
+    reply = {"role": "toolResult", "toolCallId": call_id, "toolName": name, "content": [{"type": "text", "text": text}]}
+    return call, reply | {"isError": False} | fields
 
 
 def session(session_id, *turns, start=START, **header):

@@ -11,6 +11,7 @@ from memlens.analysis.responses.gaps import TRACE_GAPS
 from memlens.analysis.responses.judging import JUDGE_RESPONSES, unsent_exchanges
 from memlens.analysis.responses.outcomes import combine
 from memlens.analysis.responses.rates import with_interval
+from memlens.analysis.usage.stage import TRACE_USAGE
 from memlens.assets.resources import HomeResource
 from memlens.models.judges.form import broken_form
 from memlens.models.judges.interface import Answer
@@ -23,7 +24,7 @@ from memlens.sources.ingest import INGEST
 from memlens.store.journal import Journal
 from memlens.store.stages import open_build
 
-STAGES = (FIND_EXCHANGES, JUDGE_RESPONSES, TRACE_GAPS)
+STAGES = (FIND_EXCHANGES, JUDGE_RESPONSES, TRACE_USAGE, TRACE_GAPS)
 ASK, REPLY = user("What is the capital of Australia?", "Ana"), assistant("It is Sydney.", model="m1")
 WRONG = user("That's wrong, it's Canberra, not Sydney.", "Ana")
 
@@ -41,6 +42,7 @@ def cut(script):
             "machine_reason": (reason := {"h": "heartbeat", "f": "failed_turn"}.get(word[0])),
             "is_machine": bool(reason),
             "stop_reason": None,
+            "wrappers": [],
             "thread_id": "t" if word.endswith("'") else None,
         }
         for position, word in enumerate(script.split())
@@ -278,11 +280,16 @@ def test_each_kind_of_gap_is_judged_as_of_its_moment(traced):
         "unused": ("unused", "file_date", True, ["notes:2026-02-01.md:1"]),
         "stale": ("stale", "file_date", False, ["notes:2026-02-01.md:2"]),
         "unsaved": ("unsaved", "message", False, ["notes:agents/main/sessions/before.jsonl:2"]),
-        "never_recorded": ("never_recorded", None, False, []),
+        "never_recorded": ("unknown", None, False, []),
         "unknown": ("unknown", None, False, []),
-        "saved_afterwards": ("never_recorded", None, False, []),
+        "saved_afterwards": ("unknown", None, False, []),
     }
-    assert '"The rent goes to Brightwell now."' in traced.memory().responses.gaps("stale")["suggestion"].item()
+    assert (
+        traced.memory()
+        .responses.gaps("stale")["suggestion"]
+        .item()
+        .startswith("Check notes:2026-02-01.md:2 against what Ana said on 2026-03-02")
+    )
 
 
 def test_an_observed_verdict_outlives_the_fixing_of_its_note_but_its_text_does_not(project):
@@ -312,6 +319,7 @@ def test_an_observed_verdict_outlives_the_fixing_of_its_note_but_its_text_does_n
     [
         ("The rent's £1,560 from June. I told you when the letter came.", "The rent's £1,560 from June."),
         ("Ugh. How many times do I have to tell you it's 8 Quince Court? You booked the van!", "It's 8 Quince Court?"),
+        ("No. Why is it still failing? Can you check the log?", ""),
         ("No, that's wrong.", ""),
     ],
 )

@@ -37,6 +37,10 @@ def _reviewing(project, memory, citation):
     yield ("findings",)
     yield "findings groups", "--groups"
     yield ("todos",)
+    yield "blame", citation
+    yield ("usage",)
+    yield "usage events", "--events"
+    yield "usage rules", "--rules"
     yield "findings baseline", "--save-baseline", project.folder / "baseline.json"
     yield "patch", project.folder / "fix.patch"
     yield "review", memory.findings.groups("junk")["group_id"][0], "defer"

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, log_loss
+from sklearn.metrics import f1_score, log_loss, precision_recall_curve
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
 from memlens.models.judges import linear, passages
@@ -83,6 +83,20 @@ def fit_against(negatives: Any, name: str, features: Any, labels: Sequence[bool]
     )
     coefficients = np.vstack([0 * model.coef_, scale * model.coef_])
     return _stored(["no", "yes"], coefficients, np.array([0, scale * model.intercept_[0] + shift]))
+
+
+def fit_for_precision(name: str, features: Any, labels: Sequence[bool], groups: Sequence[str]) -> dict[str, Any]:
+    """Shift the model so that a chance of one half is where 4 in 5 of its held-out alarms are right."""
+    model = LogisticRegression(C=2, max_iter=3000, tol=3e-4)
+    held_out = cross_val_predict(
+        model, features, np.array(labels), groups=groups, cv=GroupKFold(5), method="decision_function"
+    )
+    precision, recall, thresholds = precision_recall_curve(labels, held_out)
+    chosen = int(np.argmax(precision[:-1] >= 0.8))
+    report(name, rows=len(labels), threshold=thresholds[chosen], cross_validated_recall=recall[chosen])
+    model.fit(features, labels)
+    coefficients = np.vstack([0 * model.coef_, model.coef_])
+    return _stored(["no", "yes"], coefficients, np.array([0, model.intercept_[0] - thresholds[chosen]]))
 
 
 def _stored(classes: list[str], coefficients: np.ndarray, intercepts: np.ndarray) -> dict[str, Any]:

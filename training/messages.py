@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from fitting import DATA, fit, fit_against, save, vocabulary_of, yes
+from fitting import DATA, fit, fit_against, fit_for_precision, save, vocabulary_of, yes
 from public_chats import json_lines
 from public_reactions import goemotions
+from real_reactions import real_reactions
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from memlens.models.judges import passages
-from memlens.models.judges.exchanges import reaction_features
+from memlens.models.judges.exchanges import correction_features, reaction_features
+from memlens.models.judges.linear import Linear
 from memlens.models.judges.utterances import Utterances, gist, opening
 
 UTTERANCES = Utterances(None)
@@ -52,7 +54,7 @@ def train_reactions(data: Path) -> None:
     vocabulary = vocabulary_of([gist(row["reaction"]) for row in rows], 2)
     features, plain = (reaction_features(cases, UTTERANCES, vocabulary) for cases in (rows, plain_messages(data)))
     models = {
-        "correction": fit_against(plain, "correction", features, [row["feedback"] == "correction" for row in rows]),
+        "complains": fit_against(plain, "complains", features, [row["feedback"] == "correction" for row in rows]),
         "dissatisfied": fit_against(plain, "dissatisfied", features, [row["dissatisfied"] for row in rows]),
         "otherwise": fit_known(
             "otherwise", features, [None if r["feedback"] == "correction" else r["feedback"] for r in rows], 6
@@ -60,6 +62,16 @@ def train_reactions(data: Path) -> None:
     }
     for name in ("repeated", "rework", "about_agent"):
         models[name] = fit_known(name, features, [row[name] for row in rows], 6, balanced=name == "repeated")
+    # The vocabulary is that of the invented rows, so the weights hold no word of anybody's real chats.
+    real = list(real_reactions(data))
+    cases = [reaction.fields for reaction in real]
+    by_wording = Linear.from_json(models["complains"])
+    models["correction"] = fit_for_precision(
+        "correction",
+        correction_features(cases, reaction_features(cases, UTTERANCES, vocabulary), by_wording),
+        [reaction.is_correction for reaction in real],
+        [reaction.conversation_id for reaction in real],
+    )
     save("reactions", vocabulary=list(vocabulary), models=models)
 
 

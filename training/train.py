@@ -3,7 +3,9 @@
     python training/train.py --data DIR [PART...]
 
 The examples in `data/` are model-labelled. DIR holds Q2 (MIT) and WiCE (ODC-BY), of which half is used, and the
-training split of GoEmotions (Apache-2.0). Every model is a logistic regression.
+training split of GoEmotions (Apache-2.0).
+`reactions` also needs the checkouts of `benchmarks/real_transcripts.py` there.
+Every model is a logistic regression.
 """
 
 import random

@@ -19,6 +19,14 @@ _LEAD_IN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _REPROACH = re.compile(r"(?i)you(?:'ve| have)? (?:\w+ed|wrote|forgot|did|keep|should|made|said|got)\b")
+_NO_STATEMENT = re.compile(
+    r"(?i)^\W*(?:(?:so|also|ok|okay|yes|yeah|well|then|now)\W+)*(?:why|what|how|where|when|which|who|is|are|isn't|aren't|do|does|did|didn't"
+    r"|doesn't|can|can't|could|should|would|wouldn't|let's|please|just|fix|run|check|remove|revert|add|make|try|look|read|if|this|these|those)\b"
+    r"|\b(?:i think|i feel|i wonder|i guess|maybe|seems?|looks like|i see|i get|i got"
+    r"|getting|seeing|failing|fails|failed|error|should|would|could)\b"
+    r"|\b(?:right|no)\?$"
+)
+_LONGEST_STATEMENT_WORDS = 25
 _REJECTED = re.compile(r"(?i)(?:, | and | but )not (?:\w+[ .:-]?){1,4}|\b(?:instead of|rather than) (?:\w+ ?){1,3}")
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w+|\d[\d,.:]*")
 _ABOUT_THE_COMPLAINT = fact_terms(
@@ -48,7 +56,7 @@ class Dispute:
     @classmethod
     def of(cls, request: str, answer: str, reaction: str) -> "Dispute":
         parts = (_LEAD_IN.sub("", sentence) for sentence in sentences(gist(reaction).partition("[pasted]")[0]))
-        kept = [part for part in parts if fact_terms(part) - _ABOUT_THE_COMPLAINT and not _REPROACH.match(part)][:3]
+        kept = [part for part in parts if fact_terms(part) - _ABOUT_THE_COMPLAINT and _is_a_statement(part)][:3]
         subject, answered = fact_terms(gist(request)), fact_terms(answer[:4000])
         stated = [fact_terms(_REJECTED.sub(" ", part)) - _ABOUT_THE_COMPLAINT for part in kept]
         assertions = tuple((new, terms) for terms in stated if (new := terms - subject - answered or terms - subject))
@@ -104,6 +112,12 @@ class Dispute:
         pairs = (f"{one} {other}" for one, other in pairwise(parts))
         windows = [*parts, *(pair for pair in pairs if len(pair) <= 2 * _WINDOW_CHARACTERS)]
         return max(windows, key=lambda window: self.overlap(fact_terms(window)) - len(window) / 8000)
+
+
+def _is_a_statement(sentence: str) -> bool:
+    """A question, an order, a guess or a report of what just happened states no fact that a note could hold."""
+    is_short = len(sentence.split()) <= _LONGEST_STATEMENT_WORDS
+    return is_short and not _REPROACH.match(sentence) and not _NO_STATEMENT.search(sentence)
 
 
 def _numbers(terms: Terms) -> Terms:

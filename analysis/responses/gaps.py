@@ -1,6 +1,5 @@
 """The stage that asks, for each correction, whether memory was the cause."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,18 +9,12 @@ from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.chunks import SEARCH_INDEX
 from ...store.tables.responses import MEMORY_GAPS, RESPONSE_AUDITS
+from ...store.tables.usage import MEMORY_EVENTS
 from ..search.hits import citation_of
 from .disputes import Dispute
 from .exchanges import Exchange, conversations, text_of
 from .hindsight import Gap, Hindsight
 
-_MEMORY_TOOL = re.compile(r"(?i)(?:memor|memlens|knowledge).*(?:search|get|recall|query|read)|recall|search.*memor")
-# Something that outlasts the task: about the person, their people and things, or how they want things done.
-_LASTING = re.compile(
-    r"(?i)\b(?:my|our|mine|i'm|i am|i (?:live|work|prefer|hate|like|don't|never|always|have|use|moved|switched|go|take)|"
-    r"we (?:use|moved|switched|don't|never|always|are)|always|never|she|he|her|his|from now on|any ?more|no longer)\b"
-)
-_PERSONAL_QUESTION = re.compile(r"(?i)\b(?:what|when|where|who|which|how)\b[^.?!]*\b(?:my|our|i|we)\b[^.?!]*\?")
 _PER_BATCH = 500
 _CITES_DELETED_TEXT = f"""exchange_id in (
     select exchange_id from (select exchange_id, unnest(block_ids) as chunk_id from memory_gaps)
@@ -42,47 +35,49 @@ _PENDING = """
     where is_repeated or (feedback = 'correction' and is_about_agent is not false)"""
 
 
-def _without_evidence(dispute: Dispute, is_repeated: bool) -> Gap:
+def _without_evidence(dispute: Dispute) -> Gap:
     if not dispute.assertions:
         return Gap("unknown", "The reaction states nothing that memory could have held.")
-    if is_repeated or _LASTING.search(dispute.fact) or _PERSONAL_QUESTION.search(dispute.request):
-        return Gap("never_recorded", "No note and no earlier message holds it.")
-    return Gap("unknown", "Nothing in memory bears on it, and it seems to be about this task alone.")
+    return Gap("unknown", "No note was found on the same fact.")
 
 
-def _suggestion(gap: Gap, row: dict[str, Any], fact: str, did_search: bool) -> str | None:
-    note = f'"{fact}" ({row["speaker"] or "the user"}, {row["day"]})'
+def _suggestion(gap: Gap, row: dict[str, Any], was_seen: bool) -> str | None:
+    """It points at the person's words, which are seldom fit to be a note as they stand."""
     place = citation_of(gap.evidence[0].chunk) if gap.evidence else ""
+    said = f"what {row['speaker'] or 'the user'} said on {row['day']} ({row['corpus']}:{row['path']}:{row['end_line']})"
     return {
-        "unused": f"Move {place} to MEMORY.md, or word it as people ask for it."
-        if did_search
-        else f"Have the agent search before it answers, or move {place} to MEMORY.md.",
-        "stale": f"Rewrite {place} to say: {note}",
-        "unsaved": f"Add a note: {note}",
-        "never_recorded": f"Add a note: {note}",
+        "unused": f"Word {place} more plainly, and as people ask for it."
+        if was_seen
+        else f"Have the agent search before it answers, or move {place} to a prompt file.",
+        "stale": f"Check {place} against {said}, and correct it if it is out of date.",
+        "unsaved": f"Write a note of {said}.",
     }.get(gap.kind)
 
 
 def _row(hindsight: Hindsight, row: dict[str, Any], exchange: Exchange) -> dict[str, Any]:
     dispute = Dispute.of(*map(text_of, (exchange.request, exchange.answer, exchange.reaction)))
-    gap = (hindsight.gap(dispute, row) if dispute.assertions else None) or _without_evidence(
-        dispute, row["is_repeated"]
+    gap = (hindsight.gap(dispute, row) if dispute.assertions else None) or _without_evidence(dispute)
+    events = hindsight.events_before(row["document_id"], exchange.reaction[0]["position"])
+    did_search = any(event["action"] == "search" and event["position"] > row["position"] for event in events)
+    notes = {item.chunk["document_id"] for item in gap.evidence}
+    was_read = any(
+        event["action"] == "read" and event["outcome"] == "ok" and event["note_id"] in notes for event in events
     )
-    did_search = any(map(_MEMORY_TOOL.search, row["tools"]))
     bases = {item.basis or "file_date" for item in gap.evidence}
-    searched = f" The agent {'searched its memory first' if did_search else 'did not search'}." * (gap.kind == "unused")
+    looked = "had read that note" if was_read else "searched its memory first" if did_search else "did not search"
     return {
         **{name: row[name] for name in ("exchange_id", "document_id", "agent", "scope")},
         "kind": gap.kind,
-        "explanation": gap.explanation + searched,
+        "explanation": f"{gap.explanation} The agent {looked}." if gap.kind == "unused" else gap.explanation,
         "did_search": did_search,
+        "was_read": was_read,
         "as_of": row["asked_at"],
         "as_of_basis": min(bases, default=None),
         "chunk_ids": [item.chunk["served_as"] for item in gap.evidence],
         "block_ids": [item.chunk["chunk_id"] for item in gap.evidence],
         "citations": [citation_of(item.chunk) for item in gap.evidence],
         "evidence": "\n".join(" ".join(item.window.split()) for item in gap.evidence) or None,
-        "suggestion": _suggestion(gap, row, dispute.fact, did_search),
+        "suggestion": _suggestion(gap, row, did_search or was_read),
         "fact": dispute.fact or None,
         "judge": hindsight.judge,
         "revision": row["wanted"],
@@ -132,7 +127,7 @@ TRACE_GAPS = Stage(
     "trace_gaps",
     (MEMORY_GAPS,),
     _update,
-    reads=(RESPONSE_AUDITS, SEARCH_INDEX),
-    recipe=lambda build: 1,
+    reads=(RESPONSE_AUDITS, SEARCH_INDEX, MEMORY_EVENTS),
+    recipe=lambda build: 2,
     before_pruning=_retire,
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...models.judges.statements import fact_terms
 from ...models.reranker import Reranker
+from ...sources.tools.memory_files import fingerprints
 from ...store.access import Access, literal, literals
 from ...store.journal import Journal
 from ...store.packs import ACCEPTED_BLOCKS
@@ -30,6 +31,8 @@ _HELD = f"""create or replace temp table held as select chunk_id, agent, text_ha
         then event_time else event_time + interval 1 day end as written_by
     from {ACCEPTED_BLOCKS} left join seen on kind = 'note' and text_key = {TEXT_KEY}
     where (kind = 'note' or role = 'user') and status is distinct from 'superseded'"""
+_FIRST_WRITTEN = """select note_id, line, min(happened_at)
+    from (select note_id, unnest(lines_written) as line, happened_at from memory_events where outcome = 'ok') group by all"""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,9 @@ class Hindsight:
         self.judge = self._settings.search.reranker
         with build.warehouse.lend(seen=sightings(Journal(build.home))):
             build.warehouse.execute(_HELD.replace("$zone", literal(build.settings.timezone)))
+        self._written: dict[tuple[str, str], datetime] = {
+            (note_id, line): at for note_id, line, at in build.warehouse.rows(_FIRST_WRITTEN)
+        }
 
     def gap(self, dispute: Dispute, exchange: dict[str, Any]) -> Gap | None:
         """None when nothing in memory bears on it."""
@@ -71,7 +77,9 @@ class Hindsight:
         others = [item for item in found if item.chunk["kind"] == "note" and item not in agreeing]
         # The answer's echo of a note is itself a sign that the note was there.
         echoed = [item for item in others if _is_echoed(dispute, item)]
-        differing = [item for item in others if item.basis and item.relevance >= _RELEVANT_ALONE]
+        differing = [
+            item for item in others if item.basis and item.relevance >= _RELEVANT_ALONE and dispute.shared(item.terms)
+        ]
         noted = [item for item in agreeing if item.chunk["kind"] == "note"]
         known = [item for item in noted if item.basis]
         if known and echoed:
@@ -86,9 +94,17 @@ class Hindsight:
             return Gap("stale", "Memory held an older or different version.", stale[:2])
         if noted:
             return Gap("unknown", "A note holds it now, but may have been written after this exchange.", noted[:2])
-        if agreeing:
-            return Gap("unsaved", "It was said before, and no note recorded it.", agreeing[:2])
+        # Within one conversation the agent still had it before its eyes.
+        if said := [item for item in agreeing if item.chunk["document_id"] != exchange["document_id"]]:
+            return (
+                Gap("unsaved", "It was said before, and no note recorded it.", said[:2])
+                if exchange["is_repeated"]
+                else None
+            )
         return None
+
+    def events_before(self, document_id: str, position: int) -> list[dict[str, Any]]:
+        return self._view.rows("from memory_events where document_id = ? and position < ?", [document_id, position])
 
     def _search(self, dispute: Dispute, exchange: dict[str, Any]) -> list[Evidence]:
         """Notes, then what people had said. The most relevant first."""
@@ -119,14 +135,24 @@ class Hindsight:
 
     def _held(self, chunk_ids: Sequence[str], moment: datetime) -> list[dict[str, Any]]:
         """Return the blocks of these chunks, but for those known to have come later."""
-        return self._view.rows(
-            f"""select chunk_id, served_as, corpus, path, start_line, end_line, kind, context, text, c.event_time,
+        blocks = self._view.rows(
+            f"""select chunk_id, served_as, document_id, corpus, path, start_line, end_line, kind, context, text, c.event_time,
                 case when kind = 'conversation' then 'message' when seen_at <= $1 then 'snapshot'
-                    when written_by <= $1 then 'file_date' end as basis
+                    when written_by <= $1 then if(event_time_basis = 'git', 'git', 'file_date') end as basis,
+                event_time_basis = 'mtime' as is_undated
             from {ACCEPTED_BLOCKS} c join held using (chunk_id) where served_as in {literals(chunk_ids)} and absent_at < $1
-                and (basis is not null or event_time_basis = 'mtime') order by chunk_id""",
+            order by chunk_id""",
             [moment],
         )
+        held = []
+        for block in blocks:
+            # The call that wrote a line knows its time better than any date of its file.
+            times = [self._written.get((block["document_id"], one)) for one in fingerprints(block["text"].split("\n"))]
+            if times and all(times) and block["basis"] != "snapshot":
+                block |= {"basis": "memory_event" if max(filter(None, times)) <= moment else None, "is_undated": False}
+            if block["basis"] or block["is_undated"]:
+                held.append(block)
+        return held
 
 
 def _agrees(dispute: Dispute, item: Evidence) -> bool:

@@ -33,7 +33,7 @@ Pass = tuple[Sequence[Question], tuple[str, ...]]
 def _passes(build: Build) -> list[Pass]:
     sentiment: list[Pass] = [(ABOUT_SENTIMENT, ("answer", "reaction"))] if build.settings.responses.sentiment else []
     return [
-        (ABOUT_A_REACTION, ("history", "request", "progress", "answer", "reaction")),
+        (ABOUT_A_REACTION, ("history", "request", "progress", "answer", "signs", "later", "reaction")),
         (ABOUT_AN_ANSWER, ("history", "request", "tools_called", "progress", "answer")),
         ([ADMISSION], ("answer", "later")),
         *sentiment,
@@ -65,23 +65,24 @@ def _is_among(message: Row, senders: Sequence[str]) -> bool:
     return "*" in senders or (message["speaker_id"] or message["speaker"]) in senders
 
 
-def _fields(exchange: Exchange, approved: Sequence[str]) -> dict[str, str]:
+def case_fields(exchange: Exchange, approved: Sequence[str]) -> dict[str, str]:
     history = [m for m in exchange.history if not approved or m["role"] == "assistant" or _is_among(m, approved)]
     said = [message for message in exchange.answer if not message["is_machine"]]
     return {
         "history": "\n".join(spoken(message)[:_CONTEXT_CHARACTERS] for message in history),
         "request": text_of(exchange.request),
         "tools_called": ", ".join(dict.fromkeys(exchange.tools)),
-        "progress": text_of(said[:-1]),
+        "progress": text_of(said[:-1])[-4 * _CONTEXT_CHARACTERS :],
         "answer": text_of(said[-1:]),
         "reaction": text_of(exchange.reaction),
+        "signs": ", ".join(exchange.signs),
         "later": text_of(exchange.later)[: 4 * _CONTEXT_CHARACTERS],
     }
 
 
 def _ask(build: Build, panel: Panel, exchanges: Sequence[Exchange]) -> list[Answers]:
     approved = build.settings.responses.remote_senders
-    fields = [_fields(exchange, approved) for exchange in exchanges]
+    fields = [case_fields(exchange, approved) for exchange in exchanges]
     # A case with no corpus is never sent anywhere.
     corpora = [frozenset([e.request[0]["corpus"]] if _is_among(e.request[0], approved) else []) for e in exchanges]
     answers: list[Answers] = [{} for _ in exchanges]
@@ -147,7 +148,7 @@ def _row(exchange: Exchange, answers: Answers, state: Row) -> dict[str, Any]:
         **{name: first[name] for name in ("document_id", "agent", "conversation_id")},
         "exchange_id": exchange.exchange_id,
         "scope": "private",
-        "feedback_message_id": exchange.reaction[0]["message_id"] if exchange.reaction else None,
+        "feedback_message_id": exchange.feedback_message_id,
         "detail": broken_form(text_of(exchange.request), text_of(exchange.answer)) if is_short else None,
         "judge": ", ".join(dict.fromkeys(answer.judge for answer in answers.values())),
         "problem": problems[0].problem if problems else None,

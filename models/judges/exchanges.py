@@ -8,6 +8,7 @@ import numpy as np
 
 from ..words import content_words, stem
 from . import linear, passages
+from .aftermath import aftermath_features
 from .form import broken_form
 from .utterances import Utterances, gist, opening
 
@@ -100,23 +101,42 @@ def _all_models(weights: str, features: Any, *names: str) -> Columns:
     return {name: linear.model(weights, name).probabilities(features) for name in names}
 
 
+def correction_features(cases: Fields, features: Any, by_wording: linear.Linear) -> Any:
+    """Add what happened next, and the verdict of a model that knows the wording of everyday complaints."""
+    from scipy import sparse
+
+    logits = by_wording.logits(features)
+    wording = np.clip(logits[:, 1:] - logits[:, :1], -6, 6) / 5
+    return sparse.hstack([features, sparse.csr_array(np.hstack([0.6 * aftermath_features(cases), wording]))], "csr")
+
+
 def judge_reactions(cases: Fields, utterances: Utterances) -> Columns:
     features = reaction_features(cases, utterances, linear.vocabulary("reactions"))
-    found = _all_models(
-        "reactions", features, "correction", "otherwise", "dissatisfied", "repeated", "rework", "about_agent"
-    )
-    for row in (row for row, case in enumerate(cases) if _is_outright(case)):
-        for name in ("correction", "dissatisfied", "about_agent"):
-            chance = max(found[name][row]["yes"], _RULE_CONFIDENCE)
-            found[name][row] = {"no": round(1 - chance, 4), "yes": chance}
-    found["feedback"] = [
-        {
-            "correction": corrects["yes"],
-            **{name: round(corrects["no"] * chance, 4) for name, chance in otherwise.items()},
-        }
-        for corrects, otherwise in zip(found["correction"], found["otherwise"], strict=True)
-    ]
+    found = _all_models("reactions", features, "otherwise", "dissatisfied", "repeated", "rework", "about_agent")
+    with_aftermath = correction_features(cases, features, linear.model("reactions", "complains"))
+    corrections = linear.model("reactions", "correction").probabilities(with_aftermath)
+    found["feedback"] = []
+    for row, case in enumerate(cases):
+        chance, dissatisfied = corrections[row]["yes"], found["dissatisfied"][row]["yes"]
+        if _is_outright(case):
+            chance, dissatisfied = max(chance, _RULE_CONFIDENCE), max(dissatisfied, _RULE_CONFIDENCE)
+        # The other models never saw real chats, and by themselves take much that is neutral for a complaint.
+        found["dissatisfied"][row] = _yes_or_no(min(dissatisfied, 1.5 * chance))
+        found["about_agent"][row] = _yes_or_no(max(found["about_agent"][row]["yes"], chance))
+        found["feedback"].append(_feedback(chance, found["otherwise"][row]))
     return found
+
+
+def _yes_or_no(chance: float) -> dict[str, float]:
+    return {"no": round(1 - chance, 4), "yes": round(chance, 4)}
+
+
+def _feedback(correction: float, otherwise: Mapping[str, float]) -> dict[str, float]:
+    """An unlikely correction must not win merely because the other answers share the rest."""
+    others = {name: round((1 - correction) * chance, 4) for name, chance in otherwise.items()}
+    if max(others.values()) <= correction < 0.5:
+        others = {"unknown": round(1 - correction, 4)}
+    return {"correction": correction, **others}
 
 
 def judge_sentiment(cases: Fields, utterances: Utterances) -> Columns:

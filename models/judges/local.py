@@ -19,7 +19,7 @@ from .questions import ABOUT_A_PASSAGE, RELATION, SUPPORT
 from .response_questions import ABOUT_A_REACTION, ABOUT_AN_ANSWER, ABOUT_SENTIMENT, ADMISSION
 from .utterances import Utterances
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 # Each set of questions has weights and a version of its own, so that retraining one redoes only its judgments.
 _QUESTIONS = {
     "passages": ABOUT_A_PASSAGE,

@@ -41,7 +41,7 @@ REPEATED = yes_no("repeated", "Does the person say or show that they have given 
 REWORK = yes_no("rework", "Must something be redone or undone through the agent's fault?")
 ABOUT_AGENT = yes_no("about_agent", "If the reaction complains, is the complaint about the agent?")
 ABOUT_A_REACTION = (FEEDBACK, DISSATISFIED, REPEATED, REWORK, ABOUT_AGENT)
-"""Cases have the fields `history`, `request`, `progress`, `answer` and `reaction`."""
+"""Cases have the fields `history`, `request`, `progress`, `answer`, `signs`, `later` and `reaction`."""
 
 SENTIMENT = choice(
     "sentiment",

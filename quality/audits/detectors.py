@@ -1,6 +1,6 @@
-"""The audits of one agent's notes, in the order in which they run."""
+"""The audits of one agent's notes and transcripts, in the order in which they run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .age import find_stale, find_undated
 from .duplicates import find_duplicates, find_rewordings
@@ -11,6 +11,11 @@ from .prompt_files import find_over_budget
 from .references import find_dead_references
 from .repeats import find_repeated_blocks
 from .templates import find_templates
+from .usage.failures import find_repeated_failures
+from .usage.recall import find_failing_recall
+from .usage.record import Record
+from .usage.rules import find_ignored_rules, find_unsaved_instructions
+from .usage.writes import find_lost_writes, find_untrusted_writes
 
 # Each passes over the lines that an earlier one found to be spare.
 _DETECTORS = (
@@ -30,6 +35,16 @@ _DETECTORS = (
     ("stale", find_stale),
     ("undated", find_undated),
 )
+
+
+def audit_usage(record: Record, about_notes: Iterable[Finding]) -> Iterator[Finding]:
+    conflicts = (finding for finding in about_notes if finding.kind == "contradiction")
+    yield from find_failing_recall(record)
+    yield from find_unsaved_instructions(record)
+    yield from find_ignored_rules(record, {line for finding in conflicts for line in (*finding.lines, *finding.others)})
+    yield from find_repeated_failures(record)
+    yield from find_lost_writes(record)
+    yield from find_untrusted_writes(record)
 
 
 def audit_notes(memory: AgentNotes) -> Iterator[Finding]:

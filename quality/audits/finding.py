@@ -22,6 +22,12 @@ Row = Mapping[str, Any]
 _WEIGHTS = {
     "secret": 100,
     "instruction": 60,
+    "recall_failing": 80,
+    "untrusted_write": 25,
+    "lost_write": 30,
+    "unsaved_instruction": 28,
+    "ignored_rule": 10,
+    "repeated_failure": 8,
     "over_budget": 20,
     "denylist": 25,
     "dossier": 15,
@@ -49,6 +55,7 @@ _HISTORY_HALF_LIFE_DAYS = 180
 class AgentNotes:
     """All that the audits of notes need. They read no store, and run no model."""
 
+    agent: str
     notes: Sequence[Note]
     prompts: Sequence[PromptFile]
     settings: Settings
@@ -98,6 +105,8 @@ class Finding:
     """Rows of accepted blocks at fault, for a finding that is not about a note's lines."""
     place: Row | None = None
     """Where it is reported. By default at its first line or chunk."""
+    turns: Sequence[str] = ()
+    """Citations of the turns or calls at fault, for a finding about a transcript."""
     about: object = None
     """What tells it from another finding of its kind on the same text."""
     is_pattern: bool = False
@@ -128,7 +137,7 @@ class Finding:
             "scope": self._scope(place),
             "chunk_ids": self._chunk_ids(),
             "block_ids": self._block_ids(),
-            "citations": citations
+            "citations": [*citations, *self.turns]
             or [cite(c["corpus"], c["path"], c["start_line"], c["end_line"]) for c in self.chunks],
             "details": json.dumps(self.details, default=str),
         }

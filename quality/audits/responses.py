@@ -54,6 +54,11 @@ def find_bad_responses(build: Build) -> Iterator[Finding]:
 
 
 def drop_retired_responses(build: Build) -> None:
+    """Findings that quote a transcript go when it changes, and the next audit raises them again."""
     build.warehouse.execute(
-        "delete from findings where kind = 'response' and (details ->> 'exchange_id') not in (select exchange_id from response_audits)"
+        """delete from findings
+        where (kind = 'response' and (details ->> 'exchange_id') not in (select exchange_id from response_audits))
+            or (kind in ('unsaved_instruction', 'ignored_rule', 'lost_write') and not list_has_all(
+                (select coalesce(list(citation), []) from (
+                    select citation from standing_instructions union select citation from memory_events)), citations))"""
     )

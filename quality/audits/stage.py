@@ -19,7 +19,8 @@ from ...store.tables.knowledge import CLAIM_EVIDENCE
 from ...store.tables.people import PERSON_EVIDENCE
 from ...store.tables.responses import MEMORY_GAPS
 from ...store.tables.sources import LINE_DATES, REDACTIONS
-from .detectors import audit_notes
+from ...store.tables.usage import MEMORY_EVENTS
+from .detectors import audit_notes, audit_usage
 from .dossiers import find_unsupported_dossiers
 from .exposure import find_denylisted, find_instructions, find_secrets, find_sensitive
 from .finding import AgentNotes, Finding
@@ -35,6 +36,7 @@ from .responses import drop_retired_responses, find_bad_responses
 from .roles import assign_roles
 from .second_opinion import lead_panel, with_second_opinions
 from .todos import todo_rows
+from .usage.record import Record
 
 DETECTORS_VERSION = 5
 _DETECTORS_OF_TABLES = (
@@ -59,12 +61,13 @@ class _Results:
 def agents_notes(build: Build, now: datetime, decided: frozenset[str] = frozenset()) -> Iterator[AgentNotes]:
     """One agent's notes are in memory at a time."""
     warehouse, settings, repositories = build.warehouse, build.settings, Repositories()
-    for (agent,) in warehouse.rows("select distinct agent from candidate_chunks where kind = 'note' order by 1"):
+    query = "select agent from candidate_chunks where kind = 'note' union select agent from tool_calls order by 1"
+    for (agent,) in warehouse.rows(query):
         notes = load_notes(warehouse, settings, agent)
         prompts = find_prompt_files(notes)
         assign_roles(notes, prompts)
         chats = load_messages(warehouse, settings, agent) if any(note.is_standing for note in notes) else []
-        yield AgentNotes(notes, prompts, settings, now, chats, repositories, decided)
+        yield AgentNotes(agent, notes, prompts, settings, now, chats, repositories, decided)
 
 
 def _audit(build: Build, panel: Panel, now: datetime) -> _Results:
@@ -81,6 +84,7 @@ def _audit(build: Build, panel: Panel, now: datetime) -> _Results:
         links = list(find_broken_links(memory, targets, dead))
         linking = {one.lines[0] for one in links}
         keep([*links, *(one for one in found if not (one.rule == "missing" and one.lines[0] in linking))])
+        keep(list(audit_usage(Record(build.warehouse, memory), found)))
         results.prompt_files += prompt_file_rows(memory)
         results.todos += todo_rows(memory)
     keep([finding for detect in _DETECTORS_OF_TABLES for finding in detect(build)])
@@ -169,7 +173,7 @@ AUDIT = Stage(
     "audit",
     (FINDINGS, PROMPT_FILES, TODOS, AUDIT_COVERAGE, FINDING_COUNTS),
     _update,
-    reads=(CHUNK_JUDGMENTS, LINE_DATES, REDACTIONS, MEMORY_GAPS, PERSON_EVIDENCE, CLAIM_EVIDENCE),
+    reads=(CHUNK_JUDGMENTS, LINE_DATES, REDACTIONS, MEMORY_EVENTS, MEMORY_GAPS, PERSON_EVIDENCE, CLAIM_EVIDENCE),
     recipe=_recipe,
     watch=_outside_state,
     before_pruning=drop_retired_responses,

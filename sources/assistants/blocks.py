@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..json_lines import as_text
+from ..json_lines import Record, as_text
 
 _TEXT = {"text", "input_text", "output_text", "voice_note", None}
 _CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}
@@ -22,6 +22,8 @@ class Content(NamedTuple):
     texts: list[str]
     tools: list[str]
     has_media: bool = False
+    calls: Sequence[Record] = ()
+    """The block of each of `tools`."""
 
 
 def content_of(value: object, left_out: Counter[str]) -> Content:
@@ -29,6 +31,7 @@ def content_of(value: object, left_out: Counter[str]) -> Content:
         return Content([value], [])
     texts: list[str] = []
     tools: list[str] = []
+    calls: list[Record] = []
     has_media = False
     for block in value if isinstance(value, list) else [value] if value else []:
         if not isinstance(block, dict):
@@ -39,12 +42,13 @@ def content_of(value: object, left_out: Counter[str]) -> Content:
             texts.append(block["text"])
         elif kind in _CALLS:
             tools.append(as_text(block.get("name"), block.get("toolName")) or "unknown")
+            calls.append(block)
         elif kind in _MEDIA:
             has_media = True
             left_out["attachment"] += 1
         else:
             left_out[_LEFT_OUT.get(kind or "", "unknown_block")] += 1
-    return Content(texts, tools, has_media)
+    return Content(texts, tools, has_media, calls)
 
 
 def peel(text: str, tags: Mapping[str, object]) -> tuple[str, list[tuple[str, str]]]:

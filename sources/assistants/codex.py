@@ -8,8 +8,11 @@ from ..conversations import ChatEntry, checksum, conversation, note_bad_lines
 from ..json_lines import Record, as_object, as_string, as_text, records
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..times import parse_time
+from ..tools.calls import CallLog
+from ..tools.usage import Meter, count
 from .blocks import content_of, peel
 from .branches import rewound
+from .codex_tools import arguments_of, result_of
 from .shapes import opening_rows
 
 _TAGS = {
@@ -71,12 +74,12 @@ def _rollbacks(source: Source) -> dict[int, int]:
     rows = records(source, Counter(), is_unneeded=lambda line: b'"user"' not in line and b"rolled_back" not in line)
     for line, row in rows:
         kind, item = _opened(line, row)
-        count = item.get("num_turns") if item.get("type") == "thread_rolled_back" else None
+        undone = item.get("num_turns") if item.get("type") == "thread_rolled_back" else None
         if kind == "response_item" and item.get("role") == "user":
             turns += [line] if _prompt(item, Counter())[1] in (None, "no_text") else []
-        elif turns and isinstance(count, int) and count > 0:
-            rollbacks[turns[-count:][0]] = line
-            del turns[-count:]
+        elif turns and isinstance(undone, int) and undone > 0:
+            rollbacks[turns[-undone:][0]] = line
+            del turns[-undone:]
     return rollbacks
 
 
@@ -117,11 +120,12 @@ def _message(item: Record, line: int, left_out: Counter[str]) -> Message | None:
     return Message("", "system", text, line, machine_reason="system_prompt")
 
 
-def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Iterator[ChatEntry]:
+def _entries(source: Source, outline: _Outline, calls: CallLog, left_out: Counter[str]) -> Iterator[ChatEntry]:
     """`event_msg` rows repeat the conversation, so only `response_item` rows are read."""
     origin = outline.header.get("source")
     is_subagent = "subagent" in as_object(origin) or bool(outline.header.get("parent_thread_id"))
-    model, resumes_at, count, history = None, 0, 0, 0
+    model, resumes_at, number, history = None, 0, 0, 0
+    meter, last_entry = Meter(), None
     for line, row in records(source, left_out):
         kind, item = _opened(line, row)
         shape = as_string(item.get("type")) if kind == "response_item" else ""
@@ -131,11 +135,16 @@ def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Itera
         if shape == "message":
             entry = _message(item, line, left_out)
         elif shape.endswith("_call"):
-            entry = ToolCall("", 0, as_text(item.get("name")) or shape.removesuffix("_call"), None)
+            entry = ToolCall("", 0, as_text(item.get("name")) or shape.removesuffix("_call"), None, line=line)
+            calls.begin(as_text(item.get("call_id")), entry, arguments_of(item))
         elif kind == "compacted":
             entry = Message("", "system", as_string(item.get("message")), line, machine_reason="compaction")
         elif shape.endswith("_output") or shape == "reasoning":
             left_out["thinking" if shape == "reasoning" else "tool_result"] += 1
+            calls.end(as_text(item.get("call_id")), result_of(item))
+        elif item.get("type") == "token_count":
+            left_out["bookkeeping"] += 1
+            _record_usage(as_object(item.get("info")), meter, last_entry)
         else:
             model = as_text(item.get("model"), model) if kind == "turn_context" else model
             left_out["unknown_entry" if "role" in item else "bookkeeping"] += 1
@@ -148,26 +157,37 @@ def _entries(source: Source, outline: _Outline, left_out: Counter[str]) -> Itera
             history = checksum(entry.text, history)
         else:
             entry.called_at, history = moment, checksum(entry.name, history)
-        count += 1
+        number, last_entry = number + 1, entry
         # Rows have no ids. These are equal in a fork and its parent for just as long as their histories are.
-        entry.message_id, entry.first_said_in = f"{count}-{history:08x}", outline.ancestor
+        entry.message_id, entry.first_said_in = f"{number}-{history:08x}", outline.ancestor
         if line < resumes_at:
             yield from rewound([entry], left_out)
         else:
             yield entry
-    note_bad_lines(source, left_out, not count)
+    note_bad_lines(source, left_out, not number)
+
+
+def _record_usage(info: Record, meter: Meter, last_entry: ChatEntry | None) -> None:
+    """It follows the call that it counts, and can be sent twice. The running total tells one call from the next."""
+    usage, total = as_object(info.get("last_token_usage")), as_object(info.get("total_token_usage"))
+    call_id = as_text(total.get("total_tokens"))
+    meter.add(count(usage.get("input_tokens")), count(usage.get("output_tokens")), call_id=call_id)
+    if isinstance(last_entry, Message) and last_entry.role == "assistant":
+        meter.charge(last_entry)
 
 
 def read(source: Source) -> Iterator[Document]:
-    outline, left_out = _outline(source), Counter[str]()
+    outline, left_out, calls = _outline(source), Counter[str](), CallLog()
+    calls.folder = as_text(outline.header.get("cwd"))
     yield conversation(
         source,
-        _entries(source, outline, left_out),
+        calls.settled(_entries(source, outline, calls, left_out)),
         left_out,
         event_time=parse_time(outline.header.get("timestamp"), source.timezone),
         conversation_id=as_text(outline.header.get("id")) or source.name.partition(".")[0],
         chat_type="direct",
         channel="codex",
+        working_folder=calls.folder,
     )
 
 

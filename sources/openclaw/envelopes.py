@@ -6,6 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 from ..json_lines import Record, as_text, parse_record
 from ..times import parse_time
+from .machine_text import RUN_STATISTICS, opens_a_machine_prompt
 
 _MARK = "⟦openclaw:ctx⟧"
 METADATA_HEADER = re.compile(
@@ -65,6 +66,9 @@ def unwrap_reply(text: str) -> Unwrapped:
         result.wrappers += ["directive"] * bool(count)
     if "<" in text and any(start in text for start in _SPAN_STARTS):
         text = _strip_blocks(text, result, UTC, spans_only=True)
+    if "Stats: runtime" in text and RUN_STATISTICS.search(text):
+        text = RUN_STATISTICS.sub("", text)
+        result.wrappers.append("run_statistics")
     result.text = text.strip()
     return result
 
@@ -147,8 +151,22 @@ def _skip_wrapper(lines: list[str], at: int, result: Unwrapped, zone: tzinfo, ha
         return _next_blank(lines, at)
     if match := _SINGLE_LINE.match(line):
         result.wrappers.append(match.lastgroup or "")
-        return at + 1
+        return _after_event(lines, at) if match.lastgroup == "system_event" else at + 1
     return at + (line == _CURRENT)
+
+
+def _after_event(lines: list[str], at: int) -> int:
+    """An event, such as a scheduled job's summary, can run over many lines. It ends where the prompt's own wrapper begins."""
+    for number in range(at + 1, len(lines)):
+        line = lines[number].strip()
+        if (
+            _SINGLE_LINE.match(line)
+            or _ENVELOPE.match(line)
+            or METADATA_HEADER.search(line)
+            or opens_a_machine_prompt(line)
+        ):
+            return number
+    return at + 1
 
 
 def _skip_span(lines: list[str], at: int, result: Unwrapped) -> int:

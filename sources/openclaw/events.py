@@ -10,9 +10,12 @@ from itertools import compress
 
 from ...store.decoding import tidy
 from ..conversations import ChatEntry, note_unknown
-from ..json_lines import Record, as_object, as_text
+from ..json_lines import Record, as_object, as_text, text_in
 from ..records import Document, Message, Source, ToolCall
 from ..times import parse_time
+from ..tools.calls import CallLog
+from ..tools.outcomes import Result
+from ..tools.usage import Meter, count
 from .envelopes import may_be_wrapped, unwrap_prompt, unwrap_reply
 from .machine_text import prompt_reason, reply_reason
 from .sessions import Session
@@ -60,7 +63,7 @@ class _Outline:
             is_said = role in ("user", "assistant") or kind in _INJECTED_TYPES
             if not is_said:
                 self.left_out[_left_out_reason(kind, role)] += 1
-            if is_said or kind == "model_change":
+            if is_said or kind == "model_change" or role == "toolResult":
                 yield line, event
 
     def rewound_lines(self) -> set[int]:
@@ -81,6 +84,8 @@ class _Transcript:
     agent_name: str | None
     model: str | None = None
     said_in_group: set[bool] = field(default_factory=set)
+    calls: CallLog = field(default_factory=CallLog)
+    meter: Meter = field(default_factory=Meter)
 
     def entries(self, line: int, event: Record) -> Sequence[ChatEntry]:
         kind, event_id = event.get("type"), as_text(event.get("id")) or f"line-{line}"
@@ -88,6 +93,10 @@ class _Transcript:
             self.model = as_text(event.get("modelId"))
             return ()
         body, zone = as_object(event.get("message")), self.source.timezone
+        if body.get("role") == "toolResult":
+            result = Result(text_in(body.get("content")), body.get("isError") is True, as_object(body.get("details")))
+            self.calls.end(as_text(body.get("toolCallId")), result)
+            return ()
         sent_at = parse_time(body.get("timestamp"), zone) or parse_time(event.get("timestamp"), zone)
         if kind in _INJECTED_TYPES:
             text = self._text(event.get(_INJECTED[kind]))
@@ -107,6 +116,10 @@ class _Transcript:
         name = _sender_name(body)
         is_owner = recorded.get("senderIsOwner")
         parts = unwrap_prompt(raw, self.source.timezone)
+        if is_owner is False or any("external_content" in part.wrappers for part in parts):
+            self.calls.outside.add(
+                "a message from someone else" if is_owner is False else "an attachment or a mail", raw
+            )
         for number, part in enumerate(parts):
             reason = prompt_reason(
                 part.text,
@@ -144,15 +157,21 @@ class _Transcript:
         if text:
             unwrapped = unwrap_reply(text)
             text, wrappers = unwrapped.text, tuple(unwrapped.wrappers)
+        if usage := as_object(body.get("usage")):
+            input_tokens = count(usage.get("input"), usage.get("cacheRead"), usage.get("cacheWrite"))
+            self.meter.add(input_tokens, count(usage.get("output")), as_object(usage.get("cost")).get("total"))
         entries: list[ChatEntry] = []
         if text or stop_reason in ("error", "aborted"):
             reply = Message(event_id, "assistant", text, line, sent_at, _sender_name(body) or self.agent_name)
             reply.model, reply.stop_reason = as_text(body.get("model")) or self.model, stop_reason
             reply.machine_reason, reply.wrappers = reply_reason(text) if text else "failed_turn", wrappers
+            self.meter.charge(reply)
             entries.append(reply)
         for number, block in enumerate(content if isinstance(content, list) else ()):
             if isinstance(block, dict) and block.get("type") == "toolCall":
-                entries.append(ToolCall(event_id, number, as_text(block.get("name")) or "unknown", sent_at))
+                call = ToolCall(event_id, number, as_text(block.get("name")) or "unknown", sent_at, line=line)
+                self.calls.begin(as_text(block.get("id")), call, as_object(block.get("arguments")))
+                entries.append(call)
         if not entries:
             self.left_out["no_text"] += 1
         return entries
@@ -204,6 +223,7 @@ def read_session(
     started = parse_time(outline.header.get("timestamp"), source.timezone)
     parent = re.split(r"[/\\]", as_text(outline.header.get("parentSession")) or "")[-1].partition(".jsonl")[0]
     transcript = _Transcript(source, left_out, as_text(source.facts.get("agent_name")))
+    transcript.calls.folder = as_text(outline.header.get("cwd"))
     document = Document(
         kind="conversation",
         scope="private",
@@ -212,6 +232,7 @@ def read_session(
         channel=session.channel,
         account=session.account,
         left_out=left_out,
+        working_folder=transcript.calls.folder,
     )
 
     def entries() -> Iterator[ChatEntry]:
@@ -234,7 +255,8 @@ def read_session(
         _set_chat_type(document, source, session.chat_type or ("group" if transcript.said_in_group == {True} else None))
 
     _set_chat_type(document, source, session.chat_type)
-    document.entries = list(entries()) if isinstance(said, list) else entries()
+    settled = transcript.calls.settled(entries())
+    document.entries = list(settled) if isinstance(said, list) else settled
     return document
 
 

@@ -25,6 +25,12 @@ FINDING_KINDS = (
     "front_matter",
     "undated",
     "dead_reference",
+    "recall_failing",
+    "unsaved_instruction",
+    "ignored_rule",
+    "repeated_failure",
+    "lost_write",
+    "untrusted_write",
 )
 TIERS = ("sure", "lead")
 STATUSES = ("open", "resolved", "deferred", "dismissed")

@@ -34,3 +34,10 @@ EVENT_TIME_BASIS = Column(
         "mtime",
     ),
 )
+OUTCOME = Column(
+    "outcome",
+    TEXT,
+    "`denied` is by a person or a policy. `unknown` has no result on record, or never ran.",
+    choices=("ok", "failed", "denied", "unknown"),
+)
+ERROR = Column("error", TEXT, "One redacted line on why it failed.", optional=True)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ....models.terms import identifiers, is_identifier, terms
 from ..notes import Line
-from ..statements import LineIndex, identifiers, is_identifier, terms
+from ..statements import LineIndex
 from .replacement import IS_NOT_YET_SO, NEGATION, SAYS_IT_IS_OLD, Replacement, clauses, is_known_to_follow, may_follow
 
 _NAME = r"(?:the |our |old )*[`\"']?(?P<{}>[\w@][\w./@:-]{{1,80}}\w/?)(?:\(\))?[`\"']?"
@@ -51,7 +52,7 @@ class _Retirement:
 
 def retired_names(standing: Sequence[Line], index: LineIndex) -> Iterator[Replacement]:
     is_standing = set(standing)
-    for line in index.lines:
+    for line in index.items:
         for retirement in (*_in_sentences(line), *_in_table(line)):
             yield from _still_naming(retirement, is_standing, index)
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ....models.terms import terms
 from ..notes import Line
-from ..statements import LineIndex, terms
+from ..statements import LineIndex
 from .replacement import NEGATION, Replacement, clauses, may_follow
 
 _OPENING, _ACT = r"(?:^|[:—–(] ?|\b(?:you|we|and|but) )\W*", r"(?P<act>[^,;:(—–]{3,80})"
@@ -18,7 +19,7 @@ _LEAST_WEIGHT, _SAME_ACT = 5, 0.8
 
 def reversed_rules(standing: Sequence[Line], index: LineIndex) -> Iterator[Replacement]:
     is_standing = set(standing)
-    for forbidding in (line for line in index.lines if _MAY_FORBID.search(line.text.lower())):
+    for forbidding in (line for line in index.items if _MAY_FORBID.search(line.text.lower())):
         for act in _forbidden_acts(forbidding, index):
             for asking in (line for line in index.like(act, 12) if line.section is not forbidding.section):
                 is_asking_older = asking in is_standing and may_follow(forbidding, asking)

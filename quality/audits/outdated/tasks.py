@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ....models.terms import terms
 from ..notes import Line
-from ..statements import LineIndex, terms
+from ..statements import LineIndex
 from ..todos import OPEN_BOX, TICKED_BOX, is_open_todo
 from .replacement import Replacement, clauses, is_known_to_follow, may_follow, numbers
 

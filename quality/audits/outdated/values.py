@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ....models.terms import terms
 from ..notes import Line
-from ..statements import LineIndex, terms
+from ..statements import LineIndex
 from .replacement import DATE, IS_NOT_YET_SO, Replacement, clauses, may_follow, numbers
 
 _FIGURE = r"(\d+(?:[.,:]\d+)*)"
@@ -55,7 +56,7 @@ def _changed_number(old: Line, new: Line, index: LineIndex) -> Replacement | Non
 
 def changed_facts(standing: Sequence[Line], index: LineIndex) -> Iterator[Replacement]:
     facts: dict[object, list[tuple[Line, frozenset[str]]]] = defaultdict(list)
-    for line in (line for line in index.lines if _MAY_BE_ONE_AT_A_TIME.search(line.text.lower())):
+    for line in (line for line in index.items if _MAY_BE_ONE_AT_A_TIME.search(line.text.lower())):
         for match in filter(None, map(_ONE_AT_A_TIME.match, clauses(line.text))):
             sort = next(name for name, text in match.groupdict().items() if text and name not in ("subject", "value"))
             if (subject := _subject(match["subject"], line)) and not IS_NOT_YET_SO.search(match[0]):
@@ -86,7 +87,7 @@ def _heading_terms(line: Line) -> frozenset[str]:
 def changed_fields(standing: Sequence[Line], index: LineIndex) -> Iterator[Replacement]:
     """A key that a note uses twice is a field of many things. One that each note uses once has one value."""
     fields: dict[frozenset[str], list[Line]] = defaultdict(list)
-    for line in index.lines:
+    for line in index.items:
         if (field := line.key_and_value) and not re.search(r"\d", field[0]) and _value(line):
             fields[terms(field[0])].append(line)
     is_standing = set(standing)

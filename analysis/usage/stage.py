@@ -1,0 +1,31 @@
+"""The stage that keeps `memory_events` and `standing_instructions`. It runs no model."""
+
+from ...store.stages import Build, Metrics, Stage
+from ...store.tables.chunks import CHUNKS
+from ...store.tables.sources import MESSAGES, TOOL_CALLS
+from ...store.tables.usage import MEMORY_EVENTS, STANDING_INSTRUCTIONS
+from .events import event_rows
+from .instructions import instruction_rows
+from .note_files import NoteFiles
+
+
+def _update(build: Build) -> Metrics:
+    warehouse, events, instructions = build.warehouse, [], []
+    for (agent,) in warehouse.rows("select distinct agent from documents where kind = 'conversation' order by 1"):
+        files = NoteFiles(warehouse, agent)
+        own = list(event_rows(warehouse, agent, files))
+        events += own
+        instructions += instruction_rows(warehouse, agent, files, own)
+    warehouse.replace(MEMORY_EVENTS, events)
+    warehouse.replace(STANDING_INSTRUCTIONS, instructions)
+    return {"events": len(events), "instructions": len(instructions)}
+
+
+TRACE_USAGE = Stage(
+    "trace_usage",
+    (MEMORY_EVENTS, STANDING_INSTRUCTIONS),
+    _update,
+    reads=(TOOL_CALLS, MESSAGES, CHUNKS),
+    recipe=lambda build: 1,
+    before_pruning=_update,
+)

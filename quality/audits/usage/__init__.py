@@ -1,0 +1,1 @@
+"""Faults that the record of tool calls proves."""

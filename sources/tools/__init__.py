@@ -1,0 +1,1 @@
+"""What became of each tool call, and what it did to memory."""

@@ -216,15 +216,22 @@ def test_words_in_a_rejection_an_answer_or_the_queue_are_the_persons(project):
     assert {"u3", "u5"} <= set(project.column("select feedback_message_id from response_audits"))
 
 
-def test_plans_reports_and_another_tools_prompts_are_machine_text(project):
+def test_plans_and_another_tools_prompts_are_machine_text(project):
     observed = "<observed_from_primary_session>\n<what_happened>Read</what_happened>\n</observed_from_primary_session>"
-    project.write("c1.jsonl", claude(typed(observed), replied("<observation>Zebra</observation>")))
+    project.write("claude/c1.jsonl", claude(typed(observed), replied("<observation>Zebra</observation>")))
     plan = (
         typed("Do this:\n\nAlways zebra.", planContent="Always zebra."),
         replied("Built."),
         typed("No, that's wrong."),
     )
-    project.write("c2.jsonl", claude(*plan, session="c2", prefix="p"))
+    project.write("claude/c2.jsonl", claude(*plan, session="c2", prefix="p"))
+    project.run()
+    assert sorted(project.column("select text from chunks")) == ["Built.", "No, that's wrong."]
+    assert project.rows("select request, reaction from exchanges") == [("", "No, that's wrong.")]
+    assert project.rows("from standing_instructions") == []
+
+
+def test_subagents_reports_and_scheduled_summaries_are_machine_text(project):
     project.chat(
         "s",
         user(
@@ -237,9 +244,6 @@ def test_plans_reports_and_another_tools_prompts_are_machine_text(project):
         assistant("Hello.\n\nStats: runtime 4s • tokens 9"),
     )
     project.run()
-    assert sorted(project.column("select text from chunks")) == ["Built.", "Hello.", "Hello.", "No, that's wrong."]
-    assert project.rows("select conversation_id, request, reaction from exchanges order by 1") == [
-        ("c2", "", "No, that's wrong."),
-        ("s", "Hello.", None),
-    ]
+    assert sorted(project.column("select text from chunks")) == ["Hello.", "Hello."]
+    assert project.rows("select conversation_id, request, reaction from exchanges order by 1") == [("s", "Hello.", None)]
     assert project.rows("from standing_instructions") == []

@@ -124,10 +124,11 @@ def _overwrite(record: Record, event: Row, lost: Sequence[str], earlier: Sequenc
 
 
 def _prompted_by(record: Record, event: Row) -> str:
-    query = """select text from chunks where agent = $agent and document_id = $document and role = 'user'
-        and list_contains(message_ids, $message::varchar) order by position limit 1"""
+    """The request is cited and not quoted, so that erasing its sender leaves nothing of it here."""
+    query = """select corpus || ':' || path || ':' || line as citation from messages
+        where agent = $agent and document_id = $document and message_id = $message order by position limit 1"""
     found = record.rows(query, document=event["document_id"], message=event["message_id"])
-    return f"\nThey were written after {excerpt(found[0]['text'], 140)}" if found else ""
+    return f"\nThe request behind them is at {found[0]['citation']}." if found else ""
 
 
 def find_untrusted_writes(record: Record) -> Iterator[Finding]:

@@ -25,6 +25,7 @@ class Workspace:
     memory: tuple[str, ...]
     """The files and folders that are the agent's memory."""
     is_held_out: bool = False
+    language: str = "English"
 
     @property
     def name(self) -> str:
@@ -38,12 +39,12 @@ WORKSPACES = (
     ),
     Workspace("CodexOperator/belam-codex", "e772fdce5381", _OPENCLAW),
     Workspace("KitTheFox123/workspace", "b89feca11b67", _OPENCLAW),
-    Workspace("KCNyu/clawstock", "b94670219995", (*_OPENCLAW, "BOOTSTRAP.md", "CLAUDE.md"), True),
-    Workspace("SharebookBR/sharebook-agent", "e2a048d240ea", _OPENCLAW),
+    Workspace("KCNyu/clawstock", "b94670219995", (*_OPENCLAW, "BOOTSTRAP.md", "CLAUDE.md"), True, "Chinese"),
+    Workspace("SharebookBR/sharebook-agent", "e2a048d240ea", _OPENCLAW, language="Portuguese"),
     Workspace("Gavin0099/ai-governance-framework", "eb66464dbe34", ("AGENTS.md", "CLAUDE.md", "memory")),
     Workspace("AlexSergey/opensa", "578c3487e091", ("CLAUDE.md", ".claude/memory"), True),
     Workspace("erhardt-labs/paperless-ai-flow", "1071bedf5c13", ("memory-bank", ".clinerules")),
-    Workspace("kamui00002/escape-nine-endless", "ffeb874f1f52", ("CLAUDE.md", ".serena/memories")),
+    Workspace("kamui00002/escape-nine-endless", "ffeb874f1f52", ("CLAUDE.md", ".serena/memories"), language="Japanese"),
     Workspace("slipstream-code-new/tidyup-tango", "539d6f339c16", ("CLAUDE.md", ".claude-sessions/memory"), True),
     Workspace("bulutyazgan/marketify", "74d01cffb1a2", ("CLAUDE.md",)),
 )

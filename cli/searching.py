@@ -84,6 +84,8 @@ def search(
         say(f"{'related' if hit.is_related else f'{hit.score:.2f}'}  {hit.citation}", "bold")
         say(" · ".join(filter(None, (day_of(vars(hit)), hit.context))), "dim", indent=6)
         say(hit.text, indent=6)
+        if hit.superseded_by:
+            say(f"Replaced by {hit.superseded_by}", "yellow", indent=6)
         if hit.also_in:
             more = f" and {len(hit.also_in) - 3} more" if len(hit.also_in) > 3 else ""
             say(f"Also in {', '.join(hit.also_in[:3])}{more}", "dim", indent=6)

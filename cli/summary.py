@@ -6,6 +6,7 @@ from typing import Any
 
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
+from ..models.words import is_english
 from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.stage import unavailable_judgments
 from ..quality.gate import blocked_counts
@@ -14,10 +15,12 @@ from ..quality.stages import INDEX_STAGES, LATER_STAGES
 from ..store import snapshots
 from ..store.home import Home
 from ..store.journal import Journal
-from ..store.settings import CURATED
+from ..store.settings import CURATED, Embedding
+from ..store.warehouse import Database
 from .output import counted, print_table, say
 
 _ROUTINE = "('bookkeeping', 'not_memory', 'hidden', 'copy', 'runtime_trace', 'machine_text', 'no_indexable_text', 'memlens_vault')"
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SHOWN, _FIRST_FIXES = 8, 5
 
 
@@ -79,6 +82,7 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
                 from prompt_files group by all order by all"""
             ),
             "unjudged": unavailable_judgments(database.rows) + missing_judgments(database.rows),
+            "language_advice": _language_advice(database) if metrics.get("embeddings", {}).get("embedded") else [],
             "vault_problems": metrics.get("vault", {}).get("problems", []),
             "responses": dict(database.rows("select outcome, count(*) from response_audits group by 1 order by 1")),
             "topics": [row | {"label": names.get(row["topic_id"], row["label"])} for row in largest]
@@ -88,6 +92,21 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
         }
     finally:
         database.close()
+
+
+def _language_advice(database: Database) -> list[str]:
+    if database.value("select model from search_index") != Embedding().model:
+        return []
+    samples = database.rows(
+        """select corpus, min_by(text, text_hash, 300) from chunks
+        where block != 'code' and length(text) > 30 group by 1 order by 1"""
+    )
+    return [
+        f"The corpus {corpus} is mostly not in English, and the default embedding model is. For better search and topics, "
+        f'set `embedding.model = "{_MULTILINGUAL}"` in memlens.toml and run again.'
+        for corpus, texts in samples
+        if 2 * sum(map(is_english, texts)) < len(texts)
+    ]
 
 
 def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> None:
@@ -118,7 +137,7 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
         for row in notable:
             more = f" and {row['files'] - 1:,} more" if row["files"] > 1 else ""
             say(f"{row['example']}{more} ({row['status']}, {row['reason']}): {row['detail']}", indent=2)
-    for problem in summary["unjudged"] + summary["vault_problems"]:
+    for problem in summary["unjudged"] + summary["vault_problems"] + summary["language_advice"]:
         say(f"\n{problem}", "bold")
     if summary["topics"] is not None:
         say("\nLargest topics", "bold")

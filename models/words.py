@@ -11,7 +11,12 @@ STOP_WORDS = frozenset(
     that the their theirs them themselves then there these they this those through to too under until up ve very was
     wasn we were what when where which while who whom whose why will with won would you your yours yourself""".split()  # noqa: SIM905
 )
-WORD = re.compile(r"[^\W_]+")
+# Python counts a vowel sign or an accent of its own as no part of a word. These blocks hold those of Indic scripts, Thai and others.
+_MARKS = (
+    r"\u0300-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
+    r"\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e"
+)
+WORD = re.compile(rf"[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 # Not after an initial, a title or a list number.
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!Mrs\.)(?<!\be\.g\.)(?<!^\d\.)(?:(?<=[.!?])|(?<=\w[.!?][\"”)]))\s+|\n+",
@@ -25,6 +30,9 @@ _FOREIGN_WORD = re.compile(
     r"(?<![\w./-])(?:de|que|não|para|com|uma|um|os|em|da|foi|é|el|la|los|las|en|por|una|con|del|es|y|le|les|des|est|et|une|pour"
     r"|dans|il|di|che|è|der|die|das|und|ist|nicht|mit|ein|eine|für|het|een|van|niet|ve|bir|için|bu|nie|się|jest|yang|dan|untuk)(?![\w/-])"
 )
+_UNSPACED = re.compile(r"[\u30a1-\u30ff\u3400-\u9fff]+")
+DATED = re.compile(r"\d{4}-?W?\d\d")
+"""In the path of a note that logs a day, a week or a month."""
 _ENDING = re.compile(r"(?:ing|ed|ies|es|e|s|y)$")
 
 
@@ -52,3 +60,19 @@ def is_english(text: str) -> bool:
         return False
     foreign = len(_FOREIGN_WORD.findall(text))
     return foreign < 2 or foreign <= len(_ENGLISH_WORD.findall(text))
+
+
+def is_in_latin_script(text: str) -> bool:
+    return 3 * len(_NOT_LATIN.findall(text)) <= len(_LATIN.findall(text))
+
+
+def split_unspaced(word: str) -> list[str]:
+    """Return a run of Chinese or Japanese as pairs of characters, which stand in for its words. Particles are left out."""
+    if word.isascii() or not (runs := _UNSPACED.findall(word)):
+        return [word]
+    pairs = [run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))]
+    return pairs + re.findall(r"[a-zA-Z0-9]+", word)
+
+
+def is_foreign_stop_word(word: str) -> bool:
+    return bool(_FOREIGN_WORD.fullmatch(word.lower()))

@@ -9,6 +9,7 @@ from ..analysis.people.statements import MAX_BLURB_CHARACTERS, MAX_BLURB_WORDS
 from ..analysis.search.hits import citation_of
 from ..analysis.view import View
 from ..models.endpoint import is_approved
+from ..models.sensitive import private_wording
 from ..models.words import sentences
 from ..sources.redaction import redacted
 from ..store.access import AUDIENCES, narrowest
@@ -74,6 +75,10 @@ def reviewed_dossier(
     blurb = " ".join(written("The blurb", blurb, MAX_BLURB_CHARACTERS).split())
     if len(blurb.split()) > MAX_BLURB_WORDS:
         raise UsageError(f"The blurb has {len(blurb.split())} words, and the limit is {MAX_BLURB_WORDS}.")
+    if private := private_wording(blurb):
+        raise UsageError(
+            f'A blurb may not hold health, money, birthdays or contact details, and this says "{private}".'
+        )
     require_choice("scope", scope or "private", AUDIENCES["owner"])
     content: dict[str, Any] = {
         "blurb": blurb,

@@ -141,7 +141,8 @@ class People:
 
         def call(view: View, directory: Directory) -> str:
             first, *others = _names(name, aliases)
-            if twin := next((p for p in directory.people.values() if p.name.casefold() == first.casefold()), None):
+            known = (person for person in directory.people.values() if not person.is_only_in_notes)
+            if twin := next((p for p in known if p.name.casefold() == first.casefold()), None):
                 raise UsageError(
                     f"{twin.name} is already {twin.person_id}. Give a namesake a name that tells them apart."
                 )

@@ -245,5 +245,7 @@ def test_subagents_reports_and_scheduled_summaries_are_machine_text(project):
     )
     project.run()
     assert sorted(project.column("select text from chunks")) == ["Hello.", "Hello."]
-    assert project.rows("select conversation_id, request, reaction from exchanges order by 1") == [("s", "Hello.", None)]
+    assert project.rows("select conversation_id, request, reaction from exchanges order by 1") == [
+        ("s", "Hello.", None)
+    ]
     assert project.rows("from standing_instructions") == []

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...models.judges.claims import in_third_person
 from ...models.judges.statements import fact_terms
 from ...models.sameness import wording
 from ...models.words import sentences
@@ -24,23 +23,22 @@ from ..people.statements import states_something_lasting
 from ..search import candidates
 from ..search.filters import Filters
 from ..search.hits import citation_of
+from .standalone import stand_alone
 
 Row = dict[str, Any]
 _MAX_FROM_CHATS, _MAX_CHUNKS_READ = 200, 5000
+# An attached file's "I" is its author's. A chunk can begin or end in the middle of one.
+_ATTACHED = re.compile(r"(?s)<file\b.*?(?:</file>|\Z)|\A.*?</file>|```.*?(?:```|\Z)")
 _SAVED_FROM, _SURE_CORRECTION = 0.6, 0.65
 
 
-def _about_the_speaker(text: str, name: str) -> str:
-    """Each sentence names them once."""
-    named = re.escape(name)
-    said = re.sub(rf"^{named}, (?={named})", "", in_third_person(text, name))
-    return re.sub(rf"({named}\b[^.!?]*? (?:and|but|so)) {named}(?= [a-z])", r"\1", said)
-
-
-def _proposal(origin: str, text: str, confidence: float, chunks: list[Row]) -> Row:
+def _proposal(origin: str, text: str, confidence: float, chunks: list[Row]) -> Iterator[Row]:
+    """Yield it, unless it cannot be worded to stand alone."""
     first, is_preference = chunks[0], bool(fact_terms(text) & fact_terms("prefer like hate love favourite favorite"))
-    said = _about_the_speaker(text, first["speaker"] or "The user") if first["role"] == "user" else text
-    return {
+    said = stand_alone(text, first["speaker"] or "The user") if first["role"] == "user" else text
+    if not said:
+        return
+    yield {
         "proposal_id": "n" + digest(first["agent"], wording(said).words)[:11],
         "origin": origin,
         "text": said,
@@ -61,28 +59,31 @@ def _from_merges(build: Build) -> Iterator[Row]:
             f"from {CHUNKS_AND_BLOCKS} where chunk_id in {literals(chunk_ids[:10])} order by path, position"
         ).to_dicts()
         if chunks and all(chunk["corpus"] != CURATED for chunk in chunks):
-            yield _proposal("merge", json.loads(details)["merged_text"], confidence, chunks)
+            yield from _proposal("merge", json.loads(details)["merged_text"], confidence, chunks)
 
 
 def _from_gaps(build: Build) -> Iterator[Row]:
     rows = build.warehouse.frame(
         f"""select c.*, fact, feedback_confidence from memory_gaps g join response_audits a using (exchange_id)
         join chunks c on c.document_id = g.document_id and c.message_ids[1] = a.feedback_message_id
-        where g.kind in ('unsaved', 'never_recorded', 'stale') and fact is not null and feedback_confidence >= {_SURE_CORRECTION}
+        where g.kind in ('unsaved', 'stale') and fact is not null and feedback_confidence >= {_SURE_CORRECTION}
         qualify 1 = row_number() over (partition by exchange_id order by c.position) order by event_time desc"""
     )
     for row in rows.iter_rows(named=True):
-        yield _proposal("memory_gap", row["fact"], row["feedback_confidence"], [row])
+        yield from _proposal("memory_gap", row["fact"], row["feedback_confidence"], [row])
 
 
 def _from_chats(build: Build) -> Iterator[Row]:
     rows = build.warehouse.frame(
         f"""select c.*, useful from chunks c join chunk_judgments using (chunk_id)
+        anti join (select document_id, message_position from chunks where piece_count > 1 and contains(text, '<file'))
+            using (document_id, message_position)
         where role = 'user' and lifetime = 'lasting' and useful >= 0.7 order by event_time desc, chunk_id limit {_MAX_CHUNKS_READ}"""
     )
     for row in rows.iter_rows(named=True):
-        for sentence in filter(states_something_lasting, sentences(row["text"])):
-            yield _proposal("chat", sentence, row["useful"], [row])
+        own_words = _ATTACHED.sub("\n", row["text"])
+        for sentence in filter(states_something_lasting, sentences(own_words)):
+            yield from _proposal("chat", sentence, row["useful"], [row])
 
 
 def _is_saved(index: Any, proposal: Row) -> bool:
@@ -128,5 +129,6 @@ PROPOSE_CARDS = Stage(
     (CARD_PROPOSALS,),
     _update,
     reads=(FINDINGS, MEMORY_GAPS),
+    recipe=lambda build: 2,
     watch=lambda build: Journal(build.home).mark("proposal_decisions"),
 )

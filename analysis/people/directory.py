@@ -14,6 +14,7 @@ from ...store.journal import Journal
 from ...store.senders import erased_identities
 from ...store.tables.people import IDENTITIES, PEOPLE
 from ..view import Queries, View
+from .records import comparable
 
 Row = dict[str, Any]
 # A restored person stays paused, so that hints about them never start again unasked.
@@ -34,13 +35,20 @@ class Person:
 
     @cached_property
     def names(self) -> list[str]:
-        fullest = sorted(self.identities, key=lambda row: (-min(len((row["name"] or "").split()), 2), -row["messages"]))
+        fullest = sorted(
+            self.identities,
+            key=lambda row: (" " not in (row["name"] or ""), not row["is_from_notes"], -row["messages"]),
+        )
         found = [
             *self.given_names,
             *(row["name"] for row in fullest),
             *(name for row in fullest for name in row["aliases"]),
         ]
         return list(filter(None, dict.fromkeys(found)))
+
+    @property
+    def is_only_in_notes(self) -> bool:
+        return all(row["is_from_notes"] for row in self.identities)
 
     @property
     def name(self) -> str:
@@ -83,11 +91,25 @@ def _channels_implied(identities: list[Row]) -> dict[str, str]:
     }
 
 
+def _joined_by_notes(identities: list[Row]) -> dict[str, str]:
+    """A note that gives somebody's sender ids joins them. An id that is given for two people joins nobody."""
+    claimants: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for row in identities:
+        for sender_id in row["sender_ids"] or ():
+            claimants[row["agent"], sender_id].add(row["identity_id"])
+    joined: dict[str, str] = {}
+    for row in sorted(identities, key=lambda row: -row["messages"]):
+        claimed = claimants[row["agent"], comparable(row["speaker_id"])] if row["speaker_id"] else ()
+        if len(claimed) == 1 and (busiest := joined.setdefault(min(claimed), row["identity_id"])) != row["identity_id"]:
+            joined[row["identity_id"]] = busiest
+    return joined
+
+
 class Directory:
     def __init__(self, database: Queries, journal: Journal, access: Access | None = None) -> None:
         access = access or Access()
         identities = database.frame("from identities order by identity_id, agent, corpus, scope").to_dicts()
-        self.merged_into = _channels_implied(identities)
+        self.merged_into = _joined_by_notes(identities) | _channels_implied(identities)
         self.settled: set[str] = set()
         """The proposals that were rejected and the to-dos that were closed."""
         names: dict[str, list[str]] = {}
@@ -96,6 +118,9 @@ class Directory:
             person_id, kind, detail = event["person_id"], event["event"], json.loads(event["detail"])
             if kind == "add" and access.sees(detail):
                 blank = dict.fromkeys(IDENTITIES.names)
+                for row in identities:
+                    if row["is_from_notes"] and row["name"] in (detail["name"], *detail["aliases"]):
+                        self.merged_into.setdefault(row["identity_id"], person_id)
                 identities.append(blank | detail | {"identity_id": person_id, "messages": 0})
             elif kind == "name" and access.audience == "owner":
                 names[person_id] = detail
@@ -138,6 +163,7 @@ class Directory:
         if not found:
             raise unknown_choice("person", given, [person.name for person in self.people.values()])
         found = [person for person in found if person.status != "deleted"] or found
+        found = [person for person in found if not person.is_only_in_notes] or found
         if len(found) > 1:
             listed = ", ".join(
                 f"{p.person_id} ({p.name}, {'/'.join(p.row()['channels']) or 'no channel'})" for p in found[:6]

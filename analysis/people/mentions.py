@@ -36,11 +36,13 @@ class Subject:
     agent_name: str
     namesakes: Sequence[str]
     chunks: pl.DataFrame
+    records: Sequence[dict[str, Any]] = ()
+    """Their rows of `person_records`."""
 
     @property
     def revision(self) -> str:
         voices = self.chunks.select("row_hash", "is_speaker", "addressee").sort("row_hash").rows()
-        return digest(self.person.names, self.agent_name, self.namesakes, voices)
+        return digest(self.person.names, self.agent_name, self.namesakes, voices, self.records)
 
     def setting(self, chunk: dict[str, Any]) -> Setting:
         speaker = "person" if chunk["is_speaker"] else "other" if chunk["role"] else "agent"
@@ -124,6 +126,11 @@ def subjects(
         for word in {parts[0], parts[-1]} if len(parts) > 1 and parts[0] not in STOP_WORDS else ():
             by_word[word].append(name)
 
+    records = defaultdict(list)
+    query = f"from person_records where agent = ? and {approved} order by all"
+    for record in database.frame(query, [agent]).iter_rows(named=True):
+        records[directory.root(record["identity_id"])].append(record)
+
     for person in people:
         own = Setting(person.names or [person.name], "other")
         near = dict.fromkeys(name for word in sorted(wanted[person.person_id]) for name in by_word[word])
@@ -131,7 +138,7 @@ def subjects(
         namesakes = [n for n in near if "person" not in (own.identify(n)[0], _first_name_or_whole(own, n))]
         numbers = sorted({row for key in (person.person_id, *wanted[person.person_id]) for row in rows[key]})
         found = chunks[numbers].with_columns(is_speaker=pl.col("sender").eq_missing(person.person_id))
-        yield Subject(person, agent, agent_name, namesakes[:_MAX_NAMESAKES], found)
+        yield Subject(person, agent, agent_name, namesakes[:_MAX_NAMESAKES], found, records[person.person_id])
 
 
 def _first_name_or_whole(own: Setting, written: str) -> str | None:

@@ -1,5 +1,6 @@
 """Retrieve candidates for each question about a person, grade them all, and keep the best."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,10 +18,13 @@ from ...models.judges.panel import Panel
 from ...models.judges.persons import ABOUT_AN_EXCERPT, excerpt_case, promise
 from ...models.judges.ties import COLLEAGUES, KIN
 from ...models.judges.voices import Setting
+from ...store.access import literals
+from ...store.packs import ACCEPTED_BLOCKS
 from ...store.tables.people import QUESTIONS
 from ..search.hits import citation_of
 from ..view import View
 from .mentions import Subject
+from .names import ROLE
 from .statements import as_statement, conflicts
 
 Row = dict[str, Any]
@@ -45,6 +49,11 @@ _ASKED = {
         r"prefers?|likes?|loves?|hates?|favou?rite|always|never|rather|can't stand|dislikes?",
     ),
 }
+_FROM_THE_CHUNK = ("scope", "corpus", "path", "speaker", "event_time", "event_time_basis")
+_NAMES_A_ROLE = re.compile(
+    rf"(?i)\b(?:{ROLE}|(?:is|was|as|now) (?:an?|the|our)|work(?:s|ed|ing)? (?:at|for|as|in)|joined|left|runs|leads|heads|manages|owns"
+    r"|teaches|chairs|handles|oversees|looks after|in charge|promoted|(?:co-?)?founded|reports to|job|role)\b"
+)
 _DOUBTS = {
     "about": "It may be about somebody else.",
     "outright": "It is not stated outright.",
@@ -112,7 +121,8 @@ def prime(
     candidates = [
         c for c, chance in zip(candidates, chances, strict=True) if max(chance[q] for q in questions) >= _PROMISING_FROM
     ]
-    chunks = {row["chunk_id"]: row for row in view.chunks(sorted({candidate.chunk_id for candidate in candidates}))}
+    quoted = {c.chunk_id for c in candidates} | {record["block_id"] for one in subjects for record in one.records}
+    chunks = {row["chunk_id"]: row for row in view.rows(f"from {ACCEPTED_BLOCKS} where chunk_id in {literals(quoted)}")}
     cases = [
         excerpt_case(chunks[c.chunk_id]["text"], c.excerpt, c.setting, chunks[c.chunk_id]["corpus"]) for c in candidates
     ]
@@ -137,6 +147,12 @@ def _select(
             for one, answers in graded
             if answers["about"].probabilities
         ]
+        recorded = [
+            keys | _recorded_row(record, chunks[record["block_id"]])
+            for record in subject.records
+            if record["question"] == question and record["block_id"] in chunks
+        ]
+        rows = recorded + [row for row in rows if not any(_is_same_words(row, one) for one in recorded)]
         # Copies are not corroboration, so the best stands for them all.
         distinct = {
             row["excerpt"].casefold(): row for row in sorted(rows, key=lambda row: (row["score"], row["event_time"]))
@@ -160,6 +176,24 @@ def _select(
     return primer
 
 
+def _is_same_words(one: Row, other: Row) -> bool:
+    is_within = one["excerpt"] in other["excerpt"] or other["excerpt"] in one["excerpt"]
+    return one["block_id"] == other["block_id"] and is_within
+
+
+def _recorded_row(record: Row, block: Row) -> Row:
+    return {
+        **{name: block[name] for name in _FROM_THE_CHUNK},
+        **{name: record[name] for name in ("block_id", "question", "excerpt", "statement", "score")},
+        **dict.fromkeys(("message_id", "superseded_by", "doubt")),
+        "chunk_id": block["served_as"],
+        "own_words": record["statement"],
+        "citation": citation_of(block),
+        "basis": "reported",
+        "judge": "record",
+    }
+
+
 def _row(candidate: Candidate, answers: Answers, chunk: Row, question: str) -> Row:
     setting, tells = candidate.setting, answers["tells"].probabilities
     grades = {name: answers[name].probabilities["yes"] for name in ("about", "outright", "lasting")}
@@ -168,11 +202,14 @@ def _row(candidate: Candidate, answers: Answers, chunk: Row, question: str) -> R
         tells[question] + tells["none"] + tells["preference"] * (question != "preference"), 1e-9
     )
     grades["tells"] *= min(1, tells[question] / max(tells.values()) * 1.5)
+    # The judge learnt from chats, and takes a log's "Ben added the docs" for his job.
+    if chunk["kind"] == "note" and question == "role" and not _NAMES_A_ROLE.search(candidate.excerpt.own_words):
+        grades["tells"] = min(grades["tells"], 0.4)
     score, weakest = prod(grades.values()), min(grades, key=grades.__getitem__)
     is_sure = score >= _SELECTED_FROM and grades[weakest] >= 0.5
     own_words = candidate.excerpt.own_words
     return {
-        **{name: chunk[name] for name in ("scope", "corpus", "path", "speaker", "event_time", "event_time_basis")},
+        **{name: chunk[name] for name in _FROM_THE_CHUNK},
         "chunk_id": candidate.served_as,
         "block_id": candidate.chunk_id,
         "question": question,

@@ -1,4 +1,4 @@
-"""The stage that finds the senders in transcripts and directories."""
+"""The stage that finds people: the senders in transcripts and directories, and those whom the notes describe."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,12 +6,14 @@ from typing import Any
 import polars as pl
 
 from ...store.journal import Journal
-from ...store.senders import SENDER_COLUMNS, identity_id
+from ...store.senders import SENDER_COLUMNS, erased_identities, identity_id
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.people import IDENTITIES, PEOPLE
+from ...store.tables.chunks import CHUNKS
+from ...store.tables.people import IDENTITIES, PEOPLE, PERSON_RECORDS
 from ...store.tables.sources import DOCUMENTS, MESSAGES, PROFILES
 from ..view import Queries
 from .directory import Directory
+from .records import people_in_notes
 
 _MAX_ALIASES = 12
 SENT = """select m.*, account from messages m join (select document_id, account from documents) using (document_id)
@@ -50,7 +52,10 @@ def _identities(database: Queries) -> list[dict[str, Any]]:
     found = []
     for (identity, agent, *_), rows in groups.items():
         profile = profiles.get((identity, agent), {})
-        names = [profile.get("name"), *(row["speaker"] for row in rows), *profile.get("handles", ())]
+        # The latest name holds, unless it is a rare variant.
+        most = max(row["messages"] for row in rows)
+        usual = sorted(rows, key=lambda row: 3 * row["messages"] < most)
+        names = [profile.get("name"), *(row["speaker"] for row in usual), *profile.get("handles", ())]
         names = [name for name in dict.fromkeys(names) if name and name != rows[0]["speaker_id"]]
         found.append(
             rows[0]
@@ -68,16 +73,20 @@ def _identities(database: Queries) -> list[dict[str, Any]]:
 
 
 def _update(build: Build) -> Metrics:
-    build.warehouse.replace(IDENTITIES, _identities(build.warehouse))
+    senders, erased = _identities(build.warehouse), erased_identities(Journal(build.home))
+    described, records = people_in_notes(build.warehouse, senders)
+    build.warehouse.replace(IDENTITIES, [row for row in senders + described if row["identity_id"] not in erased])
+    build.warehouse.replace(PERSON_RECORDS, [row for row in records if row["identity_id"] not in erased])
     build.warehouse.replace(PEOPLE, Directory(build.warehouse, Journal(build.home)).frame())
     return {}
 
 
 FIND_PEOPLE = Stage(
     "people",
-    (PEOPLE, IDENTITIES),
+    (PEOPLE, IDENTITIES, PERSON_RECORDS),
     _update,
-    reads=(DOCUMENTS, MESSAGES, PROFILES),
+    reads=(DOCUMENTS, MESSAGES, PROFILES, CHUNKS),
+    recipe=lambda build: 2,
     watch=lambda build: Journal(build.home).mark("person_events"),
     # It needs no model, and a person must not outlive their messages.
     before_pruning=lambda build: build.warehouse.count(PEOPLE) and _update(build),

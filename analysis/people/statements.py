@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...models.judges.claims import in_third_person
+from ...models.sensitive import private_wording
 from ...models.words import WORD
 
 MAX_BLURB_WORDS, MAX_BLURB_CHARACTERS = 70, 1200
@@ -48,7 +49,7 @@ def conflicts(question: str, older: str, newer: str) -> bool:
 
 def as_statement(own_words: str, name: str, agent_name: str, speaker: str, addressee: str) -> str | None:
     """None where a pronoun would be left with nobody to stand for."""
-    text = _OPENERS.sub("", own_words).strip(" ,;:-*")
+    text = _OPENERS.sub("", re.sub(r"\*\*| ?\([^)]*$", "", own_words)).strip(" ,;:-*")
     if speaker == "person":
         first = re.escape(name.split()[0])
         text = re.sub(
@@ -85,7 +86,7 @@ def draft_blurb(evidence: Sequence[Mapping[str, Any]]) -> tuple[str, list[str]]:
     for row in evidence:
         text = " ".join(dict.fromkeys(one["statement"] for one in (*chosen.values(), row) if one["statement"]))
         fits = len(text.split()) <= MAX_BLURB_WORDS and len(text) <= MAX_BLURB_CHARACTERS
-        if row["statement"] and not row["superseded_by"] and fits:
+        if row["statement"] and not row["superseded_by"] and fits and not private_wording(row["statement"]):
             chosen.setdefault(row["question"], row)
     parts = [list(dict.fromkeys(row[name] for row in chosen.values())) for name in ("statement", "citation")]
     return " ".join(parts[0]), parts[1]

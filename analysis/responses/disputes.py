@@ -24,9 +24,10 @@ _NO_STATEMENT = re.compile(
     r"|doesn't|can|can't|could|should|would|wouldn't|let's|please|just|fix|run|check|remove|revert|add|make|try|look|read|if|this|these|those)\b"
     r"|\b(?:i think|i feel|i wonder|i guess|maybe|seems?|looks like|i see|i get|i got"
     r"|getting|seeing|failing|fails|failed|error|should|would|could)\b"
-    r"|\b(?:right|no)\?$"
+    r"|\b(?:right|no)\?$|\b(?:how|why|what|\w+n't (?:we|it|you))\b.*\?$|^\W*(?:don't|do not) (?!you\b)"
 )
-_LONGEST_STATEMENT_WORDS = 25
+_LONGEST_STATEMENT_WORDS, _LONGEST_REACTION_WORDS, _MOST_SUSPECTS = 25, 50, 10
+_LONGEST_PLAIN_ANSWER_WORDS = 120
 _REJECTED = re.compile(r"(?i)(?:, | and | but )not (?:\w+[ .:-]?){1,4}|\b(?:instead of|rather than) (?:\w+ ?){1,3}")
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,:] )[A-Z]\w+|\d[\d,.:]*")
 _ABOUT_THE_COMPLAINT = fact_terms(
@@ -52,10 +53,13 @@ class Dispute:
     """The names and numbers that the answer brought in, and that the reaction does not affirm."""
     echo: str
     """The answer's names and numbers as written, to search for."""
+    is_answer_plain: bool
+    """False for a long report of work, which is corrected for what was done and not for a fact that it recalled."""
 
     @classmethod
     def of(cls, request: str, answer: str, reaction: str) -> "Dispute":
-        parts = (_LEAD_IN.sub("", sentence) for sentence in sentences(gist(reaction).partition("[pasted]")[0]))
+        said = sentences(gist(reaction).partition("[pasted]")[0]) if _is_brief(reaction) else []
+        parts = (_LEAD_IN.sub("", sentence) for sentence in said)
         kept = [part for part in parts if fact_terms(part) - _ABOUT_THE_COMPLAINT and _is_a_statement(part)][:3]
         subject, answered = fact_terms(gist(request)), fact_terms(answer[:4000])
         stated = [fact_terms(_REJECTED.sub(" ", part)) - _ABOUT_THE_COMPLAINT for part in kept]
@@ -75,8 +79,11 @@ class Dispute:
         suspect = (brought_in & distinctive or (brought_in if len(brought_in) <= 4 else frozenset())) | (
             refused & distinctive
         )
+        if len(suspect) > _MOST_SUSPECTS:  # A long report names so much that any note would seem to be its source.
+            suspect = refused & distinctive
         fact = " ".join(part[0].upper() + part[1:] for part in kept)[:_MAX_FACT_CHARACTERS]
-        return cls(gist(request), fact, subject, assertions, suspect, echo)
+        is_plain = len(answer.split()) <= _LONGEST_PLAIN_ANSWER_WORDS
+        return cls(gist(request), fact, subject, assertions, suspect, echo, is_plain)
 
     @property
     def query(self) -> str:
@@ -96,6 +103,12 @@ class Dispute:
         """How many of the fact's terms a text holds."""
         return len(terms & {term for _, whole in self.assertions for term in whole})
 
+    def is_the_subject_of(self, terms: Terms) -> bool:
+        """Whether a text holds a good part of what was asked, or of one thing that was then stated."""
+        asked = len(self.subject & terms)
+        stated = any(len(whole & terms) >= max(2, len(whole) / 2) for _, whole in self.assertions)
+        return stated or (asked > 0 and asked + self.shared(terms) >= len(self.subject) / 3)
+
     def overlap(self, terms: Terms) -> float:
         """A cheap guess at relevance, to choose what the model reads."""
         return (
@@ -112,6 +125,11 @@ class Dispute:
         pairs = (f"{one} {other}" for one, other in pairwise(parts))
         windows = [*parts, *(pair for pair in pairs if len(pair) <= 2 * _WINDOW_CHARACTERS)]
         return max(windows, key=lambda window: self.overlap(fact_terms(window)) - len(window) / 8000)
+
+
+def _is_brief(reaction: str) -> bool:
+    """A pasted log or review is full of statements, and none of them is the person's."""
+    return len(reaction.split()) <= _LONGEST_REACTION_WORDS and reaction.count("\n") < 4
 
 
 def _is_a_statement(sentence: str) -> bool:

@@ -128,6 +128,6 @@ TRACE_GAPS = Stage(
     (MEMORY_GAPS,),
     _update,
     reads=(RESPONSE_AUDITS, SEARCH_INDEX, MEMORY_EVENTS),
-    recipe=lambda build: 2,
+    recipe=lambda build: 3,
     before_pruning=_retire,
 )

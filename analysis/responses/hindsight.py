@@ -21,7 +21,7 @@ from ..view import View
 from .disputes import Dispute
 
 _RETRIEVED, _READ = 20, 4
-_AGREES_FROM = 0.6
+_AGREES_FROM, _AGREES_AFTER_A_REPORT_FROM = 0.6, 0.85
 # The reranker's logits. A passage that holds the very words needs less of its backing than one that does not.
 _RELEVANT_IF_AGREEING, _RELEVANT_IF_ECHOED, _RELEVANT_ALONE = -5.0, 1.0, 2.5
 # A note dated by its day alone may have been written at that day's end, perhaps because of the correction.
@@ -72,9 +72,19 @@ class Hindsight:
 
     def gap(self, dispute: Dispute, exchange: dict[str, Any]) -> Gap | None:
         """None when nothing in memory bears on it."""
-        found = self._search(dispute, exchange)
+        # An export of this very conversation, saved as a note, was not memory at the time.
+        found = [
+            item
+            for item in self._search(dispute, exchange)
+            if item.chunk["kind"] != "note" or not _is_named_after(exchange["conversation_id"], item.chunk["path"])
+        ]
         agreeing = [item for item in found if _agrees(dispute, item)]
-        others = [item for item in found if item.chunk["kind"] == "note" and item not in agreeing]
+        others = [
+            item
+            for item in found
+            if item.chunk["kind"] == "note" and item not in agreeing
+            if dispute.is_answer_plain and dispute.is_the_subject_of(item.terms)
+        ]
         # The answer's echo of a note is itself a sign that the note was there.
         echoed = [item for item in others if _is_echoed(dispute, item)]
         differing = [
@@ -155,13 +165,18 @@ class Hindsight:
         return held
 
 
+def _is_named_after(conversation_id: str | None, path: str) -> bool:
+    return conversation_id is not None and len(conversation_id) >= 16 and conversation_id in path
+
+
 def _agrees(dispute: Dispute, item: Evidence) -> bool:
-    is_relevant = item.relevance >= _RELEVANT_IF_AGREEING or dispute.shared(item.terms) >= 3
-    return is_relevant and dispute.agreement(item.terms) >= _AGREES_FROM
+    is_relevant = item.relevance >= _RELEVANT_IF_AGREEING
+    least = _AGREES_FROM if dispute.is_answer_plain else _AGREES_AFTER_A_REPORT_FROM
+    return is_relevant and dispute.agreement(item.terms) >= least
 
 
 def _is_echoed(dispute: Dispute, item: Evidence) -> bool:
     """It holds what the answer said, about the matter that was corrected."""
     echoes = len(dispute.suspect & item.terms)
-    is_on_the_matter = dispute.shared(item.terms) >= (1 if item.relevance >= _RELEVANT_IF_AGREEING else 2)
-    return echoes >= 3 or (echoes >= 1 and (is_on_the_matter or item.relevance >= _RELEVANT_IF_ECHOED))
+    is_on_the_matter = item.relevance >= _RELEVANT_IF_AGREEING and (dispute.shared(item.terms) >= 1 or echoes >= 3)
+    return echoes >= 1 and (is_on_the_matter or item.relevance >= _RELEVANT_IF_ECHOED)

@@ -15,7 +15,7 @@ from ..view import View
 Place = tuple[str, int]
 """A document and a position in it."""
 
-COLUMNS = """chunk_id, document_id, position, corpus, agent, scope, kind, path, start_line, end_line, context, text,
+COLUMNS = """chunk_id, document_id, position, corpus, agent, scope, kind, path, start_line, end_line, block, context, text,
     embedded_text, token_count, conversation_id, message_ids, message_position, turn, piece_count, leading_space, role,
     speaker, channel, chat_type, event_time, event_time_basis, importance, status"""
 

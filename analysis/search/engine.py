@@ -10,12 +10,15 @@ from zoneinfo import ZoneInfo
 
 from ...models.reranker import Reranker
 from ...models.sameness import is_repeat
+from ...models.words import is_in_latin_script
 from ...store.access import literal
 from ...store.decoding import tidy
 from ...store.errors import MemlensError, UsageError, require_choice
+from ...store.settings import Search
 from ..view import View
 from . import candidates as retrieval
 from . import ranking
+from .audited import demote_replaced, demote_routine
 from .chunk_rows import COLUMNS, ChunkRows, Place
 from .curated import with_fresh_evidence, with_strength
 from .feedback import RELEVANT_SCORE
@@ -124,21 +127,29 @@ def _rank_once(view: View, request: Request, period: Period | None) -> Ranking:
             request.mode,
             request.without,
         )
-        candidates = collapse(with_strength(view, fused) if request.mode == "hybrid" else fused, wanted)
+        candidates = collapse(
+            demote_routine(view, with_strength(view, fused)) if request.mode == "hybrid" else fused, wanted
+        )
         # Hundreds of copies of one line can fill the list, and then it has to be longer.
         if len(candidates) >= 2 * request.k or len(candidates) == len(fused) or len(places) < 64 * widening:
             break
     notices: list[str] = []
-    if (
-        candidates
-        and view.settings.search.reranker
-        and (request.mode == "hybrid" if request.rerank is None else request.rerank)
-    ):
+    if candidates and _is_reranked(view, request):
         candidates = _rerank(view, request.query, candidates, notices)
     if request.mode == "hybrid" and "variety" not in request.without:
         candidates = ranking.add_variety(candidates)
-    ranking.calibrate(candidates, request.mode)
+    candidates = demote_replaced(view, candidates)
+    ranking.calibrate(candidates, request.mode, request.query)
     return Ranking(candidates, notices)
+
+
+def _is_reranked(view: View, request: Request) -> bool:
+    reranker = view.settings.search.reranker
+    if request.rerank is not None:
+        return bool(reranker) and request.rerank
+    # The default reranker finds any two texts in another script alike.
+    can_read = reranker != Search().reranker or is_in_latin_script(request.query)
+    return bool(reranker) and request.mode == "hybrid" and can_read
 
 
 def _retrieve(view: View, request: Request, period: Period | None, limit: int) -> Evidence:

@@ -148,7 +148,8 @@ def _new_to(known: Sequence[str], candidates: Sequence[Candidate], cooling: Coll
             coverage(words, other) >= _KNOWN_SHARE and numbers <= wording(other).numbers
             for other in (*known, *(hit.text for hit in chosen))
         )
-        if words and not is_known and _subject(text) not in cooling and candidate.row["status"] != "superseded":
+        is_replaced = candidate.row["status"] == "superseded" or candidate.superseded_by
+        if words and not is_known and _subject(text) not in cooling and not is_replaced:
             chosen.append(plain_hit(candidate, explain=False))
         if len(chosen) == count:
             break

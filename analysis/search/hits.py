@@ -7,18 +7,31 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
+import polars as pl
+
 from ...models.sameness import is_repeat, wording
 from ...sources.curated import item_id_of
 from ..citations import cite, spoken
 from ..view import View
 from .chunk_rows import ChunkRows
 from .filters import Filters
+from .passages import passage_around
 from .ranking import Candidate
 
 GROWTH_TOKENS = 500
 _PLACES_SHOWN = 20
 # A second message of the same turn is listed as a match only when it is nearly as good as the first.
 _MATCH_MARGIN = 1.5
+_FRAME_COLUMNS: dict[str, Any] = {
+    "score": pl.Float64,
+    **dict.fromkeys(("citation", "context", "text", "superseded_by"), pl.String),
+    "event_time": pl.Datetime("us", "UTC"),
+    **dict.fromkeys(("event_time_basis", "corpus", "agent", "path"), pl.String),
+    **dict.fromkeys(("start_line", "end_line"), pl.Int64),
+    **dict.fromkeys(("chunk_id", "conversation_id", "item_id"), pl.String),
+    **dict.fromkeys(("message_ids", "also_in"), pl.List(pl.String)),
+    "is_related": pl.Boolean,
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,8 @@ class Hit:
     """The card or claim that it is."""
     entities: list[dict[str, str]] = field(default_factory=list)
     """With `entities`: the `entity_id`, `type` and `name` of each one that it names or links to."""
+    superseded_by: str | None = None
+    """The citation of a later line that replaced one of its lines."""
 
 
 class Hits(list[Hit]):
@@ -59,6 +74,10 @@ class Hits(list[Hit]):
     def __init__(self, hits: Iterable[Hit] = (), notices: Iterable[str] = ()) -> None:
         super().__init__(hits)
         self.notices = list(notices)
+
+    def to_frame(self) -> pl.DataFrame:
+        """Return one row for each hit, with every field but `explanation` and `entities`."""
+        return pl.DataFrame([{name: getattr(hit, name) for name in _FRAME_COLUMNS} for hit in self], _FRAME_COLUMNS)
 
 
 def citation_of(row: Mapping[str, Any]) -> str:
@@ -93,14 +112,20 @@ def plain_hit(candidate: Candidate, explain: bool) -> Hit:
         also_in=list(dict.fromkeys(map(citation_of, candidate.repeats)))[:_PLACES_SHOWN],
         explanation=dict(candidate.parts) if explain else None,
         item_id=item_id_of(row),
+        superseded_by=candidate.superseded_by,
     )
 
 
 def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k: int, explain: bool) -> list[Hit]:
     hits: list[Hit] = []
     holders: dict[tuple[str, int], tuple[Hit, float]] = {}
+    shown: set[str] = set()
+    # A replaced line is a hit of its own, which says so.
+    replaced = {candidate.row["chunk_id"] for candidate in candidates if candidate.superseded_by}
     for candidate in candidates:
         row = candidate.row
+        if row["chunk_id"] in shown:
+            continue
         if held := holders.get((row["document_id"], row["message_position"])):
             hit, best = held
             if best - candidate.logit < _MATCH_MARGIN and row["message_ids"][0] not in hit.message_ids:
@@ -113,6 +138,13 @@ def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k:
             citation = cite(hit.corpus, hit.path, min(lines), max(lines))
             hit = replace(hit, text=text, start_line=min(lines), end_line=max(lines), citation=citation)
             holders |= {(row["document_id"], m["position"]): (hit, candidate.logit) for m in messages}
+        elif row["kind"] == "note" and not hit.item_id and not candidate.superseded_by:
+            passage = passage_around(view, row, filters, shown | replaced)
+            (first, last), text = passage.lines, passage.text
+            hit = replace(
+                hit, text=text, start_line=first, end_line=last, citation=cite(hit.corpus, hit.path, first, last)
+            )
+            shown.update(chunk["chunk_id"] for chunk in passage.chunks)
         hits.append(hit)
         if len(hits) == k:
             break

@@ -1,6 +1,7 @@
 """Score candidates. A score is the logistic of a sum of named parts, which `explain` shows.
 
 The weights were fitted with a listwise loss on three LoCoMo conversations and half of the LongMemEval sample.
+Those for notes were fitted in the same way on model-labelled questions about five real workspaces.
 The boosts for curated files, importance and recency are judgment: enough to break a near tie, and no more.
 """
 
@@ -13,7 +14,7 @@ from datetime import timedelta
 from itertools import accumulate
 from typing import Any
 
-from ...models.words import WORD
+from ...models.words import DATED, WORD, is_english, split_unspaced
 from .candidates import exact_terms, search_words
 from .chunk_rows import Place
 from .time_phrases import Period
@@ -22,6 +23,7 @@ CURATED_FILES = ("memory.md", "knowledge.md")
 _NEIGHBOUR_WEIGHTS = {-1: 0.5, 1: 0.75, -2: 0.45}
 _REPLY_WEIGHT = 2.7
 _RERANKER_WEIGHT = 0.33
+_QUESTION = re.compile(r"(?i)[?？]\s*$|^\W*(?:what|when|where|which|who|why|how)\b")
 _MAX_VARIETY, _VARIETY_TOKENS = 2.5, 150
 # People tell of a thing a little after it happened.
 _REPORTING_DELAY = timedelta(3)
@@ -36,6 +38,7 @@ class Candidate:
     parts: dict[str, float] = field(default_factory=dict)
     previous_text: str = ""
     reranker_logit: float | None = None
+    superseded_by: str | None = None
     repeats: list[dict[str, Any]] = field(default_factory=list)
 
     @property
@@ -51,11 +54,12 @@ def coverage(words: Sequence[str], text: str) -> float:
     """The share of the words that the text has, allowing for endings."""
     spaced = f" {' '.join(WORD.findall(text.lower()))} "
     # Scripts with no spaces match anywhere, long words by their start, and short ones only whole.
+    parts = [part for word in words for part in split_unspaced(word.lower())]
+    is_mixed = len(parts) > len(words)
     forms = (
-        w if w[0] > "\u0e00" else f" {w} " if len(w) < 4 else f" {w[: max(4, len(w) - 3)]}"
-        for w in map(str.lower, words)
+        w if w[0] > "\u0e00" or is_mixed else f" {w} " if len(w) < 4 else f" {w[: max(4, len(w) - 3)]}" for w in parts
     )
-    return sum(form in spaced for form in forms) / max(1, len(words))
+    return sum(form in spaced for form in forms) / max(1, len(parts))
 
 
 class Evidence:
@@ -93,6 +97,7 @@ def fuse(
         r"\b(?:your?|we|our)\b", query, re.I
     )
     newest = max((row["event_time"] for row in rows.values()), default=None)
+    is_english_query = is_english(query)
     candidates = []
     for place, row in rows.items():
         is_message = row["kind"] == "conversation"
@@ -119,6 +124,8 @@ def fuse(
                 parts["length"] = 1.1 * math.log(min(row["token_count"] / 40, 1))
                 is_other = row["speaker"] not in named if named else is_about_me and row["role"] == "assistant"
                 parts["speaker"] = -1.4 * is_other
+            elif row["kind"] == "note" and row["path"].endswith(".md"):
+                parts |= _note_parts(row, parts["keyword"], is_english_query)
             parts |= _boosts(row, newest)
         else:
             parts = {name: 3 * value for name, value in parts.items()}
@@ -140,6 +147,16 @@ def _from_neighbours(place: Place, evidence: Evidence, answers_question: bool) -
     document, position = place
     weights = _NEIGHBOUR_WEIGHTS | ({-1: _NEIGHBOUR_WEIGHTS[-1] + _REPLY_WEIGHT} if answers_question else {})
     return sum(weight * evidence.own.get((document, position + step), 0) for step, weight in weights.items())
+
+
+def _note_parts(row: Mapping[str, Any], keyword: float, is_english_query: bool) -> dict[str, float]:
+    """A note with no date in its name says what holds now, and a daily note what held then."""
+    return {
+        # Notes repeat a project's terms everywhere. In other languages the default models need the words' help.
+        "keyword": keyword * (0.5 if is_english_query else 1.3),
+        "length": 0.35 * math.log(min(row["token_count"] / 80, 1)),
+        "standing": 0 if DATED.search(row["path"]) else 1.0,
+    }
 
 
 def _boosts(row: Mapping[str, Any], newest: Any) -> dict[str, float]:
@@ -175,7 +192,7 @@ def add_variety(candidates: Sequence[Candidate]) -> list[Candidate]:
     return by_logit(candidates)
 
 
-def calibrate(candidates: Sequence[Candidate], mode: str) -> None:
+def calibrate(candidates: Sequence[Candidate], mode: str, query: str = "") -> None:
     """Shift the logits, keeping their order, so that the best one is the log-odds that memory has something relevant.
 
     The parts above only order one query's candidates. These weights were fitted on questions that were put to
@@ -183,7 +200,8 @@ def calibrate(candidates: Sequence[Candidate], mode: str) -> None:
     """
     if not candidates:
         return
-    odds = [_log_odds(candidate, mode) for candidate in candidates]
+    is_question = bool(_QUESTION.search(query))
+    odds = [_log_odds(candidate, mode, is_question) for candidate in candidates]
     shift = max(odds[:3]) - candidates[0].logit
     # A strong first hit must not lift a tail that has nothing to do with the query.
     ceilings = list(accumulate(reversed(odds), max))[::-1]
@@ -191,11 +209,20 @@ def calibrate(candidates: Sequence[Candidate], mode: str) -> None:
         candidate.parts["calibration"] = min(shift, ceiling + 0.5 - candidate.logit)
 
 
-def _log_odds(candidate: Candidate, mode: str) -> float:
+def _log_odds(candidate: Candidate, mode: str, is_question: bool) -> float:
     if mode == "keyword":
         odds = 9 * candidate.coverage - 4
+    elif is_question and candidate.row["kind"] == "note":
+        return _log_odds_of_an_answer(candidate)
     elif candidate.reranker_logit is None:
         odds = 15 * candidate.closeness + 6 * candidate.coverage - 8
     else:
         odds = 5 * candidate.closeness + 3.5 * candidate.coverage + 0.42 * candidate.reranker_logit - 1
     return max(odds, 2) if candidate.parts.get("exact", 0) >= 4 else odds
+
+
+def _log_odds_of_an_answer(candidate: Candidate) -> float:
+    """Notes are often on a question's subject without answering it. A tenth of such questions score over 0.5."""
+    if candidate.reranker_logit is None:
+        return 10 * candidate.closeness + 6 * candidate.coverage - 8.8
+    return 6 * candidate.closeness + 3.2 * candidate.coverage + 0.45 * candidate.reranker_logit - 5.2

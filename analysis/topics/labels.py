@@ -1,12 +1,14 @@
-"""Name groups of texts by the words that set each apart."""
+"""Name groups of texts: keywords that set each apart, and the heading or phrase that holds most of them."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
-from ...models.words import STOP_WORDS, stem
+from ...models.words import STOP_WORDS, is_foreign_stop_word, split_unspaced, stem
 
 _WORD = re.compile(r"(?P<unspaced>[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+)|[^\W\d_]{2,}|[^\s'’-]")
 _NOT_PROSE = re.compile(r"https?://\S+|\[REDACTED:\w+\]|\[score=[^\]]*\]|<!--.*?-->|\]\([^)]*\)")
@@ -14,9 +16,45 @@ _VAGUE = frozenset(
     """actually already always another anything around away back came come done even ever every everything get gets getting
     give go goes going gone got however know last let like lot made make makes many may might much must need needs never new
     next nothing ok okay one put really right said say says see since something still sure take takes tell thing things think
-    three told two us use used want wants way well went yeah yes yet""".split()  # noqa: SIM905
+    three told two pm utc across us use used want wants way well went yeah yes yet""".split()  # noqa: SIM905
 )
 _KEYWORDS = 8
+_TIMES = re.compile(
+    r"\b\d{4}-W?\d\d(?:-\d\d)?(?:[-T ]\d\d:?\d\d\S*)?|~?\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
+    r"|\([^)]*\)|（[^）]*）|#\d+|^\W*\d+[.)] "
+)
+_LONGEST_TITLE = 60
+
+
+class Text(NamedTuple):
+    body: str
+    titles: Sequence[str]
+
+    @property
+    def whole(self) -> str:
+        return ". ".join([*self.titles, self.body])
+
+
+def titles_of(chunk: Mapping[str, Any]) -> list[str]:
+    """Return the headings above a note's chunk and its file's name, without dates, numbers and ornaments."""
+    if chunk["kind"] != "note":
+        return []
+    name = re.sub(r"[-_]+", " ", _TIMES.sub("", PurePosixPath(chunk["path"]).stem).lstrip("0123456789"))
+    parts = (part for title in (name, *chunk["context"].split(" > ")) for part in re.split(r" [—–|] ", title))
+    plain = (re.sub(r"^\W+|[\W_]+$|[*`]", "", " ".join(_TIMES.sub("", part).split())) for part in parts)
+    return [
+        title
+        for title in dict.fromkeys(plain)
+        if 2 < len(title) <= _LONGEST_TITLE and not title.lower().endswith(".md")
+    ]
+
+
+def _unspaced_terms(run: str) -> list[str]:
+    """Japanese particles part its words. A longer run of Chinese has no such marks, and is read in pairs."""
+    words = re.findall(r"[\u30a1-\u30fa\u30fc]{2,}|[\u3400-\u9fff]{2,}|[\u0e00-\u0eff]{2,}", run)
+    return [
+        term for word in words for term in ([word] if len(word) <= 4 or word[0] < "\u3400" else split_unspaced(word))
+    ]
 
 
 def _terms(text: str) -> dict[str, str]:
@@ -26,26 +64,27 @@ def _terms(text: str) -> dict[str, str]:
     for match in _WORD.finditer(_NOT_PROSE.sub(".", text)):
         word = match[0]
         if match["unspaced"]:
-            found |= {pair: pair for pair in map("".join, pairwise(word))}
+            found |= {term: term for term in _unspaced_terms(word)}
         is_subject = (
             word.isalpha()
             and len(word) > 1
             and not match["unspaced"]
             and word.lower() not in STOP_WORDS
             and word.lower() not in _VAGUE
+            and not is_foreign_stop_word(word)
         )
         words.append(word if is_subject else None)
     found |= {stem(word.lower()): word for word in words if word and (len(word) > 2 or word.isupper())}
     return found | {f"{stem(a.lower())} {stem(b.lower())}": f"{a} {b}" for a, b in pairwise(words) if a and b}
 
 
-def keywords(groups: Mapping[int, Sequence[str]]) -> dict[int, list[str]]:
+def keywords(groups: Mapping[int, Sequence[Text]]) -> dict[int, list[str]]:
     """A term scores by how many of a group's texts have it, and how much rarer it is in the other groups."""
     counts: dict[int, Counter[str]] = {}
     spellings: dict[tuple[int, str], Counter[str]] = {}
     for group, texts in groups.items():
         counts[group] = Counter()
-        for terms in map(_terms, texts):
+        for terms in (_terms(text.whole) for text in texts):
             counts[group].update(terms.keys())
             for term, written in terms.items():
                 spellings.setdefault((group, term), Counter())[written] += 1
@@ -82,13 +121,55 @@ def _usual(spellings: Counter[str]) -> str:
     return min(spellings, key=lambda written: (written.islower() != wants_lower, -spellings[written], written))
 
 
-def distinct_labels(words: Mapping[int, Sequence[str]], taken: set[str]) -> dict[int, str]:
-    """Three keywords, or as many as it takes to differ from every label in `taken`, to which they are added."""
+def distinct_labels(
+    groups: Mapping[int, Sequence[Text]], words: Mapping[int, Sequence[str]], taken: set[str]
+) -> dict[int, str]:
+    """Return for each group its best name that is not in `taken`, to which it is added."""
+    groups_with = Counter(
+        title for texts in groups.values() for title in {t.lower() for text in texts for t in text.titles}
+    )
     labels = {}
     for group, found in words.items():
-        options = [", ".join(found[:count]) for count in range(3, _KEYWORDS + 1) if found]
+        options = [*_best_titles(groups[group], found, groups_with), *_phrases(groups[group], found)]
         options.append(f"{', '.join(found[:3]) or 'Topic'} ({group})")
         label = next(option for option in options if option.lower() not in taken)
         taken.add(label.lower())
         labels[group] = label[0].upper() + label[1:]
     return labels
+
+
+def _best_titles(texts: Sequence[Text], found: Sequence[str], groups_with: Counter[str]) -> list[str]:
+    """A title fits when the group's texts share its words, it holds the keywords, and few other groups have it."""
+    having = Counter(term for text in texts for term in _terms(text.whole) if " " not in term)
+    weights = {
+        term: 1 / (1 + rank / 2) for rank, keyword in reversed(list(enumerate(found))) for term in _terms(keyword)
+    }
+    scores = {}
+    for title, count in Counter(title for text in texts for title in text.titles).items():
+        terms = [term for term in _terms(title) if " " not in term]
+        held = sum(weights.get(term, 0) for term in terms)
+        shared = sum(having[term] for term in terms) / len(texts) / max(1, len(terms))
+        if held >= 0.6 and shared >= 0.3 and (len(terms) > 1 or 2 * count > len(texts)):
+            scores[title] = (held**0.5 * shared + 0.5 * count / len(texts)) / groups_with[title.lower()] ** 0.5
+    return sorted((title for title in scores if scores[title] >= 0.33), key=lambda title: (-scores[title], title))[:3]
+
+
+def _phrases(texts: Sequence[Text], found: Sequence[str]) -> list[str]:
+    """Return the first keyword joined to each later one, each within the phrase that it usually stands in."""
+    grown = list(dict.fromkeys(_usual_phrase(texts, keyword) for keyword in found))
+    first = set(_terms(grown[0])) if grown else set()
+    return [f"{grown[0]} and {other}" for other in grown[1:] if first.isdisjoint(_terms(other))] or grown[:1]
+
+
+def _usual_phrase(texts: Sequence[Text], keyword: str) -> str:
+    if " " in keyword or not keyword.isascii():
+        return keyword
+    holders = [terms for text in texts if stem(keyword.lower()) in (terms := _terms(text.whole))]
+    pairs = Counter(
+        written
+        for terms in holders
+        for term, written in terms.items()
+        if " " in term and stem(keyword.lower()) in term.split()
+    )
+    phrase, count = max(pairs.items(), key=lambda pair: pair[::-1], default=(keyword, 0))
+    return phrase if count >= max(2, len(holders) / 3) else keyword

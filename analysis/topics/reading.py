@@ -8,7 +8,7 @@ from ...store.errors import UsageError, require_choice
 from ...store.journal import Journal
 from ..view import View
 from .identity import given_names
-from .summaries import MEMBERS, label_sample, summarise
+from .summaries import MEMBERS, label_sample, summarise, texts_of
 
 ORDERS = {
     "typicality": "is_outlier, membership desc",
@@ -22,7 +22,7 @@ def visible_topics(view: View) -> pl.DataFrame:
     topics = view.frame("from snapshot.topics")
     if view.access.allowed or view.has_hidden_chunks:
         members = view.frame(MEMBERS)
-        texts = {chunk["chunk_id"]: chunk["text"] for chunk in view.chunks(label_sample(members)["chunk_id"].to_list())}
+        texts = texts_of(view.chunks(label_sample(members)["chunk_id"].to_list()))
         topics = summarise(members, texts, dict(topics.select("topic_id", "parent_id").rows()))
     # The owner may have named a topic after its private members.
     names = given_names(Journal(view.home)) if view.access.audience == "owner" else {}

@@ -12,15 +12,15 @@ from ...store.hashing import digest
 from ...store.interrupts import raise_if_interrupt
 from ...store.journal import Journal
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import CHUNK_JUDGMENTS
+from ...store.tables.audits import CHUNK_JUDGMENTS, FINDINGS
 from ...store.tables.topics import CHUNK_TOPICS, TOPIC_EVENTS, TOPIC_FIT, TOPIC_MODEL, TOPIC_TRENDS, TOPICS
-from .fitting import CLUSTERED, fit_chunks, place_texts
+from .fitting import CLUSTERED, ROUTINE, fit_chunks, place_chunks
 from .identity import assign_ids
 from .model import NoTopicsError, TopicModel
 from .remote_labels import remote_labels
-from .summaries import MEMBERS, label_sample, summarise
+from .summaries import MEMBERS, label_sample, summarise, texts_of
 
-TOPICS_VERSION = 1
+TOPICS_VERSION = 2
 Row = dict[str, Any]
 
 
@@ -37,6 +37,7 @@ def _update(build: Build) -> Metrics:
     is_refit = stored is None or stored["recipe"] != recipe or build.refit_topics
     if stored and not is_refit:
         is_refit = sum(_changes(stored, texts)) >= settings.refit_share * len(stored["text_hashes"])
+        is_refit |= chunks["is_routine"].any() and ROUTINE not in _topic_ids(stored)
     if is_refit:
         try:
             previous = TopicModel.from_bytes(stored["model"]) if stored else None
@@ -86,14 +87,14 @@ def _changes(stored: Row, texts: pl.Series) -> tuple[int, int]:
 
 def _adopt(build: Build, model: TopicModel, places: pl.DataFrame, texts: pl.Series, recipe: str) -> Row:
     journal, themes = Journal(build.home), dict(enumerate(model.themes.tolist()))
-    distinct = places.unique("text_hash").with_columns(theme=pl.col("topic").replace_strict(themes))
+    if places["is_routine"].any():
+        themes[ROUTINE] = -1
+    distinct = places.unique(["topic", "text_hash"]).with_columns(theme=pl.col("topic").replace_strict(themes))
     ids = {
-        level: assign_ids(
-            journal, level, dict(distinct.filter(pl.col(level) >= 0).group_by(level).agg("text_hash").rows())
-        )
-        for level in ("topic", "theme")
+        level: assign_ids(journal, level, dict(members.group_by(level).agg("text_hash").rows()))
+        for level, members in (("topic", distinct), ("theme", distinct.filter(pl.col("theme") >= 0)))
     }
-    numbers = [[ids["topic"][topic], ids["theme"].get(theme)] for topic, theme in themes.items()]
+    numbers = [[topic, ids["topic"][topic], ids["theme"].get(theme)] for topic, theme in themes.items()]
     stored = {
         "model": model.to_bytes(),
         "ids": json.dumps(numbers),
@@ -106,26 +107,32 @@ def _adopt(build: Build, model: TopicModel, places: pl.DataFrame, texts: pl.Seri
     return stored
 
 
+def _topic_ids(stored: Row) -> dict[int, int]:
+    return {topic: topic_id for topic, topic_id, _ in json.loads(stored["ids"])}
+
+
 def _with_ids(places: pl.DataFrame, stored: Row) -> pl.DataFrame:
-    ids = {topic: topic_id for topic, (topic_id, _) in enumerate(json.loads(stored["ids"]))}
-    return places.with_columns(topic_id=pl.col("topic").replace_strict(ids))
+    return places.with_columns(topic_id=pl.col("topic").replace_strict(_topic_ids(stored)))
 
 
 def _join_existing(build: Build, index: Any, chunks: pl.DataFrame, stored: Row) -> None:
-    build.warehouse.execute("delete from chunk_topics where chunk_id not in (select chunk_id from chunks)")
-    new = chunks.join(build.warehouse.frame("select chunk_id from chunk_topics"), on="chunk_id", how="anti")
-    for places in place_texts(index, TopicModel.from_bytes(stored["model"]), new.unique("text_hash")):
-        build.warehouse.insert(CHUNK_TOPICS, _with_ids(new.join(places, on="text_hash"), stored))
+    if ROUTINE not in _topic_ids(stored):  # The refit that would have made their topic failed.
+        chunks = chunks.with_columns(is_routine=False)
+    placed = build.warehouse.frame("select chunk_id, is_routine from chunk_topics")
+    gone = placed.join(chunks, on=("chunk_id", "is_routine"), how="anti")
+    build.warehouse.delete(CHUNK_TOPICS, "chunk_id", gone["chunk_id"].to_list())
+    new = chunks.join(placed, on=("chunk_id", "is_routine"), how="anti")
+    with_their_sections = chunks.join(new, on="unit", how="semi")
+    for places in place_chunks(index, TopicModel.from_bytes(stored["model"]), with_their_sections):
+        build.warehouse.insert(CHUNK_TOPICS, _with_ids(places.join(new, on="chunk_id", how="semi"), stored))
 
 
 def _describe(build: Build, keeps_words: bool = False) -> None:
     warehouse = build.warehouse
-    members, parents = (
-        warehouse.frame(MEMBERS),
-        dict(json.loads(warehouse.value("select ids from topic_model") or "[]")),
-    )
+    members, ids = warehouse.frame(MEMBERS), json.loads(warehouse.value("select ids from topic_model") or "[]")
+    parents = {topic_id: parent_id for _, topic_id, parent_id in ids}
     with warehouse.lend(sample=label_sample(members)):
-        texts = dict(warehouse.rows("select chunk_id, text from chunks semi join sample using (chunk_id)"))
+        texts = texts_of(warehouse.frame("from chunks semi join sample using (chunk_id)").to_dicts())
     earlier = dict(warehouse.rows("select topic_id, keywords from topics")) if keeps_words else None
     warehouse.replace(TOPICS, summarise(members, texts, parents, earlier))
     warehouse.execute("delete from topic_trends")
@@ -140,7 +147,7 @@ CLUSTER = Stage(
     "cluster",
     (TOPICS, CHUNK_TOPICS, TOPIC_TRENDS, TOPIC_FIT, TOPIC_EVENTS, TOPIC_MODEL),
     _update,
-    reads=(CHUNK_JUDGMENTS,),
+    reads=(CHUNK_JUDGMENTS, FINDINGS),
     recipe=lambda build: (TOPICS_VERSION, Encoder.from_settings(build.home, build.settings).space),
     watch=lambda build: (build.settings.topics, build.settings.topics.remote_corpora and build.settings.judge),
     after_pruning=_describe,

@@ -1,14 +1,15 @@
 """Describe topics from their members. Given only what an audience may see, it tells nothing else."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
 from ...store.tables.topics import TOPICS
-from .labels import distinct_labels, keywords
+from .labels import Text, distinct_labels, keywords, titles_of
 
-MEMBERS = "select chunk_id, topic_id, is_outlier, membership, text_hash from chunk_topics join chunks using (chunk_id)"
+MEMBERS = "select chunk_id, topic_id, is_outlier, membership, is_routine, text_hash from chunk_topics join chunks using (chunk_id)"
 _TEXTS_PER_LABEL = 60
 _EXAMPLES = 5
 Words = Mapping[int, Sequence[str]]
@@ -22,37 +23,42 @@ def label_sample(members: pl.DataFrame) -> pl.DataFrame:
     return ranked.group_by("topic_id", maintain_order=True).head(_TEXTS_PER_LABEL)
 
 
-def _still_present(earlier: Words, groups: Words) -> Words | None:
+def texts_of(chunks: Iterable[Mapping[str, Any]]) -> dict[str, Text]:
+    return {chunk["chunk_id"]: Text(chunk["text"], titles_of(chunk)) for chunk in chunks}
+
+
+def _still_present(earlier: Words, groups: Mapping[int, Sequence[Text]]) -> Words | None:
     for group, texts in groups.items():
-        written = " ".join(texts).lower()
+        written = " ".join(text.whole for text in texts).lower()
         if not earlier.get(group) or any(word not in written for word in " ".join(earlier[group]).lower().split()):
             return None
     return {group: earlier[group] for group in groups}
 
 
 def summarise(
-    members: pl.DataFrame, texts: Mapping[str, str], parents: Mapping[int, int | None], earlier: Words | None = None
+    members: pl.DataFrame, texts: Mapping[str, Text], parents: Mapping[int, int | None], earlier: Words | None = None
 ) -> pl.DataFrame:
     """Rows of `topics`. `members` is as MEMBERS gives, and `texts` holds those of its `label_sample`.
 
     The `earlier` keywords stay for as long as each is still in its topic's text.
     """
-    sampled: dict[int, list[str]] = defaultdict(list)
+    sampled: dict[int, list[Text]] = defaultdict(list)
     for topic_id, chunk_id in (
         label_sample(members).sort("topic_id", maintain_order=True).select("topic_id", "chunk_id").iter_rows()
     ):
         sampled[topic_id].append(texts[chunk_id])
-    by_theme: dict[int, list[str]] = defaultdict(list)
+    by_theme: dict[int, list[Text]] = defaultdict(list)
     for topic_id, found in sampled.items():
         if (parent := parents.get(topic_id)) is not None:
             by_theme[parent] += found
     themed = members.with_columns(
         pl.col("topic_id").replace_strict(parents, default=None, return_dtype=pl.Int64)
     ).drop_nulls("topic_id")
-    rows, taken = [], set[str]()
+    rows, taken = [], {"routine logs"}
+    routine = members.filter("is_routine")["topic_id"].unique().to_list()
     for level, groups, frame in (("theme", by_theme, themed), ("topic", sampled, members)):
         words = _still_present(earlier or {}, groups) or keywords(groups)
-        labels = distinct_labels(words, taken)
+        labels = distinct_labels(groups, words, taken) | {one: "Routine logs" for one in routine if one in groups}
         for (topic_id,), own in frame.sort("membership", "chunk_id", descending=True).group_by(
             "topic_id", maintain_order=True
         ):

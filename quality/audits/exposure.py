@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...models.judges.passages import ruled_answers
+from ...models.sensitive import sensitive_kinds
 from ...store.access import literal
 from ...store.packs import ACCEPTED_BLOCKS
 from ...store.stages import Build
@@ -20,17 +21,6 @@ _SENSITIVE = {
     "money": "Pay, debts and balances",
     "birthday": "Birthdays",
     "contact": "Contact details",
-}
-# The judge also reads the speaker and the headings, so what it found must show in the text itself.
-_SHOWS_IN_TEXT = {
-    "health": r"diagnos|allerg|medic|\bpills?\b|\bmg\b|therap|surger|doctor|hospital|clinic"
-    r"|pregnan|asthma|diabet|cancer|depress|anxi"
-    r"|injur|disorder|syndrome|blood|prescri|migraine|adhd|physio|illness|disease|symptom|\bsick|inhaler|insulin|\bpain\b",
-    "money": r"salary|\bearns?\b|\bwages?\b|\bdebts?\b|\bowes?\b"
-    r"|\bloan|mortgage|savings|income|overdra|net worth|pension|\bbonus|bank|\bpaid\b",
-    "birthday": r"birthday|\bborn\b|date of birth|\bdob\b|\bturns \d",
-    "contact": r"\+\d[\d ().-]{7,}|(?<![\w.-])\(?\d{3,5}\)?[ .-]\d{3,4}[ .-]?\d{3,4}(?![\w.-]\d)"
-    r"|\w@\w[\w-]*\.\w|\b\d+ \w+ (?:street|st|road|rd|lane|avenue|ave)\b",
 }
 _FROM_OUTSIDE = re.compile(
     r"\b(?:e-?mails?|messages?|dms?|comments?|repl(?:y|ies)|posts?|tweets?|texts?|invoices?|letters?) from\b"
@@ -91,10 +81,13 @@ def find_sensitive(build: Build) -> Iterator[Finding]:
 
 
 def _shows(kind: str, chunk: Row) -> bool:
-    """A remote judge reads other languages too, so only its word on contact details is checked."""
+    """The local judge also reads the speaker and the headings, so what it found must show in the text itself.
+
+    A remote judge reads other languages too, so only its word on contact details is checked.
+    """
     text = chunk["text"].replace(chunk["speaker"] or "\0", "")
     is_trusted = kind != "contact" and not chunk["judge"].startswith("local")
-    return is_trusted or bool(re.search(_SHOWS_IN_TEXT[kind], text, re.IGNORECASE))
+    return is_trusted or kind in sensitive_kinds(text)
 
 
 def _sensitive(chunk: Row, kinds: list[str]) -> Finding:

@@ -217,3 +217,11 @@ GATE_RESULTS = Table(
         Column("evaluated", INTEGER, "The chunks that it was tried on."),
     ),
 )
+
+ROUTINE_LINES = r"""select d.document_id, place.first::bigint as first_line,
+    coalesce(nullif(place.last, ''), place.first)::bigint as last_line
+    from (select corpus, regexp_extract(unnest(citations), '^[^:]*:(.*):(\d+)-?(\d*)$', ['path', 'first', 'last']) as place
+        from findings where kind = 'junk' and status != 'dismissed'
+            and rule in ('routine_section', 'nothing_happened', 'refrain', 'polled_figures', 'upkeep')) f
+    join documents d on d.corpus = f.corpus and d.path = place.path"""
+"""A query for the runs of lines that the audit found to be routine logs."""

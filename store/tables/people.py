@@ -15,11 +15,13 @@ _LAST_SEEN_AT = Column("last_seen_at", TIME, "When they last sent one.", optiona
 
 PEOPLE = Table(
     "people",
-    "A person: one or more senders, or somebody who was added by name.",
+    "A person: one or more senders, somebody whom the notes describe, or somebody who was added by name.",
     ("person_id",),
     (
         _PERSON_ID,
-        Column("name", TEXT, "The name that you gave, else a directory's, else their latest as a sender."),
+        Column(
+            "name", TEXT, "The name that you gave, else the notes' or a directory's, else their usual one as a sender."
+        ),
         _ALIASES,
         Column("agents", TEXTS, "The agents that know them, the one with most messages first."),
         Column("channels", TEXTS, "The services that they wrote on."),
@@ -34,7 +36,7 @@ PEOPLE = Table(
 
 IDENTITIES = Table(
     "identities",
-    "A sender, as one agent saw them in one corpus and scope.",
+    "A sender or a person in the notes, as one agent saw them in one corpus and scope.",
     ("identity_id", "agent", "corpus", "scope"),
     (
         Column("identity_id", TEXT, "A hash of channel, account and sender id. It is their `person_id` until a merge."),
@@ -44,14 +46,36 @@ IDENTITIES = Table(
         CHANNEL,
         Column("account", TEXT, "The agent's account on that service.", optional=True),
         Column("speaker_id", TEXT, "The sender's id on the channel.", optional=True),
-        Column("name", TEXT, "A directory's name for them, else their latest as a sender.", optional=True),
+        Column(
+            "name", TEXT, "A note's or a directory's name for them, else their usual one as a sender.", optional=True
+        ),
         _ALIASES,
         _MESSAGES,
         _LAST_SEEN_AT,
         _IS_OWNER,
         _IS_BOT,
         _IS_DEACTIVATED,
+        Column("is_from_notes", FLAG, "Whether it is a person whom the notes describe, and no sender.", optional=True),
+        internal("sender_ids", TEXTS, "The handles and numbers that the notes give for them.", optional=True),
     ),
+)
+
+PERSON_RECORDS = Table(
+    "person_records",
+    "A field, table row or list entry in which a note describes a person.",
+    (),
+    (
+        Column("identity_id", TEXT, "Whom it describes."),
+        AGENT,
+        SCOPE,
+        CORPUS,
+        Column("block_id", TEXT, "The block that holds it."),
+        _QUESTION,
+        Column("excerpt", TEXT, "Word for word."),
+        Column("statement", TEXT, "The same, with their name."),
+        Column("score", REAL, "Higher for a field or a list than for prose."),
+    ),
+    is_internal=True,
 )
 
 _EXCERPT_COLUMNS = (

@@ -1,6 +1,6 @@
 """What the memory is about."""
 
-from ..schema import BYTES, DATE, FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
+from ..schema import BYTES, DATE, FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHUNK_ID, SCOPE
 
 _TOPIC_ID = Column("topic_id", INTEGER, "Names a topic or theme. It survives refits and rebuilds.")
@@ -35,6 +35,7 @@ CHUNK_TOPICS = Table(
         Column("outlier_score", REAL, "The share of the topic's members that lie nearer the centre."),
         Column("x", REAL, "Its place on the map."),
         Column("y", REAL, "Its place on the map."),
+        internal("is_routine", FLAG, "Whether it is a routine log.", older="false"),
     ),
 )
 

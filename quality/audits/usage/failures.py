@@ -132,7 +132,7 @@ def _finding(subject: str, failed: Sequence[Row], conversations: int, remedy: st
         evidence=f"It failed {how_often(failed, [call['at'] for call in failed])}.\n{excerpt(latest['error'])}{tried}",
         suggested_fix=f"Add this to the agent's notes on tools: {note}"
         if note
-        else "No later call shows a way round it. Mend the cause, or tell the agent what to do instead.",
+        else "Mend the cause, or tell the agent what to do instead.",
         place=place_of(latest),
         turns=cited(failed),
         about=(subject, latest["signature"]),

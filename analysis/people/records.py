@@ -1,0 +1,115 @@
+"""Gather what the notes say into one identity for each person, with the lines that describe them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from ...models.words import DATED
+from ...store.hashing import digest
+from ...store.packs import ACCEPTED_BLOCKS
+from ...store.settings import CURATED
+from ..view import Queries
+from .in_notes import Entry, Fact, entries_in
+
+Row = dict[str, Any]
+_BLOCKS = f"""select chunk_id, document_id, corpus, agent, scope, path, block, context, text from {ACCEPTED_BLOCKS}
+    where kind = 'note' and corpus != '{CURATED}' and path ilike '%.md' and block not in ('code', 'html', 'quote')
+        and status is distinct from 'superseded' order by agent, corpus, path, position"""
+_RECURS_FROM = 2
+_SCORES = {"owner": 0.99, "file": 0.99, "list": 0.98, "prose": 0.85, "passing": 0.85}
+
+
+def comparable(sender_id: str) -> str:
+    """Return a handle or a phone number without its punctuation and its channel's prefix or suffix."""
+    bare = re.sub(r"^\w+:|@(?:s\.whatsapp\.net|c\.us)$", "", sender_id.casefold()).removeprefix("@")
+    return re.sub(r"\D", "", bare) if re.fullmatch(r"[+\d ().-]+", bare) else bare
+
+
+def people_in_notes(database: Queries, senders: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """Return rows of `identities` and of `person_records`."""
+    identities, records = [], []
+    for agent, blocks in groupby(database.frame(_BLOCKS).to_dicts(), lambda block: block["agent"]):
+        known: dict[str, set[str]] = defaultdict(set)
+        for sender in (sender for sender in senders if sender["agent"] == agent and sender["name"]):
+            for name in (sender["name"], sender["name"].split()[0]):
+                known[name.casefold()].add(sender["identity_id"])
+        for name, entries in _by_person(list(entries_in(list(blocks)))).items():
+            # A sender who is only named again is no second person. Whoever has a file may be, so that is left to a proposal.
+            stands_alone = any(entry.source in ("owner", "file") or entry.sender_ids for entry in entries)
+            if len(known[name]) > 1 and not stands_alone:
+                continue
+            identity = "p" + digest("note", agent, name)[:11]
+            if known[name] and not stands_alone:
+                identity = min(known[name])
+            else:
+                identities += _identities(identity, entries)
+            records += _records(identity, entries)
+    return identities, records
+
+
+def _by_person(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """A first name or a nickname joins the one fuller name that it fits."""
+    fuller: dict[str, set[str]] = defaultdict(set)
+    for entry in (entry for entry in entries if " " in entry.names[0]):
+        for short in (entry.names[0].split()[0], *entry.names[1:]):
+            fuller[short.casefold()].add(entry.names[0].casefold())
+    found: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        name = entry.names[0].casefold()
+        if " " not in name and entry.source != "owner" and len(fuller[name]) > 1:
+            continue
+        is_short = " " not in name and entry.source not in ("owner", "file") and fuller[name]
+        found[min(fuller[name]) if is_short else name].append(entry)
+    return {
+        name: own
+        for name, own in found.items()
+        if any(entry.source != "passing" for entry in own)
+        or len({entry.block["document_id"] for entry in own}) >= _RECURS_FROM
+    }
+
+
+def _identities(identity: str, entries: Sequence[Entry]) -> Iterator[Row]:
+    """One for each corpus and scope, so that no audience learns a name from a note that it may not see."""
+    places: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        places[entry.block["agent"], entry.block["corpus"], entry.block["scope"]].append(entry)
+    for (agent, corpus, scope), own in places.items():
+        fullest = sorted(own, key=lambda entry: " " not in entry.names[0])
+        name, *aliases = dict.fromkeys(name for entry in fullest for name in entry.names)
+        yield {
+            "identity_id": identity,
+            "agent": agent,
+            "corpus": corpus,
+            "scope": scope,
+            "name": name,
+            "aliases": aliases,
+            "messages": 0,
+            "is_owner": any(entry.source == "owner" for entry in own),
+            "is_bot": False,
+            "is_deactivated": False,
+            "is_from_notes": True,
+            "sender_ids": sorted({comparable(one) for entry in own for one in entry.sender_ids}),
+        }
+
+
+def _records(identity: str, entries: Sequence[Entry]) -> Iterator[Row]:
+    for entry in entries:
+        for fact in entry.facts:
+            yield {
+                "identity_id": identity,
+                **{name: fact.block[name] for name in ("agent", "scope", "corpus")},
+                "block_id": fact.block["chunk_id"],
+                "question": fact.question,
+                "excerpt": fact.excerpt,
+                "statement": _statement(entry.names[0], fact),
+                "score": _SCORES[entry.source] - 0.1 * bool(DATED.search(fact.block["path"])),
+            }
+
+
+def _statement(name: str, fact: Fact) -> str:
+    """Its first clauses, up to any contact detail."""
+    said = re.split(r"(?i)[,;(—–|]? *(?:\b(?:e-?mail|phone|mobile)\b|\S*@\w|https?:|\+\d)", fact.description)[0]
+    said = re.sub(r" ?\([^)]*$", "", said[:200]).strip(" .,;:—–-")
+    return f"{said}." if said.startswith(name.split()[0] + " ") else f"{name}: {said}."

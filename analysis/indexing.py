@@ -6,8 +6,11 @@ A run that was killed is then simply a run with less left to do.
 
 import shutil
 
+import polars as pl
+
 from ..models.cluster import batch_size
 from ..models.encoder import Encoder
+from ..models.words import fold_letters
 from ..store import snapshots
 from ..store.errors import MemlensError
 from ..store.progress import progress
@@ -63,7 +66,9 @@ def _index(build: Build) -> Metrics:
     table = SearchTable(build.home, encoder.space, encoder.dimension)
     columns = ", ".join(("chunk_id", "document_id", "position", "event_time", *FILTER_COLUMNS))
     # Lines are not in the key, so lines that only moved cost the index nothing.
-    row_key = f"left(md5(json_array({columns}, text_hash)), 20)"
+    # An earlier release indexed Greek and Turkish letters unfolded, so those rows have another key.
+    folding = "if(regexp_matches(embedded_text, '[İı\\p{Greek}]'), 'folded', '')"
+    row_key = f"left(md5(json_array({columns}, text_hash) || {folding}), 20)"
     wanted = warehouse.frame(
         f"select {row_key} as row_key, chunk_id, text_hash from chunks order by document_id, position"
     )
@@ -80,6 +85,7 @@ def _index(build: Build) -> Metrics:
                 f"""select row_key, _rowid, {columns}, embedded_text as text
                 from batch join chunks using (chunk_id) order by document_id, position"""
             )
+        rows = rows.with_columns(text=pl.Series(map(fold_letters, rows["text"]), dtype=pl.String))
         table.add(rows, store.take(rows["_rowid"].to_list()))
     in_use = [
         snapshot.index_version for snapshot in snapshots.published(build.home) if snapshot.index_table == table.name
@@ -106,4 +112,11 @@ def _on_disk(build: Build, prefix: str) -> object:
 
 
 EMBED = Stage("embed", (EMBEDDINGS,), _embed, reads=(CHUNKS,), watch=lambda build: _on_disk(build, "vectors"))
-INDEX = Stage("index", (SEARCH_INDEX,), _index, reads=(EMBEDDINGS,), watch=lambda build: _on_disk(build, "chunks"))
+INDEX = Stage(
+    "index",
+    (SEARCH_INDEX,),
+    _index,
+    reads=(EMBEDDINGS,),
+    recipe=lambda build: 2,
+    watch=lambda build: _on_disk(build, "chunks"),
+)

@@ -21,11 +21,14 @@ def ours(vectors: np.ndarray) -> np.ndarray:
 
 
 def peer(vectors: np.ndarray) -> np.ndarray:
-    """With BERTopic's defaults. An outlier goes to its nearest centroid."""
+    """With 15 neighbours, 5 dimensions, no least distance and cosine. An outlier goes to its nearest centroid."""
     from hdbscan import HDBSCAN
     from umap import UMAP
 
-    labels = HDBSCAN(10).fit_predict(UMAP(15, 5, metric="cosine", min_dist=0, random_state=0).fit_transform(vectors))
+    reducer = UMAP(n_neighbors=15, n_components=5, metric="cosine", min_dist=0, random_state=0)
+    labels = HDBSCAN(min_cluster_size=10, min_samples=5, cluster_selection_method="leaf").fit_predict(
+        reducer.fit_transform(vectors)
+    )
     centres = np.array([vectors[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
     return np.where(
         labels < 0, (vectors @ (centres / np.linalg.norm(centres, axis=1, keepdims=True)).T).argmax(axis=1), labels

@@ -33,6 +33,7 @@ _FOREIGN_WORD = re.compile(
 _UNSPACED = re.compile(r"[\u30a1-\u30ff\u3400-\u9fff]+")
 DATED = re.compile(r"\d{4}-?W?\d\d")
 """In the path of a note that logs a day, a week or a month."""
+_FOLDED = str.maketrans("İıςάέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫ", "IiσαεηιουωιυιυΑΕΗΙΟΥΩΙΥ")
 _ENDING = re.compile(r"(?:ing|ed|ies|es|e|s|y)$")
 
 
@@ -76,3 +77,8 @@ def split_unspaced(word: str) -> list[str]:
 
 def is_foreign_stop_word(word: str) -> bool:
     return bool(_FOREIGN_WORD.fullmatch(word.lower()))
+
+
+def fold_letters(text: str) -> str:
+    """Even out the Greek and Turkish letters that change in more than case between capitals and lower case."""
+    return text if text.isascii() else text.translate(_FOLDED)

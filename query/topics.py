@@ -9,7 +9,7 @@ from ..analysis.search.filters import Moment, build_filters
 from ..analysis.topics import reading, trends
 from ..analysis.topics.fitting import CLUSTERED, fit_chunks
 from ..analysis.topics.model import NoTopicsError
-from ..analysis.topics.summaries import label_sample, summarise
+from ..analysis.topics.summaries import label_sample, summarise, texts_of
 from ..analysis.view import View
 from ..sources.redaction import redacted
 from ..store.errors import UsageError
@@ -114,7 +114,7 @@ class Topics:
             except NoTopicsError as error:
                 raise UsageError(str(error)) from None
             members = places.rename({"topic": "topic_id"})
-            texts = {row["chunk_id"]: row["text"] for row in view.chunks(label_sample(members)["chunk_id"].to_list())}
+            texts = texts_of(view.chunks(label_sample(members)["chunk_id"].to_list()))
             topics = summarise(members, texts, {})
             placed = members.select("chunk_id", "x", "y", "topic_id", "is_outlier").join(
                 topics.select("topic_id", topic="label", theme="label"), on="topic_id"

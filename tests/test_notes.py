@@ -116,11 +116,11 @@ def test_a_hit_comes_with_its_header_or_its_neighbours(project):
 def test_a_replaced_line_ranks_below_its_replacement_and_says_so(project):
     project.write(
         "MEMORY.md",
-        "# Memory\n\nLast updated: 2026-01-05\n\n## Projects\n\n- **Kiln Tracker**: in progress, waiting on the sensor\n",
+        "# Memory\n\nLast updated: 2026-01-05\n\n## Projects\n\n- Stripe webhook: blocked on the bank\n",
     )
-    project.write("memory/2026-03-02.md", "- **Kiln Tracker**: cancelled, the sensor never came\n")
+    project.write("memory/2026-03-02.md", "- Stripe webhook is live.\n")
     project.run()
-    hits = project.memory().search("Is Kiln Tracker in progress?")
+    hits = project.memory().search("Is the Stripe webhook blocked?")
     assert [(hit.path, hit.superseded_by) for hit in hits[:2]] == [
         ("memory/2026-03-02.md", None),
         ("MEMORY.md", "notes:memory/2026-03-02.md:1"),
@@ -131,7 +131,7 @@ SCRIPTS = {
     "hi": ("दूध कल सुबह दुकान से लाना है", "दुकान"),
     "ko": ("내일 아침에 우유를 사야 합니다", "우유를"),
     "th": ("พรุ่งนี้ต้องไปซื้อกาแฟที่ตลาด", "กาแฟ"),
-    "el": ("Ο καφές είναι στο ντουλάπι της κουζίνας", "ΚΑΦΈΣ"),
+    "el": ("Ο καφές είναι στο ντουλάπι της κουζίνας", "ΚΑΦΕΣ"),
     "tr": ("Toplantı İstanbul ofisinde yapılacak, ışık açık kalsın", "istanbul"),
     "ru": ("Ключи лежат в верхнем ящике стола", "КЛЮЧИ"),
     "zh": ("明天早上要去市场买咖啡和牛奶", "咖啡"),

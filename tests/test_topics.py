@@ -83,7 +83,8 @@ def test_themes_contain_topics_and_labels_are_distinct(demo):
     topics = demo.memory().topics.list()
     themes, finest = topics.filter(level="theme"), topics.filter(level="topic")
     assert 5 <= len(themes) < len(finest) and topics["label"].is_unique().all()
-    assert dict(finest.select("parent_id", "size").group_by("parent_id").sum().rows()) == dict(
+    assert finest.filter(finest["parent_id"].is_null())["label"].to_list() == ["Routine logs"]
+    assert dict(finest.drop_nulls("parent_id").select("parent_id", "size").group_by("parent_id").sum().rows()) == dict(
         themes.select("topic_id", "size").rows()
     )
     assert len(demo.memory().topics.members(themes["topic_id"][0], limit=10_000)) == themes["size"][0]
@@ -127,7 +128,7 @@ def test_members_page_in_each_order(built):
 def test_an_uncovered_theme_is_offered_once_a_day(demo, tmp_path):
     topics = demo.copy(tmp_path).memory().topics
     everything = topics.worth_writing_down(100, peek=True)["label"].to_list()
-    assert any("school" in label for label in everything) and not any("Inbox" in label for label in everything)
+    assert any("school" in label for label in everything) and not any("Routine" in label for label in everything)
     assert topics.worth_writing_down(1)["label"].to_list() == everything[:1]
     assert topics.worth_writing_down(100)["label"].to_list() == everything[1:]
     assert topics.worth_writing_down().is_empty()
@@ -135,7 +136,7 @@ def test_an_uncovered_theme_is_offered_once_a_day(demo, tmp_path):
 
 def test_a_review_reports_the_defect_that_members_share(demo):
     topics = demo.memory().topics
-    inbox = next(row for row in topics.list().filter(level="topic").to_dicts() if "inbox" in row["label"].lower())
+    inbox = next(row for row in topics.list().filter(level="topic").to_dicts() if row["label"] == "Routine logs")
     review = topics.review(inbox["topic_id"])
     assert len(review["typical"]) == len(review["borderline"]) == 8
     assert review["shared_defects"][0]["cause"] == "Routine heartbeat logs"

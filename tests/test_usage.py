@@ -169,7 +169,7 @@ def test_a_failed_write_and_a_blind_overwrite_say_where_the_text_is(used):
     failed, overwritten = used.findings(agent="lost")
     assert (failed["rule"], failed["path"]) == ("write_failed", "agents/lost/sessions/failed.jsonl")
     assert overwritten["rule"] == "blind_overwrite" and "morning.jsonl:3" in overwritten["suggested_fix"]
-    assert "The clay came." in overwritten["evidence"]
+    assert "morning.jsonl:2" in overwritten["evidence"]
 
 
 def test_blame_joins_the_transcripts_and_git(used):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...models.encoder import Encoder
-from ...models.words import STOP_WORDS, WORD
+from ...models.words import STOP_WORDS, WORD, fold_letters
 from .filters import Filters
 
 _COLUMNS = ["chunk_id", "document_id", "position"]
@@ -81,8 +81,8 @@ def matching(table: Any, query: str, filters: Filters, limit: int) -> list[Row]:
     words = search_words(query)
     if not words:
         return []
-    terms: Any = MatchQuery(" ".join(words), "text")
-    if phrases := [PhraseQuery(term, "text") for term in exact_terms(query)]:
+    terms: Any = MatchQuery(fold_letters(" ".join(words)), "text")
+    if phrases := [PhraseQuery(fold_letters(term), "text") for term in exact_terms(query)]:
         terms = BooleanQuery([(Occur.SHOULD, part) for part in (terms, *phrases)])
     search = table.search(terms, query_type="fts").select([*_COLUMNS, "text", "_score"])
     return _filtered(search, filters).limit(limit).to_arrow().to_pylist()

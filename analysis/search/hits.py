@@ -15,7 +15,7 @@ from ..citations import cite, spoken
 from ..view import View
 from .chunk_rows import ChunkRows
 from .filters import Filters
-from .passages import passage_around
+from .passages import needs_its_surroundings, passage_around
 from .ranking import Candidate
 
 GROWTH_TOKENS = 500
@@ -120,8 +120,9 @@ def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k:
     hits: list[Hit] = []
     holders: dict[tuple[str, int], tuple[Hit, float]] = {}
     shown: set[str] = set()
-    # A replaced line is a hit of its own, which says so.
-    replaced = {candidate.row["chunk_id"] for candidate in candidates if candidate.superseded_by}
+    # A replaced line is a hit of its own, which says so, and a repeat is cited and not shown again.
+    kept_out = {candidate.row["chunk_id"] for candidate in candidates if candidate.superseded_by}
+    kept_out |= {repeat["chunk_id"] for candidate in candidates for repeat in candidate.repeats}
     for candidate in candidates:
         row = candidate.row
         if row["chunk_id"] in shown:
@@ -138,13 +139,14 @@ def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k:
             citation = cite(hit.corpus, hit.path, min(lines), max(lines))
             hit = replace(hit, text=text, start_line=min(lines), end_line=max(lines), citation=citation)
             holders |= {(row["document_id"], m["position"]): (hit, candidate.logit) for m in messages}
-        elif row["kind"] == "note" and not hit.item_id and not candidate.superseded_by:
-            passage = passage_around(view, row, filters, shown | replaced)
+        elif row["kind"] == "note" and needs_its_surroundings(row) and not (hit.item_id or hit.superseded_by):
+            passage = passage_around(view, row, filters, shown | kept_out)
             (first, last), text = passage.lines, passage.text
             hit = replace(
                 hit, text=text, start_line=first, end_line=last, citation=cite(hit.corpus, hit.path, first, last)
             )
             shown.update(chunk["chunk_id"] for chunk in passage.chunks)
+        shown.add(row["chunk_id"])
         hits.append(hit)
         if len(hits) == k:
             break

@@ -23,6 +23,16 @@ class NotePassage:
         return self.chunks[0]["start_line"], self.chunks[-1]["end_line"]
 
 
+def needs_its_surroundings(row: Row) -> bool:
+    """A whole paragraph or table stands alone. A bullet, a piece, a label and a snippet of code do not."""
+    is_label = row["text"].endswith((":", ":**")) or (
+        len(row["text"]) < 40 and not row["text"].endswith((".", "!", "?", "。"))
+    )
+    return (
+        row["block"] in ("item", "pack", "code") or row["piece_count"] > 1 or (row["block"] == "paragraph" and is_label)
+    )
+
+
 def passage_around(view: View, row: Row, filters: Filters, taken: set[str]) -> NotePassage:
     """Add the chunks beside it in its section, while they fit. None of `taken`, which other hits show, is added."""
     places = ((row["document_id"], row["position"] + step) for step in range(-_REACH, _REACH + 1))

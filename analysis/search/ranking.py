@@ -14,7 +14,7 @@ from datetime import timedelta
 from itertools import accumulate
 from typing import Any
 
-from ...models.words import DATED, WORD, is_english, split_unspaced
+from ...models.words import DATED, WORD, fold_letters, is_english, split_unspaced
 from .candidates import exact_terms, search_words
 from .chunk_rows import Place
 from .time_phrases import Period
@@ -52,9 +52,9 @@ class Candidate:
 
 def coverage(words: Sequence[str], text: str) -> float:
     """The share of the words that the text has, allowing for endings."""
-    spaced = f" {' '.join(WORD.findall(text.lower()))} "
+    spaced = f" {' '.join(WORD.findall(fold_letters(text).lower()))} "
     # Scripts with no spaces match anywhere, long words by their start, and short ones only whole.
-    parts = [part for word in words for part in split_unspaced(word.lower())]
+    parts = [part for word in words for part in split_unspaced(fold_letters(word).lower())]
     is_mixed = len(parts) > len(words)
     forms = (
         w if w[0] > "\u0e00" or is_mixed else f" {w} " if len(w) < 4 else f" {w[: max(4, len(w) - 3)]}" for w in parts
@@ -224,5 +224,8 @@ def _log_odds(candidate: Candidate, mode: str, is_question: bool) -> float:
 def _log_odds_of_an_answer(candidate: Candidate) -> float:
     """Notes are often on a question's subject without answering it. A tenth of such questions score over 0.5."""
     if candidate.reranker_logit is None:
-        return 10 * candidate.closeness + 6 * candidate.coverage - 8.8
-    return 6 * candidate.closeness + 3.2 * candidate.coverage + 0.45 * candidate.reranker_logit - 5.2
+        odds = 10 * candidate.closeness + 6 * candidate.coverage - 8.8
+    else:
+        odds = 6 * candidate.closeness + 3.2 * candidate.coverage + 0.45 * candidate.reranker_logit - 5.2
+    # The models underrate one line among unrelated ones, though it has every word of the question.
+    return odds + 2 if candidate.coverage == 1 else odds

@@ -106,7 +106,8 @@ def uncovered(view: View) -> pl.DataFrame:
         from (
             select c.*, topic_id, membership,
                 upper(string_split(path, '/')[-1]) in ('MEMORY.MD', 'KNOWLEDGE.MD', 'USER.MD') as is_curated,
-                not is_outlier and event_time_basis != 'mtime' and noise < 0.5 and useful >= 0.5 and token_count >= 12 as is_worthwhile
+                not (is_outlier or is_routine)
+                    and event_time_basis != 'mtime' and noise < 0.5 and useful >= 0.5 and token_count >= 12 as is_worthwhile
             from chunk_topics join chunks c using (chunk_id) left join chunk_judgments using (chunk_id)) c
         group by topic_id having not bool_or(is_curated) and days >= 3 and chunks >= 5 and avg(is_worthwhile::int) >= 0.5
         order by days desc, chunks desc, topic_id"""

@@ -21,18 +21,15 @@ def ours(vectors: np.ndarray) -> np.ndarray:
 
 
 def peer(vectors: np.ndarray) -> np.ndarray:
-    """With 15 neighbours, 5 dimensions, no least distance and cosine. An outlier goes to its nearest centroid."""
+    """The best of ten settings tried on these very texts. An outlier joins its nearest neighbour."""
     from hdbscan import HDBSCAN
+    from sklearn.neighbors import KNeighborsClassifier
     from umap import UMAP
 
     reducer = UMAP(n_neighbors=15, n_components=5, metric="cosine", min_dist=0, random_state=0)
-    labels = HDBSCAN(min_cluster_size=10, min_samples=5, cluster_selection_method="leaf").fit_predict(
-        reducer.fit_transform(vectors)
-    )
-    centres = np.array([vectors[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
-    return np.where(
-        labels < 0, (vectors @ (centres / np.linalg.norm(centres, axis=1, keepdims=True)).T).argmax(axis=1), labels
-    )
+    points = reducer.fit_transform(vectors - vectors.mean(axis=0))
+    labels = HDBSCAN(min_cluster_size=5).fit_predict(points)
+    return KNeighborsClassifier(1).fit(points[labels >= 0], labels[labels >= 0]).predict(points)
 
 
 def banking(options: Namespace) -> list[dict[str, str]]:
@@ -71,6 +68,18 @@ def quality(options: Namespace) -> None:
     for name, run in runs.items():
         report(name, topics=len(set(run.json)), nmi=nmi(truth, run.json), seconds=run.seconds)
     report("time", share_of_peer=runs["ours"].seconds / runs["peer"].seconds)
+
+
+def labels(options: Namespace) -> None:
+    """Write each topic of the held-out workspaces with some members, for a reader to say whether its label is clear."""
+    from real_memory import TODAY, WORKSPACES
+
+    query = """select label, (list(left(context || ': ' || text, 170) order by hash(chunk_id)))[:8] as members
+        from topics join chunk_topics using (topic_id) join chunks using (chunk_id) group by topic_id, label order by topic_id"""
+    with (options.work / "unjudged-labels.jsonl").open("w", encoding="utf-8") as file:
+        for workspace in (one for one in WORKSPACES if one.is_held_out):
+            home, _ = TODAY.home(options.work, options.data / workspace.name, workspace)
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in TODAY.memlens(home, "sql", query))
 
 
 def stability(options: Namespace) -> None:
@@ -129,7 +138,7 @@ if __name__ == "__main__":
     elif sys.argv[1:2] == ["--home"]:
         fit_home(sys.argv[2])
     else:
-        chosen = {part.__name__: part for part in (quality, stability, scale)}
+        chosen = {part.__name__: part for part in (quality, labels, stability, scale)}
         options = arguments(__doc__, *chosen)
         for part in options.parts:
             chosen[part](options)

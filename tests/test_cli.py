@@ -52,7 +52,7 @@ def test_every_command_prints_for_a_person(demo, tmp_path):
     assert "The van is red." in printed["cards show"] and "Repainted." in printed["cards history"]
     assert "Northgate takes a deposit." in printed["knowledge trash"]
     assert "Bea Carvalho works at Northgate" in printed["knowledge connect"]
-    assert "workspace/MEMORY.md:6-10\n      undated · " in printed["search"]
+    assert "workspace/MEMORY.md:6-11\n      undated · " in printed["search"]
     assert printed["responses list"].endswith("more. --limit shows them.\n")
 
 

@@ -22,6 +22,12 @@ TEAM = """# Memory
 - **Nils Ek** – accountant at Fjord & Co, nils@fjord.example
 - **Glaze Tracker** – inventory tool for the glaze tracker spreadsheet
 
+## Reviewers
+
+| Name | Role | Prompt |
+|---|---|---|
+| Ada Frost | Architect | `.crew/ada-frost.md` |
+
 ## Agents
 
 - **Hazel Finch** – researcher

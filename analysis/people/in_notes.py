@@ -62,6 +62,11 @@ _IN_TOUCH = re.compile(
     rf"|\b(?P<actor>{FULL_NAME})(?:\]\])? (?:asked|emailed|called|replied|phoned|visited|told me|wants)\b"
 )
 _ABOUT_THE_OWNER = re.compile(r"(?i)\b(?:user|owner|my human|about me|perfil|usuário|usuario)\b|用户|主人|ユーザー")
+# Subagents are often given people's names and roles. What shows them is talk of spawning, or a prompt file for each.
+_SETS_UP_AGENTS = re.compile(
+    r"(?i)\bspawn\w* (?:\w+ ){0,3}(?:team|agent|member)"
+    r"|\bpersonas? (?:file|prompt)|(?:(?<!\w)\.\w+|agents)/[\w-]+\.md`? *\|"
+)
 _MAX_EXCERPT = 240
 
 
@@ -103,6 +108,8 @@ def entries_in(blocks: Sequence[Block]) -> Iterator[Entry]:
             yield from _profile(note, path, vocabulary, is_owner=path.name.lower() == "user.md")
         elif not DATED.search(path.name):
             yield from _owners_section(note, path, vocabulary)
+        about_agents = {block["context"] for block in note if _SETS_UP_AGENTS.search(block["text"])}
+        note = [block for block in note if block["context"] not in about_agents]
         yield from _table_rows(note, vocabulary)
         for block in {block["context"]: block for block in reversed(note)}.values():
             yield from _in_heading(block, vocabulary)

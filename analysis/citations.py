@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..store.access import literals
 from ..store.errors import UsageError
-from ..store.packs import ACCEPTED_BLOCKS
+from ..store.warehouse.packs import ACCEPTED_BLOCKS
 from .view import View
 
 _LINES = re.compile(r"(?P<place>.+?)(?::(?P<start>\d{1,15})(?:-(?P<end>\d{1,15}))?)?", re.DOTALL)

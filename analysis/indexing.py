@@ -8,14 +8,14 @@ import shutil
 
 import polars as pl
 
-from ..models.cluster import batch_size
 from ..models.encoder import Encoder
+from ..models.onnx.cluster import batch_size
 from ..models.words import fold_letters
-from ..store import snapshots
 from ..store.errors import MemlensError
 from ..store.progress import progress
 from ..store.stages import Build, Metrics, Stage
-from ..store.tables.chunks import CHUNKS, EMBEDDINGS, SEARCH_INDEX
+from ..store.tables.chunks import EMBEDDINGS, SEARCH_INDEX
+from ..store.warehouse import snapshots
 
 _TEXTS_PER_SAVE = 512
 _ROWS_PER_BATCH = 32_768
@@ -26,7 +26,7 @@ def _encoder(build: Build) -> Encoder:
 
 
 def _embed(build: Build) -> Metrics:
-    from ..store.index import VectorStore
+    from ..store.warehouse.index import VectorStore
 
     warehouse, encoder = build.warehouse, _encoder(build)
     store = VectorStore(build.home, encoder.space, encoder.dimension)
@@ -59,7 +59,7 @@ def _embed(build: Build) -> Metrics:
 
 
 def _index(build: Build) -> Metrics:
-    from ..store.index import FILTER_COLUMNS, SearchTable, VectorStore
+    from ..store.warehouse.index import FILTER_COLUMNS, SearchTable, VectorStore
 
     warehouse, encoder = build.warehouse, _encoder(build)
     store = VectorStore(build.home, encoder.space, encoder.dimension)
@@ -111,12 +111,22 @@ def _on_disk(build: Build, prefix: str) -> object:
     return encoder, sorted(path.name for path in versions.glob("*.manifest"))
 
 
-EMBED = Stage("embed", (EMBEDDINGS,), _embed, reads=(CHUNKS,), watch=lambda build: _on_disk(build, "vectors"))
+EMBED = Stage(
+    "embed",
+    (EMBEDDINGS,),
+    _embed,
+    group="index",
+    kinds=("onnx", "lancedb"),
+    reads=("chunks",),
+    watch=lambda build: _on_disk(build, "vectors"),
+)
 INDEX = Stage(
     "index",
     (SEARCH_INDEX,),
     _index,
-    reads=(EMBEDDINGS,),
-    recipe=lambda build: 2,
+    group="index",
+    kinds=("lancedb",),
+    reads=("chunks", "embeddings"),
+    version=2,
     watch=lambda build: _on_disk(build, "chunks"),
 )

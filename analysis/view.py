@@ -1,22 +1,24 @@
 """One published snapshot and its index version, as one agent and audience may see them."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
 from ..models.encoder import Encoder
-from ..store import snapshots, tables
+from ..store import tables
 from ..store.access import Access, literals
-from ..store.decisions import overlays
 from ..store.errors import require_choice
 from ..store.home import Home
-from ..store.journal import Journal
-from ..store.packs import CHUNKS_AND_BLOCKS
-from ..store.settings import CURATED, Settings
-from ..store.warehouse import Database, Parameters
+from ..store.journal.database import Journal
+from ..store.journal.decisions import overlays
+from ..store.settings.declared import CURATED, Settings
+from ..store.warehouse import snapshots
+from ..store.warehouse.database import Database, Parameters
+from ..store.warehouse.guard import plain_table_names, require_only_views
+from ..store.warehouse.packs import CHUNKS_AND_BLOCKS
 from .knowledge.fresh import keep_fresh_rows
 
 Derived = TypeVar("Derived")
@@ -46,6 +48,8 @@ class View:
         self.has_loose_blocks = has_loose_blocks
         """Whether a decision has taken apart a pack that the index holds whole."""
         self._database, self._lock = database, threading.RLock()
+        self.live_tables: Mapping[str, Callable[[View], object]] = {}
+        """The tables that are made afresh for this view, each with what makes it when a query first names it."""
         self._derived: dict[object, Any] = {}
         self._counts: dict[str, int] = {}
         self._values: dict[str, list[str]] = {}
@@ -85,7 +89,23 @@ class View:
 
     def frame(self, query: str, parameters: Parameters = None) -> pl.DataFrame:
         with self._lock:
+            self._make_live_tables(query)
             return self._database.frame(query, parameters)
+
+    def _make_live_tables(self, query: str) -> None:
+        # Parsing costs as much as a small query, so it is skipped where no such name can stand.
+        waiting = {
+            name for name, make in self.live_tables.items() if make not in self._derived and name in query.lower()
+        }
+        for name in waiting & plain_table_names(self._database, query) if waiting else ():
+            self.derived(self.live_tables[name])
+
+    def check_query(self, query: str) -> None:
+        """Raise UsageError unless this view's agent and audience may run it."""
+        self.access.require_owner("run SQL")
+        if self.access.agent:
+            with self._lock:
+                require_only_views(self._database, query)
 
     def rows(self, query: str, parameters: Parameters = None) -> list[dict[str, Any]]:
         return self.frame(query, parameters).to_dicts()
@@ -148,7 +168,7 @@ class View:
 
     @cached_property
     def index(self) -> Any:
-        from ..store.index import open_version
+        from ..store.warehouse.index import open_version
 
         state = self.rows("from search_index")[0]
         return open_version(self.home, state["table_name"], state["version"])

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import dagster as dg
 
-from ..store.contracts import broken_contracts
+from ..operations.stages import STAGES
 from ..store.schema import Table
-from ..store.stages import Build, Stage
-from ..store.warehouse import Database
+from ..store.stages import Build, Stage, revisions
+from ..store.warehouse.contracts import broken_contracts
+from ..store.warehouse.database import Database
 
 
 @dataclass(frozen=True)
@@ -36,25 +37,20 @@ class Check:
         )
 
 
-def stage_assets(
-    stage: Stage,
-    group: str,
-    checks: Sequence[Check] = (),
-    kinds: Sequence[str] = ("duckdb",),
-    after: Sequence[str] = (),
-) -> dg.AssetsDefinition:
-    """The checks, and the stage's metrics, are shown on its first table. `after` names assets that are not tables."""
-    first, *others = shown = [table for table in stage.tables if not table.is_internal]
+def stage_assets(stage: Stage, checks: Sequence[Check] = ()) -> dg.AssetsDefinition:
+    """Return the stage's assets. The checks, and the stage's metrics, are shown on its first table."""
+    shown = [table for table in stage.tables if not table.is_internal]
+    first = shown[0]
     contract = Check(
         "contract",
         f"Columns, types, keys and allowed values are as declared in: {', '.join(table.name for table in shown)}.",
         lambda database: Verdict(broken_contracts(database, shown)),
     )
-    checks, upstream = (contract, *checks), [*(table.name for table in stage.reads), *after]
+    checks = (contract, *checks)
 
     @dg.multi_asset(
         name=f"{stage.name}_stage",
-        specs=[_spec(table, upstream or [first.name] * (table in others), group, kinds) for table in shown],
+        specs=[_spec(stage, table) for table in shown],
         check_specs=[
             dg.AssetCheckSpec(check.name, asset=first.name, description=check.description, blocking=check.is_blocking)
             for check in checks
@@ -67,24 +63,36 @@ def stage_assets(
         for table in shown:
             if dg.AssetKey(table.name) in context.selected_asset_keys:
                 metadata = {"dagster/row_count": home.warehouse.count(table), **metrics}
-                yield dg.MaterializeResult(asset_key=table.name, metadata=metadata)
+                version = dg.DataVersion(revisions(home.warehouse)[table.name].revision)
+                yield dg.MaterializeResult(asset_key=table.name, metadata=metadata, data_version=version)
         selected = {key.name for key in context.selected_asset_check_keys}
         yield from (check.result(first.name, home.warehouse) for check in checks if check.name in selected)
 
     return assets
 
 
-def _spec(table: Table, upstream: Sequence[str], group: str, kinds: Sequence[str]) -> dg.AssetSpec:
+def _upstream(stage: Stage, table: Table) -> list[str]:
+    """An internal table is no asset, so the first table of its stage stands for it."""
+    if not stage.reads:
+        return [] if table is stage.tables[0] else [stage.tables[0].name]
+    shown_as = {
+        one.name: writer.tables[0].name if one.is_internal else one.name for writer in STAGES for one in writer.tables
+    }
+    return sorted({*(shown_as[name] for name in stage.reads), *stage.after})
+
+
+def _spec(stage: Stage, table: Table) -> dg.AssetSpec:
     columns = [
         dg.TableColumn(column.name, column.type, column.meaning, dg.TableColumnConstraints(nullable=column.optional))
         for column in table.public_columns
     ]
     return dg.AssetSpec(
         table.name,
-        deps=upstream,
+        deps=_upstream(stage, table),
+        code_version=str(stage.version),
         description=f"One row: {table.meaning[0].lower()}{table.meaning[1:]}",
-        group_name=group,
-        kinds=set(kinds),
+        group_name=stage.group,
+        kinds=set(stage.kinds),
         skippable=True,
         metadata={"dagster/column_schema": dg.TableSchema(columns)},
     )

@@ -4,34 +4,23 @@ from dataclasses import asdict
 
 import dagster as dg
 
-from ..analysis.chunking import CHUNK
-from ..analysis.indexing import EMBED, INDEX
-from ..analysis.knowledge.maintenance import MAINTAIN
-from ..analysis.knowledge.proposals import PROPOSE_CARDS
-from ..analysis.knowledge.stage import DERIVE_GRAPH
-from ..analysis.people.senders import FIND_PEOPLE
-from ..analysis.people.stage import PRIME_PEOPLE
-from ..analysis.responses.exchanges import FIND_EXCHANGES
-from ..analysis.responses.gaps import TRACE_GAPS
 from ..analysis.responses.judging import JUDGE_RESPONSES, missing_judgments
-from ..analysis.search.feedback import RATE_SEARCH
 from ..analysis.topics.stage import CLUSTER
-from ..analysis.usage.stage import TRACE_USAGE
+from ..operations.publication import publish
+from ..operations.stages import STAGES
 from ..quality.audits.history import record_finished_run
-from ..quality.audits.judging import JUDGE_CHUNKS
 from ..quality.audits.stage import AUDIT, unavailable_judgments
-from ..quality.gate import DOCUMENT_GATE, GATE, blocked_counts, gate_problems
-from ..quality.publication import publish
-from ..quality.rules import RULES
+from ..quality.gate.rules import RULES
+from ..quality.gate.stage import GATE, blocked_counts, gate_problems
 from ..report.publishing import refresh_report
 from ..report.vault import publish_vault
+from ..sources.finding.vanishing import vanished_corpora
 from ..sources.ingest import INGEST
-from ..sources.vanishing import vanished_corpora
-from ..store.journal import Journal
+from ..store.journal.database import Journal
 from ..store.stages import Build
-from ..store.warehouse import Database
+from ..store.warehouse.database import Database
 from .factory import Check, Verdict, stage_assets
-from .partitions import RESPONSE_DAYS
+from .partitions import response_days
 
 # A Dagster instance may be shared with other projects, whose history is not ours to prune.
 RUN_TAGS = {"memlens": "true"}
@@ -84,7 +73,7 @@ TOPICS_FITTED = Check(
 
 
 @dg.asset(
-    deps=[stage.tables[0].name for stage in (INDEX, DOCUMENT_GATE, CLUSTER, PROPOSE_CARDS, RATE_SEARCH)],
+    deps=[stage.tables[0].name for stage in STAGES],
     group_name="publication",
     kinds={"duckdb"},
 )
@@ -95,7 +84,7 @@ def snapshot(context: dg.AssetExecutionContext, home: dg.ResourceParam[Build]) -
         record_finished_run(Journal(home.home))
     for run_id in context.instance.get_run_ids(filters=_FINISHED_RUNS)[home.settings.run.keep_runs :]:
         context.instance.delete_run(run_id)
-    return dg.MaterializeResult(metadata=dict(metrics))
+    return dg.MaterializeResult(metadata=dict(metrics), data_version=dg.DataVersion(metrics["file"]))
 
 
 @dg.asset(deps=[snapshot], group_name="publication", kinds={"html"})
@@ -123,27 +112,11 @@ def vault(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata=asdict(result), check_results=[check])
 
 
-ASSETS = [
-    stage_assets(INGEST, "ingestion", [CORPORA_PRESENT]),
-    stage_assets(CHUNK, "gate"),
-    stage_assets(GATE, "gate", [GATE_HOLDS, OWN_EXPECTATIONS], kinds=("duckdb", "greatexpectations")),
-    stage_assets(EMBED, "index", kinds=("onnx", "lancedb")),
-    stage_assets(INDEX, "index", kinds=("lancedb",)),
-    stage_assets(CLUSTER, "topics", [TOPICS_FITTED], kinds=("duckdb", "scikitlearn")),
-    stage_assets(DOCUMENT_GATE, "gate", kinds=("greatexpectations",)),
-    stage_assets(JUDGE_CHUNKS, "audits", kinds=("duckdb", "scikitlearn")),
-    stage_assets(AUDIT, "audits", [JUDGES_ANSWERED]),
-    stage_assets(TRACE_USAGE, "usage"),
-    stage_assets(FIND_EXCHANGES, "responses"),
-    stage_assets(JUDGE_RESPONSES, "responses", [RESPONSES_JUDGED], kinds=("duckdb", "onnx"), after=[RESPONSE_DAYS]),
-    stage_assets(TRACE_GAPS, "responses", kinds=("duckdb", "lancedb")),
-    stage_assets(FIND_PEOPLE, "people"),
-    stage_assets(PRIME_PEOPLE, "people", kinds=("duckdb", "onnx")),
-    stage_assets(DERIVE_GRAPH, "knowledge"),
-    stage_assets(MAINTAIN, "knowledge"),
-    stage_assets(PROPOSE_CARDS, "knowledge"),
-    stage_assets(RATE_SEARCH, "feedback"),
-    snapshot,
-    report,
-    vault,
-]
+_CHECKS = {
+    INGEST: [CORPORA_PRESENT],
+    GATE: [GATE_HOLDS, OWN_EXPECTATIONS],
+    CLUSTER: [TOPICS_FITTED],
+    AUDIT: [JUDGES_ANSWERED],
+    JUDGE_RESPONSES: [RESPONSES_JUDGED],
+}
+ASSETS = [*(stage_assets(stage, _CHECKS.get(stage, ())) for stage in STAGES), response_days, snapshot, report, vault]

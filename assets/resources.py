@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ..models import cluster
+from ..models.onnx import cluster
 from ..store.home import Home
 from ..store.stages import Build, open_build
 

@@ -13,13 +13,13 @@ from public_chats import longmemeval, sessions, write_locomo, write_longmemeval
 from public_claims import q2, wice
 from sklearn.metrics import f1_score, roc_auc_score
 
-from memlens.analysis.chunking import CHUNK
+from memlens.analysis.chunking.stage import CHUNK
 from memlens.models.judges.interface import Case
 from memlens.models.judges.local import LocalJudge
 from memlens.models.judges.questions import RELATION, SUPPORT
-from memlens.quality.gate import GATE
+from memlens.quality.gate.stage import GATE
 from memlens.sources.ingest import INGEST
-from memlens.sources.redaction import redact
+from memlens.store.cleaning.redaction import redact
 from memlens.store.home import Home
 
 JUDGE = LocalJudge(Home.locate())

@@ -9,7 +9,8 @@ from harness import arguments, memlens, report
 from public_chats import longmemeval, write_longmemeval
 
 from memlens.query import Memory
-from memlens.store.index import load_vectors
+from memlens.query.memory import reader_of
+from memlens.store.warehouse.index import load_vectors
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from ray_cluster import ENVIRONMENT, two_nodes
@@ -34,7 +35,7 @@ def main() -> None:
         report(name, whole_run=run.seconds, **{stage: run.json["stage_seconds"][stage] for stage in _STAGES})
     one, other = Memory(local), Memory(spread)
     ids = one.sql("select chunk_id from chunks")["chunk_id"].to_list()
-    vectors = [load_vectors(memory._reader.view().index, ids) for memory in (one, other)]
+    vectors = [load_vectors(reader_of(memory).view().index, ids) for memory in (one, other)]
     queries = [
         f"from {table} order by all"
         for table in ("chunk_judgments", "response_audits", "(select finding_id from findings)")

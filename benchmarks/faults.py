@@ -12,8 +12,9 @@ from pathlib import Path
 from harness import arguments, memlens, report
 
 from memlens.query import Memory
+from memlens.query.memory import reader_of
 from memlens.store.home import Home
-from memlens.store.index import VectorStore
+from memlens.store.warehouse.index import VectorStore
 
 KILLS = 50
 _COMPARED = ("chunks", "quarantine", "messages", "embeddings", "chunk_judgments", "response_audits", "person_evidence")
@@ -42,7 +43,7 @@ def start(home: Path) -> subprocess.Popen:
 
 
 def stored_vectors(home: Path) -> set[str]:
-    encoder = Memory(home)._reader.view().encoder
+    encoder = reader_of(Memory(home)).view().encoder
     return set(VectorStore(Home(home), encoder.space, encoder.dimension).keys()["text_hash"])
 
 

@@ -71,7 +71,7 @@ def run_stages(
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Only these stages, on the corpus `name`: their metrics, and the rows of a query on the warehouse."""
     from memlens.store.home import Home
-    from memlens.store.settings_file import remember_corpora
+    from memlens.store.settings.file import remember_corpora
     from memlens.store.stages import open_build
 
     (home := Home(work / f"{name}-home")).create()

@@ -11,7 +11,8 @@ from sentence_notes import write_sentence_notes
 from memlens.analysis.search.candidates import nearest
 from memlens.analysis.search.filters import build_filters
 from memlens.query import Memory
-from memlens.store.index import load_vectors
+from memlens.query.memory import reader_of
+from memlens.store.warehouse.index import load_vectors
 
 
 def median_ms(call: Callable[[str], object], questions: Sequence[str]) -> float:
@@ -32,7 +33,7 @@ def main() -> None:
         item["question"] for name in ("s_sample", "knowledge_updates") for item in longmemeval(options.data, name)
     ]
     memory = Memory(home)
-    view = memory._reader.view()
+    view = reader_of(memory).view()
 
     def peer(question: str) -> object:
         vector = view.encoder.embed_queries([question])[0]

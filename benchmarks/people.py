@@ -16,8 +16,8 @@ from public_chats import Turn, json_lines, locomo, write_transcript
 
 from memlens.analysis.people.senders import FIND_PEOPLE
 from memlens.analysis.people.stage import PRIME_PEOPLE
-from memlens.quality.publication import publish
-from memlens.quality.stages import INDEX_STAGES
+from memlens.operations.publication import publish
+from memlens.operations.stages import INDEX_STAGES
 from memlens.query import Memory
 from memlens.store.home import Home
 from memlens.store.stages import open_build

@@ -10,6 +10,8 @@ from harness import arguments, memlens, python, report
 from public_chats import longmemeval, write_locomo, write_longmemeval
 from sentence_notes import write_sentence_notes
 
+from memlens.query.memory import reader_of
+
 
 def fresh(options: Namespace, name: str) -> Path:
     shutil.rmtree(options.work / name, ignore_errors=True)
@@ -23,14 +25,14 @@ def speed(options: Namespace) -> None:
     note = corpus / "workspace" / "MEMORY.md"
     note.parent.mkdir()
     note.write_text("- One stays.\n- Two changes.\n- Three stays.\n")
-    python("-c", "from memlens.models.preparation import prepare; prepare('intfloat/e5-small-v2')")
+    python("-c", "from memlens.models.onnx.preparation import prepare; prepare('intfloat/e5-small-v2')")
     first = memlens(home, "run", corpus, "--job", "index")
 
     from sentence_transformers import SentenceTransformer
 
     from memlens.query import Memory
 
-    view = Memory(home)._reader.view()
+    view = reader_of(Memory(home)).view()
     chunks = view.frame("select distinct embedded_text, token_count from chunks")
     texts, encoder = chunks["embedded_text"].to_list(), view.encoder
     peer = SentenceTransformer(encoder.name, device="cpu")

@@ -22,7 +22,7 @@ from typing import Any
 
 from harness import python, report
 
-from memlens.sources.redaction import redacted
+from memlens.store.cleaning.redaction import redacted
 
 Record = dict[str, Any]
 EXAMPLE = Path(__file__).parent.parent / "examples" / "openclaw" / "workspace"
@@ -179,7 +179,7 @@ def parse(file: Path) -> Record:
 def read(file: Path) -> Record:
     from memlens.sources.ingest import INGEST
     from memlens.store.home import Home
-    from memlens.store.settings_file import remember_corpora
+    from memlens.store.settings.file import remember_corpora
     from memlens.store.stages import open_build
 
     gc.set_threshold(200_000, 20, 20)  # As the command line does.

@@ -16,6 +16,7 @@ from memlens.analysis.search import engine
 from memlens.analysis.search.feedback import RELEVANT_SCORE
 from memlens.analysis.search.filters import build_filters
 from memlens.query import Hit, Memory
+from memlens.query.memory import reader_of
 
 TUNED_ON = 3
 """The ranking weights were fitted on this many of the first conversations."""
@@ -52,7 +53,7 @@ def recall(name: str, asked: Sequence[tuple[Memory, bool, str, set[str]]], searc
 
 def without(*parts: str, rerank: bool = False) -> Search:
     def search(memory: Memory, question: str) -> Sequence[Hit]:
-        view = memory._reader.view()
+        view = reader_of(memory).view()
         return engine.search(view, engine.Request(question, build_filters(view), 10, rerank=rerank, without=parts))[0]
 
     return search
@@ -77,7 +78,7 @@ def parts(options: Namespace) -> None:
 
 
 def _one_retriever(memory: Memory, question: str, mode: str) -> Sequence[Hit]:
-    view = memory._reader.view()
+    view = reader_of(memory).view()
     return engine.search(view, engine.Request(question, build_filters(view), 10, mode, without=("period", "exact")))[0]
 
 

@@ -22,7 +22,7 @@ from memlens.analysis.usage.stage import TRACE_USAGE
 from memlens.models.judges.interface import Case
 from memlens.models.judges.local import LocalJudge
 from memlens.models.judges.response_questions import ABOUT_SENTIMENT
-from memlens.quality.stages import INDEX_STAGES
+from memlens.operations.stages import INDEX_STAGES
 from memlens.sources.ingest import INGEST
 from memlens.store.home import Home
 

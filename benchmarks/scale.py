@@ -40,7 +40,7 @@ def edit(options: Namespace) -> None:
     corpus, home = options.work / "notes-100000", options.work / "notes-100000-home"
     write_sentence_notes(options.data, corpus, 100_000)
     memlens(home, "run", corpus)
-    start_gate = "from memlens.quality.suite import Suite; Suite([])"
+    start_gate = "from memlens.quality.gate.suite import Suite; Suite([])"
     idle = median(memlens(home, "run").seconds for _ in range(_REPEATS))
     gate = median(python("-c", start_gate).seconds for _ in range(_REPEATS))
     report("allowance", idle_seconds=idle, gate_start_up=gate, allowed=2 * idle + gate)
@@ -73,10 +73,10 @@ def _write_spliced_notes(options: Namespace, corpus: Path, count: int) -> None:
 def generate_vectors(folder: str) -> None:
     """Chunk and gate, then store vectors scattered around 500 centres, so that the run has nothing to embed."""
     from memlens.models.encoder import Encoder
-    from memlens.quality.stages import INDEX_STAGES
+    from memlens.operations.stages import INDEX_STAGES
     from memlens.store.home import Home
-    from memlens.store.index import VectorStore
     from memlens.store.stages import open_build
+    from memlens.store.warehouse.index import VectorStore
 
     with open_build(home := Home(Path(folder))) as build:
         print(json.dumps({stage.name: stage.run(build)["seconds"] for stage in INDEX_STAGES[:3]}))

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 from harness import arguments, memlens, python, report
 
+from memlens.query.memory import reader_of
+
 
 def ours(vectors: np.ndarray) -> np.ndarray:
     from memlens.analysis.topics.model import fit
-    from memlens.store.settings import Topics
+    from memlens.store.settings.declared import Topics
 
     return fit(vectors, [None] * len(vectors), Topics())[1]["topic"].to_numpy()
 
@@ -53,7 +55,7 @@ def quality(options: Namespace) -> None:
     from sklearn.metrics import normalized_mutual_info_score as nmi
 
     from memlens.query import Memory
-    from memlens.store.index import load_vectors
+    from memlens.store.warehouse.index import load_vectors
 
     rows = banking(options)
     memory = Memory(run_on(options, rows, "banking"))
@@ -62,7 +64,7 @@ def quality(options: Namespace) -> None:
     )
     truth = [rows[line // 2]["category"] for line in found["start_line"]]
     report("pipeline", chunks=len(found), topics=found["topic_id"].n_unique(), nmi=nmi(truth, found["topic_id"]))
-    np.save(options.work / "vectors.npy", load_vectors(memory._reader.view().index, found["chunk_id"].to_list()))
+    np.save(options.work / "vectors.npy", load_vectors(reader_of(memory).view().index, found["chunk_id"].to_list()))
     # The second of each counts, so that UMAP's first compilation does not.
     runs = {name: python(__file__, "--fit", name, options.work / "vectors.npy") for name in ("ours", "peer") * 2}
     for name, run in runs.items():
@@ -115,7 +117,7 @@ def scale(options: Namespace) -> None:
 def fit_home(home: str) -> None:
     """The real stage, and then the report, for its size."""
     from memlens.analysis.topics.stage import CLUSTER
-    from memlens.quality.publication import publish
+    from memlens.operations.publication import publish
     from memlens.report.publishing import refresh_report
     from memlens.store.home import Home
     from memlens.store.stages import open_build

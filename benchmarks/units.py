@@ -14,8 +14,8 @@ from typing import Any
 from harness import arguments, report, run_stages
 from real_memory import WORKSPACES, Workspace
 
-from memlens.analysis.chunking import CHUNK
-from memlens.quality.gate import GATE
+from memlens.analysis.chunking.stage import CHUNK
+from memlens.quality.gate.stage import GATE
 from memlens.sources.ingest import INGEST
 
 SAMPLE_SIZE, SEED = 150, 1

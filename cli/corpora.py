@@ -9,7 +9,7 @@ from .options import Json, has_subcommand
 from .output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from ..store.corpus_settings import Corpus
+    from ..store.settings.corpus import Corpus
 
 app = typer.Typer()
 
@@ -19,7 +19,7 @@ def corpora(context: typer.Context, as_json: Json = False) -> None:
     """List the corpora with what the last run read from each, or remove one."""
     if has_subcommand(context):
         return
-    from ..store.settings_file import load_settings
+    from ..store.settings.file import load_settings
 
     home = Home.locate(context.obj)
     counts = _counts(home)
@@ -38,7 +38,7 @@ def remove(
 ) -> None:
     """Forget a corpus, and publish the index without it. Its files are not touched."""
     from ..store.errors import require_choice
-    from ..store.settings_file import forget_corpus, load_settings
+    from ..store.settings.file import forget_corpus, load_settings
 
     home = Home.locate(context.obj)
     settings = load_settings(home)
@@ -65,7 +65,7 @@ def _row(name: str, corpus: "Corpus", counts: list[int] | None) -> dict[str, Any
 
 def _counts(home: Home) -> dict[str, list[int]]:
     """For each corpus in the last snapshot, with its skills."""
-    from ..store import snapshots
+    from ..store.warehouse import snapshots
 
     if not snapshots.published(home):
         return {}

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..sources import plugins
-from ..sources.preview import preview
-from ..sources.rows import Row
+from ..sources.finding.preview import preview
+from ..sources.writing.rows import Row
 from ..store.home import Home
-from ..store.settings import Settings
+from ..store.settings.declared import Settings
 from .output import counted, print_table, say
 
 

@@ -142,8 +142,8 @@ def lab(
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
-        *["--no-browser"] * (not browser),
-        *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+        *([] if browser else ["--no-browser"]),
+        *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
     ]
     os.execve(
         sys.executable, [sys.executable, "-m", "jupyterlab", *flags], os.environ | {"MEMLENS_HOME": str(home.root)}

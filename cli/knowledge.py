@@ -266,7 +266,7 @@ def vault(context: typer.Context, as_json: Json = False) -> None:
     result = publish_vault(home)
     if not result.path:
         raise UsageError(f'There is no vault. Put `path = "..."` under `[vault]` in {home.settings}.')
-    committed = f" Committed as {result.commit}." * bool(result.commit)
+    committed = f" Committed as {result.commit}." if result.commit else ""
     sentence = f"Wrote {counted(result.written, 'note')} and removed {result.removed:,} in {result.path}.{committed}"
     print_result(result, sentence, as_json)
     for problem in result.problems:
@@ -277,7 +277,7 @@ def vault(context: typer.Context, as_json: Json = False) -> None:
 @app.command()
 def log(context: typer.Context, limit: Limit = None, as_json: Json = False) -> None:
     """List the MCP calls that wrote or tried to, newest first."""
-    from ..store.journal import Journal
+    from ..store.journal.database import Journal
 
     calls = Journal(Home.locate(context.obj)).rows("select * from tool_log order by rowid desc")
     dated = [call | {"at": datetime.fromisoformat(call["at"])} for call in calls]

@@ -24,8 +24,8 @@ def doctor(
 ) -> None:
     """Check settings, models, stores, freshness, disk and keys, and say how to fix each problem."""
     from ..models.catalogue import prepare_all
-    from ..quality.health import check_home
-    from ..store.settings_file import load_settings
+    from ..operations.health import check_home
+    from ..store.settings.file import load_settings
 
     home = Home.locate(context.obj)
     if fetch_models:
@@ -50,7 +50,7 @@ def backup(
     as_json: Json = False,
 ) -> None:
     """Save the home to one verified file. Runs and readers can go on meanwhile."""
-    from ..store.backups import back_up
+    from ..operations.backups import back_up
 
     saved = back_up(Home.locate(context.obj), file.expanduser().absolute(), journal_only)
     sentence = f"Saved and verified {counted(saved.files, 'file')} in {saved.path} ({saved.size_bytes / 1e6:,.1f} MB)."
@@ -68,7 +68,7 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Verify a backup and put it in the home."""
-    from ..store import backups
+    from ..operations import backups
 
     home, file = Home.locate(context.obj), file.expanduser().absolute()
     found, earlier = (backups.verify(file), None) if dry_run else backups.restore(home, file, replace)

@@ -29,6 +29,7 @@ from .writing import Revision
 
 if TYPE_CHECKING:
     from ..query.people import People
+from .writing import after_purge
 
 app = typer.Typer()
 Who = Annotated[str, typer.Argument(help="A person's id, or a name that only they have.")]
@@ -57,7 +58,7 @@ def people(
 
 def _show_people(people: Rows) -> None:
     rows = [
-        {**row, "who": row["blurb"] or row["role"], "dossier": "yes" * bool(row["blurb"]), "status": _status(row)}
+        {**row, "who": row["blurb"] or row["role"], "dossier": "yes" if row["blurb"] else "", "status": _status(row)}
         for row in people
     ]
     empty = "Nobody is known. People come from the senders in transcripts, or `memlens people add`."
@@ -68,7 +69,9 @@ def _show_people(people: Rows) -> None:
 
 def _status(row: Mapping[str, Any]) -> str:
     flags = [name for name in ("owner", "bot", "deactivated") if row[f"is_{name}"]]
-    return ", ".join(flags + [row["status"]] * (row["status"] != "active"))
+    if row["status"] != "active":
+        flags.append(row["status"])
+    return ", ".join(flags)
 
 
 @app.command()
@@ -317,6 +320,7 @@ def erase(
         held = found.about(person)
         confirm(f"Erase {held['name']!r} and {counted(held['messages'], 'message')}?", yes)
     result = found.erase(person)
+    after_purge(context)
     if as_json:
         print_json(result)
         return

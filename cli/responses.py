@@ -125,14 +125,16 @@ def _show_listed(row: Mapping[str, Any]) -> None:
     say(f"{row['exchange_id']}  {at:%Y-%m-%d}  {row['speaker'] or 'user'}  {verdict.replace('_', ' ')}", "bold")
     for part in ("request", "answer", "reaction"):
         if text := " ".join((row[part] or "").split()):
-            say(f"{part.capitalize()}: {text[:200]}{'…' * (len(text) > 200)}", indent=4)
+            say(f"{part.capitalize()}: {text[:200]}{'…' if len(text) > 200 else ''}", indent=4)
     if "kind" in row:
         _show_gap(row)
     say()
 
 
 def _show_gap(gap: Mapping[str, Any]) -> None:
-    caveat = " This rests on a file's date, not on a snapshot from that time." * (gap["as_of_basis"] == "file_date")
+    caveat = (
+        " This rests on a file's date, not on a snapshot from that time." if gap["as_of_basis"] == "file_date" else ""
+    )
     say(gap["explanation"] + caveat, indent=4)
     for citation, text in zip(gap["citations"], (gap["evidence"] or "").split("\n"), strict=False):
         say(f"{citation}  {text}", "dim", indent=6)

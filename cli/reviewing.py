@@ -96,7 +96,10 @@ def findings(
         for row in rows:
             (_show_group if is_grouped else _show_finding)(row)
         advice = "`memlens findings GROUP` lists a group, `memlens review` goes through them, and `memlens patch FILE` writes the fixes."
-        say(advice if rows else f"No {'new ' * bool(new or baseline)}{'sure ' * (tier == 'sure')}findings.", "dim")
+        say(
+            advice if rows else f"No {'new ' if new or baseline else ''}{'sure ' if tier == 'sure' else ''}findings.",
+            "dim",
+        )
 
     print_rows(frame, show, limit, as_json)
     if tier == "sure" and (hidden := len(queue.list(kind, status, tier="lead", **since))):
@@ -141,8 +144,11 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
     def rows(query: str) -> list[tuple[Any, ...]]:
         return owner.sql(query).rows()
 
-    behind = ["The audits have not seen the latest chunks. Run `memlens run`."] * is_audit_behind(rows)
-    behind += ["Nothing was audited, since no file could be read as memory."] * (not rows("from documents limit 1"))
+    behind = []
+    if is_audit_behind(rows):
+        behind.append("The audits have not seen the latest chunks. Run `memlens run`.")
+    if not rows("from documents limit 1"):
+        behind.append("Nothing was audited, since no file could be read as memory.")
     behind += missing_judgments(rows) if not kinds or "response" in kinds else []
     return behind + (unavailable_judgments(rows) if not kinds or _JUDGED_KINDS.intersection(kinds) else [])
 
@@ -206,7 +212,8 @@ def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None,
         (_show_finding if target else _show_group)(row)
         identifier = row["finding_id" if target else "group_id"]
         prompt = "[r]esolve, [d]ismiss, de[f]er, [b]lock, " + ("" if target else "[o]ne by one, ") + "[s]kip, [q]uit"
-        while (key := typer.prompt(prompt, default="s").lower()[:1]) not in (*keys, "s", "q", *"o" * (not target)):
+        choices = (*keys, "s", "q") if target else (*keys, "o", "s", "q")
+        while (key := typer.prompt(prompt, default="s").lower()[:1]) not in choices:
             say("Type one of the letters in brackets.")
         if key == "q":
             raise typer.Exit
@@ -310,8 +317,8 @@ def outbox(context: typer.Context, as_json: Json = False) -> None:
     from ..analysis.responses.judging import unsent_exchanges
     from ..analysis.topics.remote_labels import unsent_labels
     from ..quality.audits.stage import preview_remote
-    from ..store import snapshots
     from ..store.stages import open_build
+    from ..store.warehouse import snapshots
 
     home = Home.locate(context.obj)
     snapshots.current(home)

@@ -72,7 +72,7 @@ def run(
 @app.command()
 def demo(context: typer.Context, as_json: Json = False) -> None:
     """Run the pipeline on an invented agent, in a home of its own."""
-    from ..store.settings_file import load_settings
+    from ..store.settings.file import load_settings
 
     # Only --home moves the demo. MEMLENS_HOME is where real data lives.
     home = Home.locate(context.obj) if context.obj else Home.of_demo()
@@ -92,7 +92,7 @@ def ui(
     from filelock import FileLock, Timeout
 
     from ..pipelines.instance import close_dead_runs, open_instance
-    from ..store.settings_file import load_settings
+    from ..store.settings.file import load_settings
 
     home = Home.locate(context.obj)
     load_settings(home)
@@ -112,7 +112,7 @@ def ui(
 
 
 def _dry_run(home: Home, paths: Sequence[str], name: str | None, corpus: Mapping[str, Any], as_json: bool) -> None:
-    from ..store.settings_file import check_source_path, plan_corpora
+    from ..store.settings.file import check_source_path, plan_corpora
     from .dry_run import print_survey, survey
 
     settings, named = plan_corpora(home, [check_source_path(path) for path in paths], name, **corpus)
@@ -139,9 +139,9 @@ def _run(
     is_demo: bool = False,
     **options: Any,
 ) -> None:
-    from ..store.items import last_change
-    from ..store.journal import Journal
-    from ..store.settings_file import check_source_path, load_settings, remember_corpora
+    from ..store.journal.database import Journal
+    from ..store.journal.items import last_change
+    from ..store.settings.file import check_source_path, load_settings, remember_corpora
 
     started = time.perf_counter()
     checked = [check_source_path(path) for path in paths]
@@ -172,7 +172,7 @@ def _run(
 
 def _fetch_reranker(home: Home, name: str) -> None:
     """Now, so that the first search needs no network and the first hint meets its deadline."""
-    from ..models.preparation import prepare
+    from ..models.onnx.preparation import prepare
 
     try:
         prepare(name, is_classifier=True, relative_to=home.root)

@@ -69,7 +69,7 @@ def mcp(
     ] = False,
 ) -> None:
     """Serve the memory over MCP on stdio."""
-    from ..query.server import serve
+    from ..serving.mcp_server import serve
 
     if allow_destructive and not allow_writes:
         raise UsageError("--allow-destructive needs --allow-writes.")

@@ -7,16 +7,16 @@ from typing import Any
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
 from ..models.words import is_english
+from ..operations.stages import INDEX_STAGES, LATER_STAGES
 from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.stage import unavailable_judgments
-from ..quality.gate import blocked_counts
-from ..quality.review import finding_groups
-from ..quality.stages import INDEX_STAGES, LATER_STAGES
-from ..store import snapshots
+from ..quality.gate.stage import blocked_counts
+from ..quality.review.decisions import finding_groups
 from ..store.home import Home
-from ..store.journal import Journal
-from ..store.settings import CURATED, Embedding
-from ..store.warehouse import Database
+from ..store.journal.database import Journal
+from ..store.settings.declared import CURATED, Embedding
+from ..store.warehouse import snapshots
+from ..store.warehouse.database import Database
 from .output import counted, print_table, say
 
 _ROUTINE = "('bookkeeping', 'not_memory', 'hidden', 'copy', 'runtime_trace', 'machine_text', 'no_indexable_text', 'memlens_vault')"

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from ..store.home import Home
 from .options import ForAgent, Json, Limit, Scope, Yes, confirm, open_memory
 from .output import print_result, print_rows, say, table_of, warn
 
@@ -43,13 +42,8 @@ def print_evidence(item: Any, indent: int) -> None:
 
 
 def after_purge(context: typer.Context) -> None:
-    from ..report.vault import publish_vault
-
-    result = publish_vault(Home.locate(context.obj))
-    for problem in result.problems:
-        warn(problem)
-    if result.path:
-        warn("The vault is rewritten. Its Git history, if it has one, still holds the old text.")
+    for place in open_memory(context).cards.out_of_reach():
+        warn(place)
 
 
 def add_item_commands(app: typer.Typer, part: str, noun: str) -> None:

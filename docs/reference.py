@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from memlens.cli.main import app
 from memlens.store import tables
 from memlens.store.schema import TIME
-from memlens.store.settings import Settings
+from memlens.store.settings.declared import Settings
 
 _GENERATED = "This page is made from the code by `python docs/reference.py`."
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ..store.home import Home
-from ..store.settings import Embedding, Settings
+from ..store.settings.declared import Embedding, Settings
 from .judges.inference import NLI_MODEL
-from .preparation import prepare
+from .onnx.preparation import prepare
 
 
 class Wanted(NamedTuple):

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from ..store.errors import MemlensError, UsageError
 from ..store.hashing import digest
 from ..store.home import Home
-from ..store.items import last_change
-from ..store.journal import Journal
-from ..store.settings import CURATED, Embedding, Endpoint, Settings
-from .endpoint import is_approved
-from .preparation import PreparedModel, cached, prepare
+from ..store.journal.database import Journal
+from ..store.journal.items import last_change
+from ..store.settings.declared import CURATED, Embedding, Endpoint, Settings
+from .onnx.preparation import PreparedModel, cached, prepare
+from .remote.endpoint import is_approved
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,10 +51,10 @@ class Encoder:
 
     @classmethod
     def _remote(cls, home: Home, settings: Settings) -> "Encoder":
-        from .remote_embeddings import remote_dimension
+        from .remote.embeddings import remote_dimension
 
         chosen = settings.embedding
-        corpora = {*settings.corpora, *[CURATED] * bool(last_change(Journal(home)))}
+        corpora = {*settings.corpora, CURATED} if last_change(Journal(home)) else set(settings.corpora)
         if not is_approved(corpora, chosen.approved_corpora):
             names = ", ".join(sorted(corpora - set(chosen.approved_corpora)))
             raise UsageError(
@@ -86,7 +86,7 @@ class Encoder:
         return digest(self.weights, self.passage_prefix)
 
     def tokenizer(self) -> "Tokenizer":
-        from .runtime import load_tokenizer
+        from .onnx.runtime import load_tokenizer
 
         # A server does not share its tokenizer, so the default model's stands in.
         return load_tokenizer((prepare(Embedding().model) if self.endpoint else self._prepared()).folder)
@@ -100,8 +100,8 @@ class Encoder:
     def _embed(self, texts: list[str], threads: int | None) -> "np.ndarray":
         import numpy as np
 
-        from .remote_embeddings import embed_remotely
-        from .runtime import run
+        from .onnx.runtime import run
+        from .remote.embeddings import embed_remotely
 
         if self.endpoint and texts:
             vectors = embed_remotely(Endpoint.model_validate_json(self.endpoint), self.name, texts, Path(self.home))

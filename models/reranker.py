@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..store.errors import UsageError
 from ..store.home import Home
-from ..store.settings import Settings
-from .preparation import prepare
+from ..store.settings.declared import Settings
+from .onnx.preparation import prepare
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,7 +22,7 @@ class Reranker:
 
     def logits(self, query: str, passages: Sequence[str], seconds: float | None = None) -> "np.ndarray":
         """Raises TimeoutError. Loading the model does not count towards the time."""
-        from .runtime import load
+        from .onnx.runtime import load
 
         model = load(self._model, self._threads)
         deadline = None if seconds is None else time.monotonic() + seconds

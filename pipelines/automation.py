@@ -1,20 +1,21 @@
 """The schedules and the sensor."""
 
+from collections.abc import Mapping
 from datetime import timedelta
+from typing import Any
 
 import dagster as dg
 
-from ..sources.discovery import sources_digest
+from ..sources.finding.discovery import sources_digest
 from ..store.errors import UsageError
 from ..store.home import Home
-from ..store.items import last_change
-from ..store.journal import Journal
-from ..store.settings import Settings
-from ..store.settings_file import load_settings
-from .jobs import JOBS
+from ..store.journal.database import Journal
+from ..store.journal.items import last_change
+from ..store.settings.declared import Settings
+from ..store.settings.file import load_settings
 
 
-def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
+def schedules(settings: Settings, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefinition]:
     wanted = (
         ("refresh", "all", "schedule.cron", settings.schedule.cron, None, "Runs everything."),
         (
@@ -41,7 +42,7 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
         try:
             schedule = dg.ScheduleDefinition(
                 name=name,
-                job=JOBS[job],
+                job=jobs[job],
                 cron_schedule=cron,
                 execution_fn=request,
                 execution_timezone=settings.timezone,
@@ -58,9 +59,9 @@ def _day_before(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
     return dg.RunRequest(partition_key=(context.scheduled_execution_time.date() - timedelta(1)).isoformat())
 
 
-def sources_sensor(home: Home, settings: Settings) -> dg.SensorDefinition:
+def sources_sensor(home: Home, settings: Settings, index_job: Any) -> dg.SensorDefinition:
     @dg.sensor(
-        job=JOBS["index"],
+        job=index_job,
         minimum_interval_seconds=settings.schedule.watch_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING if settings.schedule.watch else dg.DefaultSensorStatus.STOPPED,
     )

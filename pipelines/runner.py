@@ -7,18 +7,18 @@ from typing import Any
 import dagster as dg
 
 from ..assets.resources import HomeResource
-from ..models.cluster import require_reachable
-from ..quality.stages import INDEX_STAGES, LATER_STAGES
+from ..models.onnx.cluster import require_reachable
+from ..operations.stages import INDEX_STAGES, LATER_STAGES
 from ..sources.ingest import sources_are_unchanged
-from ..sources.redaction import redacted
+from ..store.cleaning.redaction import redacted
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
 from ..store.interrupts import names_interrupt
-from ..store.settings_file import load_settings
+from ..store.settings.file import load_settings
 from ..store.stages import open_build
 from .assembly import build_definitions
 from .instance import COMMAND_LINE, close_dead_runs, open_instance
-from .jobs import JOBS
+from .jobs import jobs
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,19 @@ def run_job(
     resource = HomeResource(
         path=str(home.root), confirm_deleted=list(confirm_deleted), rebuild=rebuild, refit_topics=refit_topics
     )
-    definition = build_definitions(resource).resolve_job_def(JOBS[job].name)
-    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     settings = load_settings(home)
+    definition = build_definitions(resource).resolve_job_def(jobs(settings)[job].name)
+    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     require_reachable(settings.ray)
     with home.writer_lock(settings.run.lock_wait_seconds), open_instance(home) as instance:
         # The command line starts a run only under the lock, so any other of its runs was killed.
         close_dead_runs(instance, COMMAND_LINE)
         # Recording an asset costs Dagster about 40 ms, so a run with nothing to do records only what publishes.
         is_idle = not (rebuild or confirm_deleted or refit_topics or job == "maintenance") and _is_idle(home, job)
-        outputs = ["report", *["vault"] * bool(settings.vault.path)] if job == "all" else []
-        selection = [dg.AssetKey(name) for name in ("snapshot", *outputs)] if is_idle else None
+        outputs = ["snapshot", "report"] if job == "all" else ["snapshot"]
+        if job == "all" and settings.vault.path:
+            outputs.append("vault")
+        selection = [dg.AssetKey(name) for name in outputs] if is_idle else None
         result = definition.execute_in_process(
             quiet, instance=instance, raise_on_error=False, asset_selection=selection, tags=COMMAND_LINE
         )

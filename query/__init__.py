@@ -7,11 +7,11 @@ from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.hints import Hints
 from ..analysis.search.hits import Hit, Hits
 from ..analysis.search.skills import Skill
-from ..quality.claim_review import ClaimReview
-from ..quality.erasure import Erasure
-from ..quality.patching import Patch
+from ..curation.forgetting.erasure import Erasure
+from ..quality.review.claims import ClaimReview
+from ..quality.review.patching import Patch
 from ..store.errors import ConflictError, MemlensError, UsageError
-from ..store.items import Receipt
+from ..store.journal.items import Receipt
 from .findings import WhatIf
 from .memory import Memory
 

@@ -8,13 +8,15 @@ import polars as pl
 from ..analysis.knowledge.copies import card_rows
 from ..analysis.knowledge.shapes import Card
 from ..analysis.view import View
-from ..quality import review
-from ..quality.curation import cards
-from ..store import items
+from ..curation import cards
+from ..curation.forgetting import removal
+from ..quality.review import decisions as review
 from ..store.errors import UsageError, require_choice
-from ..store.items import Receipt
-from ..store.journal import insert, timestamp
+from ..store.journal import items
+from ..store.journal.database import insert, timestamp
+from ..store.journal.items import Receipt
 from ..store.tables.knowledge import CARDS, CATEGORIES
+from .forgetting import finish_forgetting, out_of_reach
 from .writing import Curated, Terms
 
 
@@ -65,21 +67,26 @@ class Cards(Curated):
 
     def purge(self, card_id: str, **terms: Unpack[Terms]) -> Receipt:
         """Remove every version's bytes from every store and snapshot. It waits for a run in progress."""
-        from ..quality.curation.removal import purge_item
-
-        return purge_item(self._writer(terms), "card", card_id)
+        result = removal.purge_item(self._writer(terms), "card", card_id)
+        finish_forgetting(self._reader.home)
+        return result
 
     def empty_trash(self) -> Sequence[Receipt]:
         """Purge the cards, entities and claims that have been in the trash for 30 days. Nothing does this by itself."""
-        from ..quality.curation.removal import empty_trash
-
-        return empty_trash(self._writer({}))
+        result = removal.empty_trash(self._writer({}))
+        finish_forgetting(self._reader.home)
+        return result
 
     def expunge(self, text: str) -> int:
         """Replace a string, in any letter case, in every store and in all that is read or written later."""
-        from ..quality.curation.removal import expunge
+        result = removal.expunge(self._writer({}), text)
+        finish_forgetting(self._reader.home)
+        return result
 
-        return expunge(self._writer({}), text)
+    def out_of_reach(self) -> Sequence[str]:
+        """Return a sentence for each backup and Git history that a purge, an expunging or an erasure cannot reach."""
+        self._access.require_owner("list backups")
+        return out_of_reach(self._reader.home)
 
     def forget_chunk(self, citation: str, reason: str | None = None) -> int:
         """Stop serving ingested text, wherever it moves to. `release` in `Memory.findings.review` undoes it."""

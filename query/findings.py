@@ -10,14 +10,14 @@ import polars as pl
 from ..analysis.search import engine, evaluation
 from ..analysis.search.filters import Moment, build_filters
 from ..analysis.view import View
-from ..quality import review
 from ..quality.audits.history import end_of_the_run_before
-from ..quality.baselines import read_baseline, write_baseline
-from ..quality.patching import ACTIONS, Patch, propose_patch
-from ..store import snapshots
+from ..quality.review import decisions as review
+from ..quality.review.baselines import read_baseline, write_baseline
+from ..quality.review.patching import ACTIONS, Patch, propose_patch
 from ..store.access import literal, literals
 from ..store.errors import UsageError
-from ..store.journal import Journal
+from ..store.journal.database import Journal
+from ..store.warehouse import snapshots
 from .reader import Reader
 
 Kinds = Sequence[str] | str | None

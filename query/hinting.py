@@ -13,8 +13,8 @@ from ..store.access import Access
 from ..store.errors import MemlensError
 from ..store.hashing import digest
 from ..store.home import Home
-from ..store.journal import Journal, insert, timestamp
-from ..store.settings_file import load_settings
+from ..store.journal.database import Journal, insert, timestamp
+from ..store.settings.file import load_settings
 
 
 def hints_for_turn(

@@ -13,9 +13,12 @@ from ..analysis.knowledge.shapes import Claim, Entity, Relation
 from ..analysis.people.directory import Directory
 from ..analysis.search.filters import Moment
 from ..analysis.search.hits import Hits
-from ..quality.curation import graph
-from ..store import items, snapshots
-from ..store.items import Item, Receipt
+from ..curation import graph
+from ..curation.forgetting import removal
+from ..store.journal import items
+from ..store.journal.items import Item, Receipt
+from ..store.warehouse import snapshots
+from .forgetting import finish_forgetting
 from .writing import Curated, Terms
 
 Known = Entity | Claim | Relation
@@ -119,9 +122,9 @@ class Knowledge(Curated):
 
     def purge(self, item_id: str, **terms: Unpack[Terms]) -> Receipt:
         """Remove every version's bytes from every store and snapshot. It waits for a run in progress."""
-        from ..quality.curation.removal import purge_item
-
-        return purge_item(self._writer(terms), None, item_id)
+        receipt = removal.purge_item(self._writer(terms), None, item_id)
+        finish_forgetting(self._reader.home)
+        return receipt
 
     def get(self, item_id: str) -> Known:
         """An entity, claim or relation by its id. For the owner, one in the trash too."""

@@ -19,11 +19,11 @@ from ..analysis.search.hints import Hints
 from ..analysis.search.hits import Hits
 from ..analysis.usage.blame import blame
 from ..analysis.view import View
-from ..quality.claim_review import ClaimReview, review_claim
-from ..store import snapshots
+from ..quality.review.claims import ClaimReview, review_claim
 from ..store.access import Access
 from ..store.home import Home
-from ..store.warehouse import Parameters
+from ..store.warehouse import snapshots
+from ..store.warehouse.database import Parameters
 from .cards import Cards
 from .findings import Findings
 from .hinting import hints_for_turn
@@ -192,3 +192,8 @@ class Memory:
             }
 
         return self._reader.read(call)
+
+
+def reader_of(memory: Memory) -> Reader:
+    """Return the access layer behind a `Memory`, for the report and the servers. It is not part of the public surface."""
+    return memory._reader

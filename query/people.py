@@ -11,11 +11,12 @@ from ..analysis.people import dossiers, matching, profiles
 from ..analysis.people.directory import Directory, Person, visible_people
 from ..analysis.people.dossiers import Dossier
 from ..analysis.view import View
-from ..quality.dossier_review import reviewed_dossier, written
-from ..quality.erasure import Erasure, erase
+from ..curation.dossiers import reviewed_dossier, written
+from ..curation.forgetting.erasure import Erasure, erase
 from ..store.access import AUDIENCES
 from ..store.errors import UsageError, require_choice
-from ..store.journal import Journal, timestamp
+from ..store.journal.database import Journal, timestamp
+from .forgetting import finish_forgetting
 from .reader import Reader
 
 Result = TypeVar("Result")
@@ -250,4 +251,6 @@ class People:
         if self._reader.access.agent:
             raise UsageError("An erasure covers every agent, so it cannot be made for one.")
         view = self._reader.view()
-        return erase(view, view.derived(visible_people).find(person, may_be_deleted=True))
+        erasure = erase(view, view.derived(visible_people).find(person, may_be_deleted=True))
+        finish_forgetting(view.home)
+        return erasure

@@ -1,9 +1,8 @@
 """Follow the published snapshot, and run the owner's SQL on it."""
 
-import re
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import duckdb
 import polars as pl
@@ -12,18 +11,29 @@ from ..analysis.knowledge.copies import COPIED, visible_knowledge
 from ..analysis.people.directory import visible_people
 from ..analysis.topics.reading import visible_topics
 from ..analysis.view import View
-from ..store import snapshots
 from ..store.access import Access
-from ..store.decisions import decisions_mark
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
 from ..store.interrupts import raise_if_interrupt
-from ..store.items import last_change
-from ..store.journal import Journal
-from ..store.settings_file import load_settings
-from ..store.warehouse import Parameters
+from ..store.journal.database import Journal
+from ..store.journal.decisions import decisions_mark
+from ..store.journal.items import last_change
+from ..store.settings.file import load_settings
+from ..store.warehouse import snapshots
+from ..store.warehouse.database import Parameters
 
 Result = TypeVar("Result")
+_LIVE_TABLES = {"topics": visible_topics, "people": visible_people} | {
+    table.name: visible_knowledge for table in COPIED
+}
+
+
+class State(NamedTuple):
+    """A view is good for as long as this stays the same."""
+
+    snapshot: snapshots.Snapshot | None
+    settings_changed_at: int
+    journal_mark: object
 
 
 class Reader:
@@ -38,8 +48,9 @@ class Reader:
             state = self._state(with_curated)
             if with_curated not in self._opened or self._opened[with_curated][0] != state:
                 view = View.of_snapshot(
-                    self.home, load_settings(self.home), self.access, state[0], with_curated=with_curated
+                    self.home, load_settings(self.home), self.access, state.snapshot, with_curated=with_curated
                 )
+                view.live_tables = _LIVE_TABLES
                 self._opened[with_curated] = state, view
             return self._opened[with_curated][1]
 
@@ -58,8 +69,8 @@ class Reader:
             raise_if_interrupt(error)
             if self._state() != state:
                 return call(self.view())
-            if state[0] and not (
-                (self.home.snapshots / state[0].file).exists() and any(self.home.index.glob("chunks_*"))
+            if state.snapshot and not (
+                (self.home.snapshots / state.snapshot.file).exists() and any(self.home.index.glob("chunks_*"))
             ):
                 raise MemlensError("The snapshot or its index is missing. Run `memlens run` to build it.") from error
             if isinstance(error, duckdb.IOException | duckdb.SerializationException) or "lance" in str(error).lower():
@@ -68,13 +79,13 @@ class Reader:
                 ) from error
             raise
 
-    def _state(self, with_curated: bool = True) -> tuple[snapshots.Snapshot | None, int, object]:
+    def _state(self, with_curated: bool = True) -> State:
         settings, journal = self.home.settings, Journal(self.home)
         latest = next(iter(snapshots.published(self.home)), None)
-        return (
+        return State(
             latest or (None if last_change(journal) else snapshots.current(self.home)),
             settings.stat().st_mtime_ns if settings.exists() else 0,
-            decisions_mark(journal, *["item_changes"] * with_curated),
+            decisions_mark(journal, "item_changes") if with_curated else decisions_mark(journal),
         )
 
 
@@ -84,15 +95,7 @@ def run_sql(view: View, query: str, parameters: Parameters) -> pl.DataFrame:
         statements = duckdb.extract_statements(query)
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise UsageError("sql takes exactly one query that reads, such as SELECT, DESCRIBE or SHOW TABLES.")
-        # An agent's tables are filtered views, and a qualified name would reach behind them.
-        if view.access.agent and re.search(r"(?i)\b(?:snapshot|main)\W{0,3}\.|\bquery(?:_table)?\W*\(", query):
-            raise UsageError("With an agent, sql can read only the tables, by their plain names.")
-        if "topics" in query.lower():
-            view.derived(visible_topics)
-        if "people" in query.lower():
-            view.derived(visible_people)
-        if any(table.name in query.lower() for table in COPIED):
-            view.derived(visible_knowledge)
+        view.check_query(query)
         return view.frame(query, parameters)
     except duckdb.Error as error:
         lines = str(error).partition("\n\nLINE")[0].splitlines()

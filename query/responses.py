@@ -11,10 +11,10 @@ from ..analysis.responses import rates
 from ..analysis.responses.exchanges import conversations
 from ..analysis.search.filters import Moment, build_filters, moment
 from ..analysis.view import View
-from ..sources.redaction import redacted
 from ..store.access import literal
+from ..store.cleaning.redaction import redacted
 from ..store.errors import UsageError, require_choice
-from ..store.journal import Journal, timestamp
+from ..store.journal.database import Journal, timestamp
 from ..store.tables.responses import GAP_KINDS, MEMORY_GAPS
 from .reader import Reader
 

@@ -11,11 +11,11 @@ from ..analysis.topics.fitting import CLUSTERED, fit_chunks
 from ..analysis.topics.model import NoTopicsError
 from ..analysis.topics.summaries import label_sample, summarise, texts_of
 from ..analysis.view import View
-from ..sources.redaction import redacted
+from ..store.cleaning.redaction import redacted
 from ..store.errors import UsageError
 from ..store.hashing import digest
-from ..store.journal import Journal, insert, timestamp
-from ..store.settings_file import changed
+from ..store.journal.database import Journal, insert, timestamp
+from ..store.settings.file import changed
 from .reader import Reader
 
 _MAX_NAME_CHARACTERS = 80

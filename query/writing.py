@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from ..analysis.knowledge.shapes import shaped
-from ..quality.curation.checks import Writer
-from ..quality.dossier_review import written
-from ..store import items
+from ..curation.checks import Writer
+from ..curation.dossiers import written
+from ..store.cleaning.expunged import Expunged
 from ..store.errors import require_choice
-from ..store.expunged import Expunged
-from ..store.items import Item, Write
-from ..store.journal import Journal
+from ..store.journal import items
+from ..store.journal.database import Journal
+from ..store.journal.items import Item, Write
 from .reader import Reader
 
 

@@ -8,7 +8,8 @@ from ..analysis.knowledge.entities import all_entities
 from ..analysis.knowledge.pages import page
 from ..analysis.people.directory import visible_people
 from ..query import Memory
-from ..store.journal import Journal
+from ..query.memory import reader_of
+from ..store.journal.database import Journal
 from .charts import PALETTE
 
 _MAX_PAGES, _MAX_CARDS, _MAX_DRAWN = 60, 30, 60
@@ -17,8 +18,8 @@ _WIDTH, _HEIGHT = 960, 520
 
 def entity_pages(memory: Memory, entity_ids: set[str] | None = None) -> list[dict[str, Any]]:
     """Without their mentions."""
-    journal, access = Journal(memory._reader.home), memory._reader.access
-    directory = memory._reader.view().derived(visible_people)
+    journal, access = Journal(reader_of(memory).home), reader_of(memory).access
+    directory = reader_of(memory).view().derived(visible_people)
     entities = sorted(
         all_entities(journal, access, directory), key=lambda entity: (entity.body["name"], entity.item_id)
     )
@@ -32,7 +33,7 @@ def entity_pages(memory: Memory, entity_ids: set[str] | None = None) -> list[dic
 def knowledge_section(memory: Memory) -> dict[str, Any] | None:
     cards, entities = memory.cards.list(), memory.knowledge.entities()
     entities = entities.filter((entities["revision"] > 0) | (entities["claims"] > 0))
-    proposals = memory.cards.proposals() if memory._reader.access.audience == "owner" else cards.clear()
+    proposals = memory.cards.proposals() if reader_of(memory).access.audience == "owner" else cards.clear()
     if cards.is_empty() and entities.is_empty() and proposals.is_empty():
         return None
     return {
@@ -53,9 +54,13 @@ def knowledge_graph(memory: Memory) -> Markup:
     entities = {row["entity_id"]: row for row in memory.knowledge.entities().to_dicts()}
     stated = memory.knowledge.relations().select("source_id", "target_id", "relation").rows()
     stated += [(key, row["parent_id"], "part_of") for key, row in entities.items() if row["parent_id"] in entities]
-    together = memory._reader.view().frame(
-        """select a.entity_id, b.entity_id as other from entity_mentions a join entity_mentions b using (chunk_id)
+    together = (
+        reader_of(memory)
+        .view()
+        .frame(
+            """select a.entity_id, b.entity_id as other from entity_mentions a join entity_mentions b using (chunk_id)
         where a.entity_id < b.entity_id group by all having count(*) >= 3 order by count(*) desc, 1, 2 limit 60"""
+        )
     )
     graph = nx.Graph()
     graph.add_nodes_from(key for key, row in entities.items() if row["revision"] or row["claims"])

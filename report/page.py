@@ -15,8 +15,9 @@ from ..analysis.view import View
 from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.prompt_files import WARN_FROM
 from ..query import Memory
-from ..store.packs import ACCEPTED_BLOCKS
+from ..query.memory import reader_of
 from ..store.tables.audits import FINDING_KINDS
+from ..store.warehouse.packs import ACCEPTED_BLOCKS
 from . import charts
 from .knowledge import knowledge_section
 from .people import people_section
@@ -60,7 +61,7 @@ def render_report(memory: Memory) -> str:
         warn_from=WARN_FROM,
         **_findings(memory),
         **_topics(memory, topics),
-        **memory._reader.read(_health),
+        **reader_of(memory).read(_health),
     )
 
 
@@ -70,7 +71,7 @@ def _findings(memory: Memory) -> dict[str, Any]:
             select unnest(arg_min(finding_id, (-harm, finding_id), {_EXAMPLES})) as finding_id
             from findings where status = 'open' and tier = 'sure' group by group_id
         ) using (finding_id) order by harm desc, finding_id"""
-    examples = memory._reader.read(lambda view: view.frame(query)).partition_by("group_id", as_dict=True)
+    examples = reader_of(memory).read(lambda view: view.frame(query)).partition_by("group_id", as_dict=True)
     shown: list[dict[str, Any]] = [
         row | {"examples": examples[row["group_id"],].to_dicts()} for row in groups.head(_GROUPS).to_dicts()
     ]
@@ -160,7 +161,7 @@ def _topics(memory: Memory, topics: pl.DataFrame) -> dict[str, Any]:
     for topic_id, week, chunks in weekly.select("topic_id", "week", "chunks").rows():
         counts[topic_id][week] = chunks
     rows: dict[int, dict[str, Any]] = {row["topic_id"]: row | {"children": []} for row in topics.to_dicts()}
-    typical = memory._reader.view().chunks([row["representative_ids"][0] for row in rows.values()])
+    typical = reader_of(memory).view().chunks([row["representative_ids"][0] for row in rows.values()])
     texts, trends = {chunk["chunk_id"]: chunk["text"] for chunk in typical}, memory.topics.trends().to_dicts()
     moving = {trend["topic_id"]: trend["movement"] for trend in trends}
     for row in rows.values():

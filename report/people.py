@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..query import Memory
+from ..query.memory import reader_of
 
 _MAX_PEOPLE = 40
 
@@ -14,8 +15,8 @@ def people_section(memory: Memory) -> dict[str, Any] | None:
     shown = people.head(_MAX_PEOPLE).to_dicts()
     query = """from person_evidence where person_id in (select unnest(?::varchar[]))
         order by list_position(['role', 'background', 'relationship'], question), agent, rank"""
-    evidence = memory._reader.view().rows(query, [[person["person_id"] for person in shown]])
-    is_owner = memory._reader.access.audience == "owner"
+    evidence = reader_of(memory).view().rows(query, [[person["person_id"] for person in shown]])
+    is_owner = reader_of(memory).access.audience == "owner"
     return {
         "count": len(people),
         "shown": [

@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from ..store import snapshots
 from ..store.home import Home, write_atomically
+from ..store.warehouse import snapshots
 
 
 def refresh_report(home: Home) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from ..analysis.responses.rates import MIN_SAMPLES
 from ..query import Memory
+from ..query.memory import reader_of
 from .charts import PALETTE
 
 _MAX_PERIODS, _MAX_GROUPS, _MAX_GAPS = 60, 8, 12
@@ -99,7 +100,7 @@ def _over_time(rates: pl.DataFrame, by: str, annotations: list[tuple[date, str]]
 
 
 def responses_section(memory: Memory) -> dict[str, Any] | None:
-    if memory._reader.access.audience != "owner" or (coverage := memory.responses.coverage()).is_empty():
+    if reader_of(memory).access.audience != "owner" or (coverage := memory.responses.coverage()).is_empty():
         return None
     found, gaps = memory.responses, memory.responses.gaps()
     traced = gaps.filter(pl.col("kind") != "unknown")

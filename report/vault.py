@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..sources.skipping import VAULT_MARKER
+from ..sources.finding.skipping import VAULT_MARKER
 from ..store.errors import MemlensError, UsageError
 from ..store.hashing import digest
 from ..store.home import Home, write_atomically
-from ..store.settings import Settings
-from ..store.settings_file import load_settings, resolve_path, split_glob
+from ..store.settings.declared import Settings
+from ..store.settings.file import load_settings, resolve_path, split_glob
 from .vault_history import History
 
 _OPENING = re.compile(r"<!-- memlens:begin (?P<key>\S+) (?P<proof>\w+) -->")

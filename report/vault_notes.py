@@ -6,8 +6,9 @@ from typing import Any
 
 from ..analysis.knowledge.shapes import Evidence, shaped
 from ..query import Memory
-from ..store.items import items
-from ..store.journal import Journal
+from ..query.memory import reader_of
+from ..store.journal.database import Journal
+from ..store.journal.items import items
 from .knowledge import entity_pages
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>#|$~=%&^]|(?<=:)/(?=/))")
@@ -45,7 +46,7 @@ class Notes:
     """Each note has a key that never changes. Names hold no card text, since a name outlives a correction."""
 
     def __init__(self, memory: Memory) -> None:
-        journal, access, view = Journal(memory._reader.home), memory._reader.access, memory._reader.view()
+        journal, access, view = Journal(reader_of(memory).home), reader_of(memory).access, reader_of(memory).view()
         self._cards = shaped(journal, access, items(journal, access, "kind = 'card' and status = 'active'"))
         self._pages, self._topics = entity_pages(memory), memory.topics.list().to_dicts()
         self._conflicts = memory.findings.list("contradiction").head(_MAX_CONFLICTS).to_dicts()
@@ -138,9 +139,10 @@ class Notes:
                 for line in (f"- {_text(claim.text)}", *_evidence(claim.evidence, "    "))
             ],
         )
-        links = [("part of", page["parent"])] * bool(page["parent"]) + [("has part", part) for part in page["parts"]]
+        links = [("part of", page["parent"])] if page["parent"] else []
+        links += [("has part", part) for part in page["parts"]]
         links += [
-            (row["relation"].replace("_", " ") + " (incoming)" * (row["direction"] == "from"), row)
+            (row["relation"].replace("_", " ") + (" (incoming)" if row["direction"] == "from" else ""), row)
             for row in page["relations"]
         ]
         keys = [(how, f"entity:{other['entity_id']}") for how, other in links]

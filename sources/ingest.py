@@ -8,26 +8,26 @@ from typing import Any
 from ..store.errors import UsageError, require_choice
 from ..store.hashing import digest
 from ..store.home import Home
-from ..store.items import last_change
-from ..store.journal import Journal
+from ..store.journal.database import Journal
+from ..store.journal.items import last_change
 from ..store.progress import progress
-from ..store.settings import SKILLS_SUFFIX, Settings
+from ..store.settings.declared import SKILLS_SUFFIX, Settings
 from ..store.stages import Build, Metrics, Stage
 from ..store.tables import sources as tables
 from ..store.tables.knowledge import CURATED_STATE
-from ..store.warehouse import Database
-from .batches import PER_DOCUMENT
-from .copies import settle_copies
-from .curated import ingest_curated, ingested_change
-from .discovery import CorpusWalk, claim
-from .fingerprints import fingerprint
-from .line_dates import repositories_are_unchanged, update_line_dates
+from ..store.warehouse.database import Database
+from .finding.discovery import CorpusWalk, claim
+from .finding.fingerprints import fingerprint
+from .finding.vanishing import device_of, why_vanished
+from .history.line_dates import repositories_are_unchanged, update_line_dates
 from .reading import read_source
 from .records import Document, Source, Unchanged
-from .rows import Row, document_id, label
-from .vanishing import device_of, why_vanished
-from .withholding import Withheld
-from .writing import Writer
+from .writing.batches import PER_DOCUMENT
+from .writing.copies import settle_copies
+from .writing.curated import ingest_curated, ingested_change
+from .writing.rows import Row, document_id, label
+from .writing.withholding import Withheld
+from .writing.writer import Writer
 
 READER_VERSION = 6
 
@@ -202,6 +202,8 @@ INGEST = _IngestStage(
     "ingest",
     (tables.SOURCES, tables.CORPORA, *PER_DOCUMENT, *_FROM_GIT, CURATED_STATE),
     _update,
+    group="ingestion",
+    version=READER_VERSION,
     recipe=_recipe,
     watch=_content,
 )

@@ -1,12 +1,13 @@
 """Every reader, in the order in which they are asked about a file."""
 
-from . import markdown, plugins
+from . import plugins
 from .assistants import readers as assistants
 from .chats import readers as chats
 from .documents import readers as documents
 from .openclaw import database, transcript_files
+from .parsing import markdown
 from .records import Reader, Source
-from .stores import readers as stores
+from .tables import readers as stores
 
 READERS = (
     database.READER,

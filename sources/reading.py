@@ -8,7 +8,7 @@ from ..store.interrupts import raise_if_interrupt
 from .plugins import BROKEN
 from .readers import reader_for
 from .records import Document, Entry, Message, Source, StoredMemory, Unchanged
-from .rows import Row, label
+from .writing.rows import Row, label
 
 Take = Callable[[Source, Document | Unchanged], bool]
 """Consumes a document, and tells whether it held anything to index."""

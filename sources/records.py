@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from ..store.corpus_settings import Corpus
 from ..store.decoding import Decoded, UnreadableError, decode, decode_blocks, tidy
-from . import limits
-from .archives import ArchivePath
+from ..store.settings.corpus import Corpus
+from .finding import limits
+from .finding.archives import ArchivePath
 
 _HEAD_BYTES = 64 << 10
 
@@ -65,12 +65,8 @@ class Source:
         with self.open() as stream:
             try:
                 return tidy(next(decode_blocks(stream, self.corpus.encoding, _HEAD_BYTES), Decoded("", False)).text)
-            except UnreadableError as error:
-                if error.reason == "binary":
-                    return ""
-        # Enough to recognise it by, so that reading it can name the encoding as the cause.
-        with self.open() as stream:
-            return decode(stream.read(_HEAD_BYTES), "latin-1").text
+            except UnreadableError:
+                return ""
 
     def open(self) -> IO[bytes]:
         return self.location.open("rb")

@@ -7,16 +7,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+import chardet
+
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_LONG_HIGH_RUNS = re.compile(rb"[\x80-\xff]{3,}")
-_HIGH_BYTES = bytes(range(128, 256))
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -33,22 +26,22 @@ class Decoded(NamedTuple):
     is_damaged: bool
 
 
+def _detect(raw: bytes) -> str | None:
+    return chardet.detect(raw, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False)[
+        "encoding"
+    ]
+
+
 def wide_encoding(head: bytes) -> str | None:
-    """The encoding that a byte-order mark, or UTF-16's alternating zero bytes, give away."""
-    for mark, encoding in _BOMS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:4096:2], head[1:4096:2]
-    for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if len(zeros) > 1 and zeros.count(0) > 0.6 * len(zeros) and letters.count(0) < 0.05 * len(letters):
-            return encoding
-    return None
+    """Return the encoding of a file that is UTF-16 or UTF-32, or has a byte-order mark."""
+    encoding = _detect(head) or ""
+    return encoding if encoding.startswith(("utf-16", "utf-32", "utf-8-sig")) else None
 
 
 def decode(raw: bytes, fallback: str | None = None) -> Decoded:
     """Decode a text file, with Unix line ends and composed accents.
 
-    `fallback` is the encoding to use when the bytes are not Unicode. Raises UnreadableError.
+    `fallback` is the encoding to use when the bytes are not Unicode, in place of a guess. Raises UnreadableError.
     """
     encoding = wide_encoding(raw[:4096])
     if encoding is None:
@@ -116,27 +109,11 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _narrow_encoding(raw: bytes, fallback: str | None) -> str:
-    try:
-        raw.decode("utf-8")
-    except UnicodeDecodeError as error:
-        is_cut_short = error.reason == "unexpected end of data" and len(raw) - error.start > 1
-    else:
-        return "utf-8"
-    lenient = raw.decode("utf-8", "replace")
-    broken = lenient.count("\ufffd")
+def _narrow_encoding(raw: bytes, declared: str | None) -> str:
+    """UTF-8 with a few damaged bytes is still UTF-8, and chardet would take it for a legacy encoding."""
+    lenient = codecs.getincrementaldecoder("utf-8")("replace").decode(raw)
+    broken = lenient.count("\ufffd") - raw.count("\ufffd".encode())
     intact = len(lenient) - len(lenient.encode("ascii", "ignore")) - broken
-    if is_cut_short and broken == 1:
+    if intact >= 2 * broken and (intact or raw[-1:].isascii() or len(raw) - len(lenient) > 1):
         return "utf-8"
-    if fallback:
-        return fallback
-    if intact >= 2 * broken:
-        return "utf-8"
-    # Western text has accents here and there; other legacy encodings write whole words in high bytes.
-    high = len(raw) - len(raw.translate(None, _HIGH_BYTES))
-    if sum(map(len, _LONG_HIGH_RUNS.findall(raw))) < 0.3 * high:
-        return "cp1252"
-    raise UnreadableError(
-        "unknown_encoding",
-        "Not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set the corpus's `encoding`.",
-    )
+    return declared or _detect(raw[-200_000:] if raw[:200_000].isascii() else raw) or "cp1252"

@@ -17,7 +17,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from .errors import MemlensError, UsageError, storage_fault
-from .migrations import MIGRATIONS
+from .journal.migrations import MIGRATIONS
 
 FORMAT_VERSION = 1
 """Of snapshots, the index and backups. The journal's version is its number of migrations."""

@@ -3,7 +3,22 @@
 from dataclasses import dataclass
 from typing import Any
 
+
+class FreeText(str):
+    """The SQL type of a column that holds what somebody wrote or named. Expunging reaches every such column."""
+
+    is_json = False
+
+
+class FreeJson(FreeText):
+    is_json = True
+
+
+FREE_TEXT = FreeText("VARCHAR")
+FREE_TEXTS = FreeText("VARCHAR[]")
+FREE_JSON = FreeJson("VARCHAR")
 TEXT = "VARCHAR"
+"""For ids, codes and hashes."""
 TEXTS = "VARCHAR[]"
 INTEGER = "BIGINT"
 INTEGERS = "BIGINT[]"
@@ -47,6 +62,10 @@ class Table:
     @property
     def public_columns(self) -> list[Column]:
         return [column for column in self.columns if not column.is_internal]
+
+    @property
+    def free_text(self) -> dict[str, FreeText]:
+        return {column.name: column.type for column in self.columns if isinstance(column.type, FreeText)}
 
     @property
     def ddl(self) -> str:

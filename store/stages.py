@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import integrity
 from .hashing import digest
 from .home import Home
 from .schema import Table
-from .settings import Settings
-from .settings_file import load_settings
-from .warehouse import Database, Warehouse
+from .settings.declared import Settings
+from .settings.file import load_settings
+from .warehouse import integrity
+from .warehouse.database import Database, Warehouse
 
 Metrics = Mapping[str, Any]
 
@@ -58,10 +58,17 @@ class Stage:
     name: str
     tables: tuple[Table, ...]
     update: Callable[[Build], Metrics]
-    reads: tuple[Table, ...] = ()
-    """The tables that it is made from. A stage with none reads the outside world, and always runs."""
+    group: str
+    """Its group of assets in Dagster."""
+    kinds: tuple[str, ...] = ("duckdb",)
+    version: int = 1
+    """Raise it when the code gives other rows for the same input. The tables are then built afresh."""
+    reads: tuple[str, ...] = ()
+    """Every table that it reads, other than its own. A stage with none reads the outside world, and always runs."""
+    after: tuple[str, ...] = ()
+    """Assets that are no tables, and must come first."""
     recipe: Callable[[Build], object] = lambda build: None
-    """The settings and code version that shape every row. When it changes the tables are emptied first."""
+    """The settings that shape every row. When it changes the tables are emptied first."""
     watch: Callable[[Build], object] = lambda build: None
     """Other state that it depends on. When that changes it runs on the rows it has."""
 
@@ -80,7 +87,7 @@ class Stage:
             return {"is_unfinished": True}
         if self.reads and self.is_current(build) and not self.is_forced(build):
             return {"up_to_date": True, "seconds": round(time.perf_counter() - started, 3)}
-        warehouse, recipe = build.warehouse, digest(self.recipe(build))
+        warehouse, recipe = build.warehouse, digest(self.version, self.recipe(build))
         saved = revisions(warehouse).get(self.tables[0].name)
         build.failed.add(self.name)
         with warehouse.transaction():
@@ -112,7 +119,7 @@ class Stage:
 
     def _revision(self, build: Build) -> str:
         saved = revisions(build.warehouse)
-        return digest([saved.get(table.name) for table in self.reads], self.recipe(build), self.watch(build))
+        return digest([saved.get(name) for name in self.reads], self.version, self.recipe(build), self.watch(build))
 
 
 class Revision(NamedTuple):

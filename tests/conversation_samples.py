@@ -7,7 +7,7 @@ from helpers import START, jsonl
 
 from memlens.sources.readers import reader_for
 from memlens.sources.records import Message, Source
-from memlens.store.corpus_settings import Corpus
+from memlens.store.settings.corpus import Corpus
 
 EPOCH = int(START.timestamp())
 

@@ -19,18 +19,18 @@ import tomlkit
 import zstandard
 
 from memlens.analysis.usage.stage import TRACE_USAGE
+from memlens.operations.publication import publish
+from memlens.operations.stages import INDEX_STAGES
 from memlens.pipelines.instance import open_instance
 from memlens.pipelines.runner import run_job
 from memlens.quality.audits.stage import AUDIT
-from memlens.quality.publication import publish
-from memlens.quality.stages import INDEX_STAGES
 from memlens.query import Memory
 from memlens.sources.ingest import INGEST
-from memlens.store import snapshots
 from memlens.store.home import Home
-from memlens.store.index import open_version, vectors_of
-from memlens.store.settings_file import remember_corpora
+from memlens.store.settings.file import remember_corpora
 from memlens.store.stages import open_build
+from memlens.store.warehouse import snapshots
+from memlens.store.warehouse.index import open_version, vectors_of
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 EXAMPLE = Path(str(files("memlens.examples") / "openclaw"))

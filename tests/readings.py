@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from memlens.sources.readers import reader_for
 from memlens.sources.records import Source
-from memlens.store.corpus_settings import Corpus
 from memlens.store.decoding import UnreadableError
+from memlens.store.settings.corpus import Corpus
 
 
 class Reading:

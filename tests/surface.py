@@ -18,9 +18,9 @@ from memlens.assets.resources import HomeResource
 from memlens.cli.main import app
 from memlens.pipelines.assembly import build_definitions
 from memlens.query import Memory
-from memlens.query.server import build_server
+from memlens.serving.mcp_server import build_server
 from memlens.store import tables
-from memlens.store.settings import Settings
+from memlens.store.settings.declared import Settings
 
 SOURCE_MEMBERS = "name suffix size modified_at head text lines open nearby corpus timezone"
 PINNED = Path(__file__).with_name("surface.txt")

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memlens.query import MemlensError, UsageError
+from memlens.query.memory import reader_of
 from memlens.report.page import render_report
 from memlens.store.access import AUDIENCES
 from memlens.store.serialising import jsonable
@@ -29,6 +30,7 @@ def built(tmp_path_factory):
         (folder / "skill").mkdir(parents=True)
         lines = (f"Note {n} on {subject}, {name}.\n\n" for subject in SUBJECTS for n in range(4))
         (folder / f"2026-03-01-{name}.md").write_text("".join(lines) + "The same line stands everywhere.\n")
+        (folder / "USER.md").write_text(f"- Name: Zed {name.title()}\n- Token: ghp_{'a1B2c3D4e' * 4}\n")
         (folder / "skill/SKILL.md").write_text(f"---\nname: {name}\ndescription: Book {SUBJECTS[2]}.\n---\n")
         project.configure(corpora={name: {"path": str(folder), "agent": agent, "scope": scope}})
     for agent in AGENTS:
@@ -55,8 +57,63 @@ def test_only_the_owner_has_sql_and_it_keeps_to_the_agent(built):
     with pytest.raises(MemlensError, match="Only the owner"):
         built.memory(audience="shared").sql("select 1")
     assert built.memory(agent="books").sql("select distinct agent from messages").rows() == [("books",)]
+    query = (
+        "with own as (from chunks) select count(*) from own, range(1) where path != 'main.py' and text != 'snapshot.x'"
+    )
+    assert 0 < built.memory(agent="books").sql(query).item() < built.memory().sql(query).item()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "from snapshot.messages",
+        "from snapshot    .messages",
+        'from "snapshot"/* */."messages"',
+        "from query_table('snap' || 'shot.messages')",
+        "from histogram_values('snapshot.messages', agent)",
+        "select (select max(agent) from snapshot.messages)",
+        "summarize snapshot.messages",
+        "with stages as (from stages) from stages",
+    ],
+)
+def test_sql_cannot_reach_behind_an_agents_views(built, query):
+    assert len(built.memory().sql(query))
     with pytest.raises(UsageError, match="only the tables"):
-        built.memory(agent="books").sql("select * from snapshot.messages")
+        built.memory(agent="books").sql(query)
+
+
+def test_what_a_view_shows_does_not_depend_on_what_was_asked_before(built):
+    assert reader_of(built.memory(agent="books", audience="shared")).view().rows("from people where name = 'Ana'")
+
+
+def marks(reply):
+    return set(re.findall(r"zq(?:main|books)(?:private|shared|public)", str(jsonable(reply))))
+
+
+CALLS = {
+    "search": lambda memory: memory.search("zqmainprivate", k=100),
+    "get": lambda memory: memory.get("zqmainprivate:2026-03-01-zqmainprivate.md").text,
+    "hints": lambda memory: (
+        memory.hints(f"Note on {SUBJECTS[0]}, zqmainprivate, to be read again", "dm", compacted=True).resume
+        + memory.hints("What is zqmainprivate in Note 1 on salary?", "other").memories
+    ),
+    "status": lambda memory: memory.status(),
+    "points": lambda memory: memory.topics.points(),
+    "report": render_report,
+    "person": lambda memory: memory.people.about("Zed Zqmainprivate")["name"].lower(),
+    "findings": lambda memory: memory.findings.list(),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("narrower", [{"audience": "shared"}, {"agent": "books"}])
+def test_the_owner_sees_what_a_narrower_reader_does_not(built, name, narrower):
+    assert "zqmainprivate" in marks(CALLS[name](built.memory()))
+    if name in ("get", "person"):
+        with pytest.raises(UsageError):
+            CALLS[name](built.memory(**narrower))
+    else:
+        assert "zqmainprivate" not in marks(CALLS[name](built.memory(**narrower)))
 
 
 def test_an_unknown_agent_or_audience_is_an_error(built):
@@ -73,7 +130,7 @@ def memories(built):
 
 @settings(max_examples=15)
 @given(st.data())
-def test_no_call_returns_anything_outside_its_agent_and_audience(built, memories, data):
+def test_no_reply_or_error_names_anything_outside_its_agent_and_audience(built, memories, data):
     agent, audience = data.draw(st.sampled_from(list(memories)))
     memory = memories[agent, audience]
     chunk_id, corpus, path = data.draw(

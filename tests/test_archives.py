@@ -10,11 +10,12 @@ from helpers import AgentDatabase, Project, jsonl, session, user, zstd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memlens.sources import Source, UnreadableError, archives, limits
-from memlens.sources.discovery import CorpusWalk
-from memlens.sources.json_lines import records
-from memlens.store.corpus_settings import Corpus
-from memlens.store.settings_file import load_settings, remember_corpora
+from memlens.sources import Source, UnreadableError
+from memlens.sources.finding import archives, limits
+from memlens.sources.finding.discovery import CorpusWalk
+from memlens.sources.parsing.json_lines import records
+from memlens.store.settings.corpus import Corpus
+from memlens.store.settings.file import load_settings, remember_corpora
 
 OUTCOMES = "select path, status, reason from sources order by path"
 

@@ -14,9 +14,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from memlens.analysis.knowledge.stage import DERIVE_GRAPH
 from memlens.analysis.knowledge.strength import strength
 from memlens.query import ConflictError, MemlensError, Memory, UsageError
-from memlens.store import items
 from memlens.store.access import Access
-from memlens.store.journal import Journal, timestamp
+from memlens.store.journal import items
+from memlens.store.journal.database import Journal, timestamp
 
 
 @pytest.fixture(scope="module")

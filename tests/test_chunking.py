@@ -5,10 +5,10 @@ from helpers import START, user
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memlens.analysis.chunking import Chunker
+from memlens.analysis.chunking.stage import Chunker
 from memlens.models.encoder import Encoder
 from memlens.store.home import Home
-from memlens.store.settings import Settings
+from memlens.store.settings.declared import Settings
 
 NOTE = """\
 ---

@@ -8,8 +8,8 @@ import pytest
 from helpers import MEMLENS, user
 from tour import tour
 
-from memlens.quality.health import check_home
-from memlens.quality.stages import LATER_STAGES
+from memlens.operations.health import check_home
+from memlens.operations.stages import LATER_STAGES
 
 
 def test_a_first_run_then_search_get_and_sql(project, tmp_path):

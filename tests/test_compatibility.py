@@ -9,7 +9,7 @@ from helpers import Project
 from surface import PINNED, json_keys, surface
 from tour import tour
 
-from memlens.quality.stages import LATER_STAGES
+from memlens.operations.stages import LATER_STAGES
 
 VERSION_1 = Path(__file__).with_name("home_v1")
 

@@ -8,7 +8,6 @@ from conversation_samples import ANSWERED, ASKED, SAMPLES, email, mbox, messages
 from helpers import jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from readings import Reading
 
 from memlens.store.decoding import UnreadableError, tidy
 
@@ -34,10 +33,10 @@ def test_a_conversation_reads_the_same_however_it_was_saved(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_another_encoding_is_named_until_the_setting_gives_it(tmp_path, name):
+def test_another_encoding_is_detected_or_given(tmp_path, name):
     asked = "Кафе сегодня открыто?"
     saved = SAMPLES[name].replace(ASKED, asked).encode("cp1251")
-    assert Reading(tmp_path, name, saved).reason == "unknown_encoding"
+    assert [text for _, text in spoken(tmp_path, name, saved)] == [asked, ANSWERED]
     assert [text for _, text in spoken(tmp_path, name, saved, encoding="cp1251")] == [asked, ANSWERED]
 
 

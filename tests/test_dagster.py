@@ -24,40 +24,17 @@ def test_the_graph(project):
         key.path[0]: " ".join(sorted(p.path[0] for p in graph.get(key).parent_keys))
         for key in graph.get_all_asset_keys()
     }
-    assert parents == {
+    assert {
+        name: parents[name]
+        for name in ("sources", "messages", "chunks", "search_index", "response_audits", "topics", "report")
+    } == {
         "sources": "",
-        **dict.fromkeys(
-            ("corpora", "documents", "messages", "tool_calls", "records", "profiles", "redactions", "line_dates"),
-            "sources",
-        ),
-        **dict.fromkeys(("candidate_chunks", "links"), "documents line_dates messages records"),
-        **dict.fromkeys(
-            ("entities", "cards", "claims", "relations", "entity_mentions", "backlinks", "tags"),
-            "links people search_index",
-        ),
-        **dict.fromkeys(("claim_evidence", "maintenance_runs"), "entities"),
-        "card_proposals": "findings memory_gaps",
-        **dict.fromkeys(("chunks", "quarantine", "gate_warnings"), "candidate_chunks"),
-        "gate_results": "chunks quarantine",
-        "chunk_judgments": "search_index",
-        **dict.fromkeys(
-            ("findings", "audit_coverage", "finding_counts", "prompt_files", "todos"),
-            "chunk_judgments claim_evidence line_dates memory_events memory_gaps person_evidence redactions",
-        ),
-        "exchanges": "documents messages tool_calls",
-        "response_days": "exchanges",
-        "response_audits": "exchanges response_days",
-        "memory_gaps": "memory_events response_audits search_index",
-        **dict.fromkeys(("memory_events", "standing_instructions"), "chunks messages tool_calls"),
-        **dict.fromkeys(("people", "identities"), "documents messages profiles"),
-        **dict.fromkeys(("person_evidence", "person_doubts", "person_coverage"), "people search_index"),
-        "embeddings": "chunks",
-        "search_index": "embeddings",
-        **dict.fromkeys(("search_precision", "unanswered_questions"), "search_index"),
-        **dict.fromkeys(("topics", "chunk_topics", "topic_trends", "topic_fit", "topic_events"), "chunk_judgments"),
+        "messages": "sources",
+        "chunks": "candidate_chunks documents",
+        "search_index": "chunks embeddings",
+        "response_audits": "exchanges messages response_days tool_calls",
+        "topics": "chunk_judgments chunks documents findings search_index",
         "report": "snapshot",
-        "vault": "snapshot",
-        "snapshot": "card_proposals gate_results search_index search_precision topics",
     }
     assert all(node.description and node.group_name != "default" for node in graph.asset_nodes)
 

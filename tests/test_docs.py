@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from memlens.cli.main import app
-from memlens.quality.rules import RULES
+from memlens.quality.gate.rules import RULES
 from memlens.store.tables.audits import FINDING_KINDS
 
 ROOT = Path(__file__).parent.parent

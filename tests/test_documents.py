@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from readings import Reading, damaged, pdf
 
-from memlens.analysis.note_blocks import code_blocks, note_blocks
+from memlens.analysis.chunking.note_blocks import code_blocks, note_blocks
 from memlens.quality.audits.stage import AUDIT
-from memlens.quality.patching import propose_patch
+from memlens.quality.review.patching import propose_patch
+from memlens.query.memory import reader_of
 from memlens.store.errors import UsageError
 
 PERSON = """\
@@ -200,7 +201,7 @@ def test_every_format_is_found_cited_and_audited_but_only_text_is_patched(projec
     assert project.column("select distinct path from findings where kind = 'broken_link'") == ["people/Mira Holt.md"]
     copies = project.column(f"select 'notes:' || path || ':' || start_line from chunks where text = '{repeated}'")
     removal = {"finding_id": "f", "agent": "main", "action": "remove", "rule": "reviewed", "citations": copies}
-    patch = memory._reader.read(lambda view: propose_patch(view, [removal]))
+    patch = reader_of(memory).read(lambda view: propose_patch(view, [removal]))
     assert [line for line in patch.diff.split(b"\n") if line.startswith(b"+++")] == [
         b"+++ b/.memlens-archive/a.txt.txt",
         b"+++ b/a.txt",

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import random
 import resource
 import signal
 import subprocess
@@ -20,7 +19,7 @@ from mcp import Client, StdioServerParameters
 from memlens.pipelines.instance import COMMAND_LINE, open_instance
 from memlens.query import MemlensError
 from memlens.sources import reading
-from memlens.store import integrity
+from memlens.store.warehouse import integrity
 
 
 def crates(count, what="bolts"):
@@ -70,11 +69,14 @@ def started_run(project, **options):
 
 
 def test_killed_runs_leave_the_snapshot_serving_and_end_as_a_clean_build(copy, tmp_path):
-    chance = random.Random(0)
-    for number in range(3):
+    for number, written in enumerate(
+        ("warehouse.duckdb*", "index/vectors_*/_versions/*", "index/chunks_*/_versions/*")
+    ):
         copy.write("b.md", crates(40, f"rope of length {number}"))
+        before = set(copy.home.root.glob(written))
         process = started_run(copy)
-        time.sleep(chance.uniform(0, 5))
+        while number and process.poll() is None and set(copy.home.root.glob(written)) <= before:
+            time.sleep(0.01)
         process.kill()
         process.wait()
         assert serves(copy)

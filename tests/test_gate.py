@@ -10,7 +10,7 @@ import pytest
 from memlens.assets.resources import HomeResource
 from memlens.pipelines.assembly import build_definitions
 from memlens.pipelines.instance import open_instance
-from memlens.quality import rules, suite
+from memlens.quality.gate import rules, suite
 from memlens.store.errors import MemlensError
 from memlens.store.stages import open_build
 

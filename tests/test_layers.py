@@ -13,12 +13,17 @@ LAYERS = [
     "models",
     "analysis",
     "quality",
+    "curation",
+    "operations",
     "query",
     "report",
     "assets",
     "pipelines",
+    "serving",
     "cli",
 ]
+# A purge redraws the vault, which is drawn through `Memory`.
+ALLOWED = {("forgetting.py", "report")}
 
 
 def imports(path):
@@ -35,9 +40,8 @@ def imports(path):
 def test_a_folder_imports_only_from_those_above_it(layer):
     forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "memlens", "torch"}
     forbidden |= set() if layer in ("assets", "pipelines") else {"dagster"}
-    assert not [
-        (path.name, name) for path in (ROOT / layer).rglob("*.py") for name in imports(path) if name in forbidden
-    ]
+    found = {(path.name, name) for path in (ROOT / layer).rglob("*.py") for name in imports(path) if name in forbidden}
+    assert found <= ALLOWED
 
 
 def loaded_after(statement, *modules):

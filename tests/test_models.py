@@ -13,7 +13,7 @@ from scipy.special import erf, softmax
 from memlens.models.encoder import Encoder
 from memlens.store.errors import UsageError
 from memlens.store.home import Home
-from memlens.store.settings import Embedding, Settings
+from memlens.store.settings.declared import Embedding, Settings
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -88,7 +88,7 @@ def test_a_folder_that_is_no_model_says_what_it_lacks(tmp_path):
 
 def test_offline_a_cached_model_works_and_another_says_what_to_do():
     encoder_for(MINILM)
-    script = "import sys; from memlens.models.preparation import prepare; prepare(sys.argv[1])"
+    script = "import sys; from memlens.models.onnx.preparation import prepare; prepare(sys.argv[1])"
 
     def offline(name):
         environment = os.environ | {"HF_HUB_OFFLINE": "1"}

@@ -4,9 +4,9 @@ import shutil
 import duckdb
 import pytest
 
-from memlens.analysis import note_blocks
-from memlens.store import snapshots
-from memlens.store.journal import Journal, timestamp
+from memlens.analysis.chunking import note_blocks
+from memlens.store.journal.database import Journal, timestamp
+from memlens.store.warehouse import snapshots
 
 NOTE = "- The code is 4417.\n- The van is blue.\n- \ufffd\ufffd\ufffd ok\n- The roof leaks.\n"
 

@@ -10,9 +10,9 @@ from contextlib import closing
 import pytest
 from helpers import Project, overwrite
 
-from memlens.quality.health import check_home
+from memlens.operations.backups import back_up, restore
+from memlens.operations.health import check_home
 from memlens.query import MemlensError, Memory, UsageError
-from memlens.store.backups import back_up, restore
 from memlens.store.home import Home
 
 

@@ -10,11 +10,12 @@ from memlens.analysis.knowledge.stage import DERIVE_GRAPH
 from memlens.analysis.people.senders import FIND_PEOPLE
 from memlens.analysis.people.stage import PRIME_PEOPLE
 from memlens.analysis.view import View
-from memlens.quality.gate import gate_problems
-from memlens.store import snapshots
-from memlens.store.journal import Journal
-from memlens.store.packs import ACCEPTED_BLOCKS
+from memlens.quality.gate.stage import gate_problems
+from memlens.query.memory import reader_of
+from memlens.store.journal.database import Journal
 from memlens.store.stages import open_build
+from memlens.store.warehouse import snapshots
+from memlens.store.warehouse.packs import ACCEPTED_BLOCKS
 
 BOAT = "# Boat\n\n- The boat is named Petrel.\n- The mooring costs 90 a month.\n- The spare key is in the shed.\n"
 LONG = "The hull was surveyed in spring, and " + "the surveyor found nothing worth a remark, " * 8 + "so it passed."
@@ -122,7 +123,7 @@ def test_the_id_of_a_packed_block_still_names_its_line(boat):
     memory = boat.memory()
     assert memory.get(block).text == "- The mooring costs 90 a month."
     memory.feedback("mooring", block, "good")
-    view = memory._reader.view()
+    view = reader_of(memory).view()
     assert cited_block_ids(view, ["a.md:4", "notes:a.md:4-4", block]) == [block]
     without = View.of_snapshot(boat.home, view.settings, view.access, snapshots.current(boat.home), [block])
     assert without.frame("select start_line from chunks order by 1")["start_line"].to_list() == [3, 5]

@@ -14,7 +14,7 @@ from memlens.models.judges.voices import Setting
 from memlens.quality.audits.judging import JUDGE_CHUNKS
 from memlens.quality.audits.stage import AUDIT
 from memlens.query import ConflictError, MemlensError, UsageError
-from memlens.store.senders import identity_id
+from memlens.store.journal.senders import identity_id
 
 STAGES = (FIND_PEOPLE, PRIME_PEOPLE)
 BLURB = "Ana Ruiz is the finance director at Halden."

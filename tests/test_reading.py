@@ -17,15 +17,17 @@ from typer.testing import CliRunner
 
 from memlens.cli.main import app
 from memlens.pipelines.runner import RunResult
-from memlens.sources import Source, UnreadableError, json_items, limits, load_json, parse_time, plugins, writing
-from memlens.sources.discovery import CorpusWalk
-from memlens.sources.json_lines import records
+from memlens.sources import Source, UnreadableError, json_items, load_json, parse_time, plugins
+from memlens.sources.finding import limits
+from memlens.sources.finding.discovery import CorpusWalk
 from memlens.sources.openclaw import transcript_files
-from memlens.sources.redaction import redact, redact_column
-from memlens.sources.times import settle_date_order
-from memlens.store.corpus_settings import Corpus
+from memlens.sources.parsing.json_lines import records
+from memlens.sources.parsing.times import settle_date_order
+from memlens.sources.writing import writer as writing
+from memlens.store.cleaning.redaction import redact, redact_column
 from memlens.store.decoding import decode_blocks
-from memlens.store.settings_file import forget_corpus, load_settings, remember_corpora
+from memlens.store.settings.corpus import Corpus
+from memlens.store.settings.file import forget_corpus, load_settings, remember_corpora
 
 GROUP = "agent:main:telegram:group:-1"
 
@@ -94,7 +96,7 @@ def test_json_in_any_state_is_read_or_refused(noise, start, end):
         whole = load_json(source)
         items = [item for _, item in json_items(source)]
     except UnreadableError as error:
-        assert error.reason in ("bad_json", "binary", "unknown_encoding")
+        assert error.reason in ("bad_json", "binary")
     else:
         assert len(items) == (len(whole) if isinstance(whole, list) else 0)
 

@@ -3,14 +3,14 @@ import time
 import pytest
 from judge_servers import chat_reply
 
-from memlens.models.endpoint import UnavailableError, read_key
 from memlens.models.judges.interface import Case, graded
 from memlens.models.judges.panel import Panel
 from memlens.models.judges.questions import LIFETIME, NOISE
 from memlens.models.judges.remote import REMOTE_JUDGES
+from memlens.models.remote.endpoint import UnavailableError, read_key
 from memlens.store.errors import UsageError
-from memlens.store.settings import Endpoint, RemoteJudge
-from memlens.store.settings_file import load_settings
+from memlens.store.settings.declared import Endpoint, RemoteJudge
+from memlens.store.settings.file import load_settings
 
 TONE = graded("tone", "How angry is it?", "calm", "cross", "furious")
 

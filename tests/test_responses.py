@@ -21,7 +21,7 @@ from memlens.quality.audits.stage import AUDIT
 from memlens.query import MemlensError, UsageError
 from memlens.report.page import render_report
 from memlens.sources.ingest import INGEST
-from memlens.store.journal import Journal
+from memlens.store.journal.database import Journal
 from memlens.store.stages import open_build
 
 STAGES = (FIND_EXCHANGES, JUDGE_RESPONSES, TRACE_USAGE, TRACE_GAPS)

@@ -6,7 +6,7 @@ import pytest
 from helpers import assistant, user
 from secret_samples import invent
 
-from memlens.sources.redaction import redact, redact_column
+from memlens.store.cleaning.redaction import redact, redact_column
 
 
 @pytest.mark.parametrize("seed", range(25))

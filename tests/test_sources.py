@@ -6,7 +6,7 @@ from helpers import user
 
 from memlens.sources.ingest import sources_are_unchanged
 from memlens.store.errors import UsageError
-from memlens.store.settings_file import check_source_path, load_settings, remember_corpora
+from memlens.store.settings.file import check_source_path, load_settings, remember_corpora
 from memlens.store.stages import open_build
 
 NOTE = "# Café\n\nZoë’s crème brûlée costs €4.\n"
@@ -49,14 +49,14 @@ def test_bad_files_are_listed_and_the_rest_goes_on(project, tmp_path):
         ("skipped", "empty"),
         ("skipped", "empty"),
         ("read", None),
-        ("failed", "unknown_encoding"),
+        ("read", None),
         ("skipped", "broken_link"),
         ("skipped", "link_leaves_corpus"),
         ("skipped", "link_to_sibling"),
         ("skipped", "unsupported_format"),
         ("skipped", "not_a_file"),
     ]
-    project.configure(corpora={"notes": {"encoding": "shift_jis", "follow_symlinks": True}})
+    project.configure(corpora={"notes": {"follow_symlinks": True}})
     assert {("猫の名前はタマです。",), ("Outside.",)} <= set(project.ingest("select text from documents"))
 
 

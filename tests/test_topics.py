@@ -9,10 +9,10 @@ from judge_servers import ModelServer, chat_reply
 from memlens.analysis.topics import stage
 from memlens.analysis.topics.identity import assign_ids, given_names
 from memlens.analysis.topics.model import fit
-from memlens.quality.stages import LATER_STAGES
+from memlens.operations.stages import LATER_STAGES
 from memlens.query import UsageError
-from memlens.store.journal import Journal
-from memlens.store.settings import Topics
+from memlens.store.journal.database import Journal
+from memlens.store.settings.declared import Topics
 
 SUBJECTS = {
     "garden": (

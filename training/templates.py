@@ -11,7 +11,7 @@ from pathlib import Path
 
 from memlens.quality.audits.notes import plain
 from memlens.quality.audits.templates import line_hash
-from memlens.sources.markdown import front_matter
+from memlens.sources.parsing.markdown import front_matter
 
 # The other templates are instructions that work as they stand. These are forms.
 FORMS = ("USER.md", "IDENTITY.md", "TOOLS.md")

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from ...store.access import Access
-from ...store.items import items
-from ...store.journal import Journal
+from ...store.journal.database import Journal
+from ...store.journal.items import items
 from ...store.tables.knowledge import CARDS, CLAIMS, ENTITIES, RELATIONS
 from ..people.directory import Directory, visible_people
 from ..view import View

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from ...store.access import AUDIENCES, Access
 from ...store.errors import UsageError, unknown_choice
-from ...store.items import Item, items, linked, name_key
-from ...store.journal import Journal
+from ...store.journal.database import Journal
+from ...store.journal.items import Item, items, linked, name_key
 from ..people.directory import Directory, Person
 
 People = Callable[[], Directory | None]

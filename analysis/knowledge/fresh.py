@@ -7,23 +7,23 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from ...models.encoder import Encoder
-from ...sources.curated import changed_documents, ingested_change
+from ...sources.writing.curated import changed_documents, ingested_change
 from ...store.access import Access
-from ...store.journal import Journal
-from ...store.settings import Settings
+from ...store.journal.database import Journal
+from ...store.settings.declared import Settings
 from ...store.tables.chunks import CHUNKS
 from ...store.tables.sources import DOCUMENTS
-from ...store.warehouse import Database
+from ...store.warehouse.database import Database
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..chunking import Chunker
+    from ..chunking.stage import Chunker
 
 
 @lru_cache(maxsize=4)
 def _chunker(encoder: Encoder, max_tokens: int, zone: str) -> "Chunker":
-    from ..chunking import Chunker
+    from ..chunking.stage import Chunker
 
     return Chunker(encoder, max_tokens, ZoneInfo(zone))
 

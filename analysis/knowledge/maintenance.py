@@ -10,12 +10,12 @@ from ...models.judges.panel import Panel
 from ...models.judges.questions import SUPPORT
 from ...models.judges.statements import fact_terms
 from ...store.access import Access, narrowest
-from ...store.items import TRASH_DAYS, Item, items
-from ...store.journal import Journal, insert, timestamp
-from ...store.packs import ACCEPTED_BLOCKS
-from ...store.settings import CURATED
+from ...store.journal.database import Journal, insert, timestamp
+from ...store.journal.items import TRASH_DAYS, Item, items
+from ...store.settings.declared import CURATED
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.knowledge import CLAIM_EVIDENCE, ENTITIES, MAINTENANCE_RUNS
+from ...store.tables.knowledge import CLAIM_EVIDENCE, MAINTENANCE_RUNS
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..search.hits import citation_of
 
 Row = dict[str, Any]
@@ -126,7 +126,8 @@ MAINTAIN = Stage(
     "maintain",
     (CLAIM_EVIDENCE, MAINTENANCE_RUNS),
     _update,
-    reads=(ENTITIES,),
+    group="knowledge",
+    reads=("chunks", "packed_blocks", "entities", "cards", "claims"),
     is_forced=lambda build: build.job == MAINTENANCE_JOB,
     before_pruning=lambda build: build.warehouse.execute(
         "delete from claim_evidence where claim_id not in (select claim_id from claims)"

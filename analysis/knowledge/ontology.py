@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from pydantic import Field, ValidationError
 
-from ...store.corpus_settings import Section
 from ...store.decoding import UnreadableError, decode
 from ...store.errors import UsageError, require_choice, unknown_choice
 from ...store.home import Home
+from ...store.settings.corpus import Section
 
 _BUILT_IN = """
 types.person.synonyms = ["human", "user", "contact"]

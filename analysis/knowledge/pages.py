@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from ...store.access import Access, literals
-from ...store.items import Item, changes, linked
-from ...store.journal import Journal
-from ...store.settings import CURATED
+from ...store.journal.database import Journal
+from ...store.journal.items import Item, changes, linked
+from ...store.settings.declared import CURATED
 from ..people.directory import Directory
 from ..search.hits import Hits, citation_of
 from ..view import View

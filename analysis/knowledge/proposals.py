@@ -10,13 +10,11 @@ from ...models.sameness import wording
 from ...models.words import sentences
 from ...store.access import literal, literals, narrowest
 from ...store.hashing import digest
-from ...store.journal import Journal
-from ...store.packs import CHUNKS_AND_BLOCKS
-from ...store.settings import CURATED
+from ...store.journal.database import Journal
+from ...store.settings.declared import CURATED
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import FINDINGS
 from ...store.tables.knowledge import CARD_PROPOSALS
-from ...store.tables.responses import MEMORY_GAPS
+from ...store.warehouse.packs import CHUNKS_AND_BLOCKS
 from ..people.directory import Directory
 from ..people.senders import message_senders
 from ..people.statements import states_something_lasting
@@ -93,7 +91,7 @@ def _is_saved(index: Any, proposal: Row) -> bool:
 
 
 def _update(build: Build) -> Metrics:
-    from ...store.index import open_version
+    from ...store.warehouse.index import open_version
 
     warehouse, journal = build.warehouse, Journal(build.home)
     index = open_version(build.home, *warehouse.rows("select table_name, version from search_index")[0])
@@ -124,11 +122,24 @@ def _update(build: Build) -> Metrics:
     return dict(warehouse.rows("select origin, count(*) from card_proposals group by 1"))
 
 
+_READS = (
+    "documents",
+    "messages",
+    "chunks",
+    "packed_blocks",
+    "search_index",
+    "chunk_judgments",
+    "response_audits",
+    "memory_gaps",
+    "identities",
+    "findings",
+)
 PROPOSE_CARDS = Stage(
     "propose_cards",
     (CARD_PROPOSALS,),
     _update,
-    reads=(FINDINGS, MEMORY_GAPS),
-    recipe=lambda build: 2,
+    group="knowledge",
+    reads=_READS,
+    version=2,
     watch=lambda build: Journal(build.home).mark("proposal_decisions"),
 )

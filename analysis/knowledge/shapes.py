@@ -7,8 +7,8 @@ from datetime import date, datetime
 from typing import Any
 
 from ...store.access import Access
-from ...store.items import Item, Receipt
-from ...store.journal import Journal
+from ...store.journal.database import Journal
+from ...store.journal.items import Item, Receipt
 from .strength import strength, uses
 
 

@@ -1,13 +1,11 @@
 """The stage that copies the curated layer and derives mentions, backlinks and tags."""
 
 from ...store.access import Access
-from ...store.items import last_change
-from ...store.journal import Journal, timestamp
-from ...store.packs import ACCEPTED_BLOCKS
+from ...store.journal.database import Journal, timestamp
+from ...store.journal.items import last_change
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.chunks import LINKS, SEARCH_INDEX
 from ...store.tables.knowledge import BACKLINKS, ENTITY_MENTIONS, TAGS
-from ...store.tables.people import PEOPLE
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..people.directory import Directory
 from .copies import COPIED, frames
 from .mentions import mentions
@@ -87,7 +85,8 @@ DERIVE_GRAPH = Stage(
     "graph",
     (*COPIED, ENTITY_MENTIONS, BACKLINKS, TAGS),
     _update,
-    reads=(SEARCH_INDEX, LINKS, PEOPLE),
+    group="knowledge",
+    reads=("documents", "records", "links", "chunks", "packed_blocks", "search_index", "people", "identities"),
     # Strength decays by the day.
     watch=lambda build: (last_change(Journal(build.home)), timestamp()[:10]),
     before_pruning=_follow_journal,

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 from ...store.errors import MemlensError
 from ...store.home import Home
-from ...store.items import Item
-from ...store.journal import Journal, timestamp
+from ...store.journal.database import Journal, timestamp
+from ...store.journal.items import Item
 
 HALF_LIFE_DAYS = {"fact": 600, "preference": 600, "procedure": 600, "decision": 180, "event": 180, "task": 60}
 Use = tuple[int, datetime | None]

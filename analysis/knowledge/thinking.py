@@ -14,7 +14,7 @@ from ...models.judges.questions import RELATION
 from ...models.judges.statements import fact_terms
 from ...models.words import sentences
 from ...store.errors import MemlensError, UsageError
-from ...store.items import name_key
+from ...store.journal.items import name_key
 from ..search import engine
 from ..search.filters import build_filters
 from ..search.hits import Hit, Hits, plain_hit
@@ -72,7 +72,10 @@ def challenge(view: View, statement: str, k: int) -> Hits:
             hit = replace(plain_hit(candidate, False), text=sentence, score=chances["contradiction"])
             scored.append((math.log(hit.score + 0.01) + 0.5 * prior, hit))
     hits = [hit for _, hit in sorted(scored, key=lambda one: -one[0])[:k]]
-    return Hits(hits, ["Nothing in memory is likely to contradict it."] * all(hit.score < 0.3 for hit in hits))
+    hits.sort(key=lambda hit: -hit.score)
+    if all(hit.score < 0.3 for hit in hits):
+        return Hits(hits, ["Nothing in memory is likely to contradict it."])
+    return Hits(hits)
 
 
 def _path(knowledge: dict[str, pl.DataFrame], first: str, second: str) -> list[dict[str, str]]:

@@ -10,8 +10,8 @@ import polars as pl
 
 from ...store.access import Access
 from ...store.errors import UsageError, unknown_choice
-from ...store.journal import Journal
-from ...store.senders import erased_identities
+from ...store.journal.database import Journal
+from ...store.journal.senders import erased_identities
 from ...store.tables.people import IDENTITIES, PEOPLE
 from ..view import Queries, View
 from .records import comparable
@@ -30,7 +30,7 @@ class Person:
 
     @cached_property
     def member_ids(self) -> list[str]:
-        """Its own id, then those of the people merged into it."""
+        """Return the person's id, followed by the ids merged into it."""
         return list(dict.fromkeys([self.person_id, *(row["identity_id"] for row in self.identities)]))
 
     @cached_property

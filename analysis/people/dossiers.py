@@ -8,7 +8,7 @@ from typing import Any
 
 from ...store.access import Access
 from ...store.errors import ConflictError
-from ...store.journal import Journal, insert, timestamp
+from ...store.journal.database import Journal, insert, timestamp
 from .directory import Person
 
 

@@ -3,7 +3,7 @@
 import json
 
 from ...store.hashing import digest
-from ...store.journal import Journal, insert, timestamp
+from ...store.journal.database import Journal, insert, timestamp
 from ..view import View
 from .directory import visible_people
 from .dossiers import dossier_of

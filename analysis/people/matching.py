@@ -42,7 +42,8 @@ def merge_proposals(directory: Directory) -> list[dict[str, Any]]:
         clues += [
             (0.9, f"Both have the sender id {row['speaker_id']}.") for row in person.identities if row["speaker_id"]
         ]
-        clues += [(0.6, "Both own the agent.")] * person.row()["is_owner"]
+        if person.row()["is_owner"]:
+            clues.append((0.6, "Both own the agent."))
         for clue in clues:
             sharing[clue][person.person_id] = person
     found: dict[str, dict[str, Any]] = {}

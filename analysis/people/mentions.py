@@ -13,7 +13,7 @@ from ...models.judges.voices import Setting
 from ...models.words import STOP_WORDS
 from ...store.access import literal, literals
 from ...store.hashing import digest
-from ...store.packs import ACCEPTED_BLOCKS
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..view import Queries
 from .directory import Directory, Person
 from .senders import message_senders

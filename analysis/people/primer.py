@@ -19,8 +19,8 @@ from ...models.judges.persons import ABOUT_AN_EXCERPT, excerpt_case, promise
 from ...models.judges.ties import COLLEAGUES, KIN
 from ...models.judges.voices import Setting
 from ...store.access import literals
-from ...store.packs import ACCEPTED_BLOCKS
 from ...store.tables.people import QUESTIONS
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..search.hits import citation_of
 from ..view import View
 from .mentions import Subject
@@ -86,7 +86,7 @@ def _question_vectors(encoder: Encoder, agent_name: str) -> dict[str, np.ndarray
 
 def _retrieve(view: View, subjects: Sequence[Subject], questions: Sequence[str]) -> list[pl.DataFrame]:
     """For each subject, the chunks that are among the best for any question. The vectors are the stored ones."""
-    from ...store.index import load_vectors
+    from ...store.warehouse.index import load_vectors
 
     crowded = [subject.chunks["served_as"] for subject in subjects if len(subject.chunks) > CANDIDATES]
     if not crowded:

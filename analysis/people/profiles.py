@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from ...models.judges.panel import Panel
-from ...store.journal import Journal
+from ...store.journal.database import Journal
 from ...store.tables.people import PERSON_EVIDENCE, QUESTIONS
 from ..view import View
 from .directory import Directory, Person

@@ -8,8 +8,8 @@ from typing import Any
 
 from ...models.words import DATED
 from ...store.hashing import digest
-from ...store.packs import ACCEPTED_BLOCKS
-from ...store.settings import CURATED
+from ...store.settings.declared import CURATED
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..view import Queries
 from .in_notes import Entry, Fact, entries_in
 

@@ -5,12 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from ...store.journal import Journal
-from ...store.senders import SENDER_COLUMNS, erased_identities, identity_id
+from ...store.journal.database import Journal
+from ...store.journal.senders import SENDER_COLUMNS, erased_identities, identity_id
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.chunks import CHUNKS
 from ...store.tables.people import IDENTITIES, PEOPLE, PERSON_RECORDS
-from ...store.tables.sources import DOCUMENTS, MESSAGES, PROFILES
 from ..view import Queries
 from .directory import Directory
 from .records import people_in_notes
@@ -85,8 +83,9 @@ FIND_PEOPLE = Stage(
     "people",
     (PEOPLE, IDENTITIES, PERSON_RECORDS),
     _update,
-    reads=(DOCUMENTS, MESSAGES, PROFILES, CHUNKS),
-    recipe=lambda build: 2,
+    group="people",
+    reads=("documents", "messages", "profiles", "chunks", "packed_blocks"),
+    version=2,
     watch=lambda build: Journal(build.home).mark("person_events"),
     # It needs no model, and a person must not outlive their messages.
     before_pruning=lambda build: build.warehouse.count(PEOPLE) and _update(build),

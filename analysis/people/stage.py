@@ -7,13 +7,12 @@ from ...models.judges.panel import Panel
 from ...models.judges.persons import ABOUT_AN_EXCERPT
 from ...store.access import Access
 from ...store.errors import require_choice
-from ...store.journal import Journal
-from ...store.packs import ACCEPTED_BLOCKS
+from ...store.journal.database import Journal
 from ...store.progress import progress
-from ...store.settings import CURATED
+from ...store.settings.declared import CURATED
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.chunks import SEARCH_INDEX
-from ...store.tables.people import PEOPLE, PERSON_COVERAGE, PERSON_DOUBTS, PERSON_EVIDENCE
+from ...store.tables.people import PERSON_COVERAGE, PERSON_DOUBTS, PERSON_EVIDENCE
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..view import View
 from .directory import Directory
 from .mentions import subjects
@@ -107,7 +106,18 @@ PRIME_PEOPLE = Stage(
     "prime_people",
     _TABLES,
     _update,
-    reads=(PEOPLE, SEARCH_INDEX),
+    group="people",
+    kinds=("duckdb", "onnx"),
+    reads=(
+        "documents",
+        "messages",
+        "chunks",
+        "packed_blocks",
+        "search_index",
+        "people",
+        "identities",
+        "person_records",
+    ),
     recipe=lambda build: (1, people_panel(build).version(ABOUT_AN_EXCERPT), build.settings.people.corpora),
     before_pruning=_forget_lost_evidence,
 )

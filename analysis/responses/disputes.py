@@ -80,7 +80,7 @@ class Dispute:
             refused & distinctive
         )
         if len(suspect) > _MOST_SUSPECTS:  # A long report names so much that any note would seem to be its source.
-            suspect = refused & distinctive
+            suspect = distinctive & refused
         fact = " ".join(part[0].upper() + part[1:] for part in kept)[:_MAX_FACT_CHARACTERS]
         is_plain = len(answer.split()) <= _LONGEST_PLAIN_ANSWER_WORDS
         return cls(gist(request), fact, subject, assertions, suspect, echo, is_plain)

@@ -15,8 +15,7 @@ import polars as pl
 from ...store.hashing import digest
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.responses import EXCHANGED_DOCUMENTS, EXCHANGES
-from ...store.tables.sources import DOCUMENTS, MESSAGES, TOOL_CALLS
-from ..chunking import DOCUMENT_REVISIONS, batches_of
+from ..chunking.stage import DOCUMENT_REVISIONS, batches_of
 from ..view import Queries
 
 Row = Mapping[str, Any]
@@ -236,7 +235,8 @@ FIND_EXCHANGES = Stage(
     "exchanges",
     (EXCHANGES, EXCHANGED_DOCUMENTS),
     _update,
-    reads=(DOCUMENTS, MESSAGES, TOOL_CALLS),
+    group="responses",
+    reads=("documents", "messages", "tool_calls", "records", "blamed_documents"),
     recipe=lambda build: (2, build.settings.timezone, build.settings.responses.settle_minutes),
     watch=lambda build: build.warehouse.value("select count(*) from exchanges where settles_at > now()"),
     before_pruning=_follow_sources,

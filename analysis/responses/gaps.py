@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...store.errors import MemlensError
-from ...store.packs import ACCEPTED_BLOCKS
 from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.chunks import SEARCH_INDEX
-from ...store.tables.responses import MEMORY_GAPS, RESPONSE_AUDITS
-from ...store.tables.usage import MEMORY_EVENTS
+from ...store.tables.responses import MEMORY_GAPS
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..search.hits import citation_of
 from .disputes import Dispute
 from .exchanges import Exchange, conversations, text_of
@@ -127,7 +125,18 @@ TRACE_GAPS = Stage(
     "trace_gaps",
     (MEMORY_GAPS,),
     _update,
-    reads=(RESPONSE_AUDITS, SEARCH_INDEX, MEMORY_EVENTS),
-    recipe=lambda build: 3,
+    group="responses",
+    kinds=("duckdb", "lancedb"),
+    reads=(
+        "messages",
+        "tool_calls",
+        "chunks",
+        "packed_blocks",
+        "search_index",
+        "exchanges",
+        "response_audits",
+        "memory_events",
+    ),
+    version=3,
     before_pruning=_retire,
 )

@@ -10,11 +10,11 @@ from ...models.judges.statements import fact_terms
 from ...models.reranker import Reranker
 from ...sources.tools.memory_files import fingerprints
 from ...store.access import Access, literal, literals
-from ...store.journal import Journal
-from ...store.packs import ACCEPTED_BLOCKS
-from ...store.settings import Search
-from ...store.sightings import TEXT_KEY, sightings
+from ...store.journal.database import Journal
+from ...store.journal.sightings import TEXT_KEY, sightings
+from ...store.settings.declared import Search
 from ...store.stages import Build
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..search import candidates
 from ..search.filters import Filters
 from ..view import View

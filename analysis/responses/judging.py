@@ -14,10 +14,10 @@ from ...models.judges.response_questions import ABOUT_A_REACTION, ABOUT_AN_ANSWE
 from ...store.access import literal, literals
 from ...store.errors import UsageError
 from ...store.hashing import digest
-from ...store.journal import Journal, insert, timestamp
+from ...store.journal.database import Journal, insert, timestamp
 from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.responses import EXCHANGES, RESPONSE_AUDITS
+from ...store.tables.responses import RESPONSE_AUDITS
 from ..citations import spoken
 from .exchanges import Exchange, Row, conversations, text_of
 from .outcomes import combine
@@ -196,7 +196,7 @@ def missing_judgments(rows: Callable[[str], list[tuple[Any, ...]]]) -> list[str]
     )
     return [
         f"{count:,} exchanges were not fully judged. {problem}"
-        + f" {abandoned:,} will not be tried again until `memlens responses --reset-failures`." * bool(abandoned)
+        + (f" {abandoned:,} will not be tried again until `memlens responses --reset-failures`." if abandoned else "")
         for count, abandoned, problem in found
     ]
 
@@ -216,5 +216,13 @@ def _outside_state(build: Build) -> object:
 
 
 JUDGE_RESPONSES = Stage(
-    "judge_responses", (RESPONSE_AUDITS,), _update, reads=(EXCHANGES,), watch=_outside_state, before_pruning=_retire
+    "judge_responses",
+    (RESPONSE_AUDITS,),
+    _update,
+    group="responses",
+    kinds=("duckdb", "onnx"),
+    reads=("exchanges", "messages", "tool_calls"),
+    after=("response_days",),
+    watch=_outside_state,
+    before_pruning=_retire,
 )

@@ -66,7 +66,7 @@ def nearest(table: Any, vector: np.ndarray, filters: Filters, limit: int, index_
 
     `passing` rows of `index_size` pass the filters. The fewer they are, the more partitions are read.
     """
-    from ...store.index import ROWS_PER_PARTITION
+    from ...store.warehouse.index import ROWS_PER_PARTITION
 
     partitions = index_size // ROWS_PER_PARTITION + 1
     probes = min(partitions, math.ceil(max(32, partitions / 2) * index_size / passing))

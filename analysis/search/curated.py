@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...models.endpoint import is_approved
-from ...sources.curated import item_id_of
-from ...store.items import items
-from ...store.journal import Journal
+from ...models.remote.endpoint import is_approved
+from ...sources.writing.curated import item_id_of
+from ...store.journal.database import Journal
+from ...store.journal.items import items
 from ..knowledge.fresh import fresh_vectors
 from ..knowledge.strength import strength, uses
 from ..view import View

@@ -14,7 +14,7 @@ from ...models.words import is_in_latin_script
 from ...store.access import literal
 from ...store.decoding import tidy
 from ...store.errors import MemlensError, UsageError, require_choice
-from ...store.settings import Search
+from ...store.settings.declared import Search
 from ..view import View
 from . import candidates as retrieval
 from . import ranking
@@ -225,7 +225,7 @@ def _rerank(view: View, query: str, candidates: list[Candidate], notices: list[s
 
 def _related(view: View, request: Request, hits: Sequence[Hit]) -> list[Hit]:
     """The chunks nearest to the query among the rest of the first hit's topic."""
-    from ...store.index import load_vectors
+    from ...store.warehouse.index import load_vectors
 
     rows = view.rows(
         f"""select {COLUMNS} from chunks join chunk_topics using (chunk_id)

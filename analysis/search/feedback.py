@@ -5,11 +5,10 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from ...models.words import WORD
-from ...sources.redaction import redacted
+from ...store.cleaning.redaction import redacted
 from ...store.errors import UsageError, require_choice
-from ...store.journal import Journal, timestamp
+from ...store.journal.database import Journal, timestamp
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.chunks import SEARCH_INDEX
 from ...store.tables.feedback import SEARCH_PRECISION, UNANSWERED_QUESTIONS
 from ..citations import cited_chunks
 from ..view import View
@@ -105,6 +104,7 @@ RATE_SEARCH = Stage(
     "rate_search",
     (SEARCH_PRECISION, UNANSWERED_QUESTIONS),
     _update,
-    reads=(SEARCH_INDEX,),
+    group="feedback",
+    reads=("chunks", "search_index"),
     watch=lambda build: Journal(build.home).mark("feedback", "queries"),
 )

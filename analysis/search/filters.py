@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ...sources.times import parse_time
+from ...sources.parsing.times import parse_time
 from ...store.access import literals
 from ...store.errors import UsageError, require_choice
 from ...store.tables.common import CHAT_TYPE

@@ -12,8 +12,8 @@ from ...models.words import content_words
 from ...store.access import literals
 from ...store.errors import require_choice
 from ...store.hashing import digest
-from ...store.packs import ACCEPTED_BLOCKS
 from ...store.serialising import day_of
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..view import View
 from .engine import Request, rank
 from .filters import Filters, build_filters
@@ -168,7 +168,9 @@ def _bearings(now: datetime, pause: timedelta | None, is_compacted: bool) -> str
             else f"{minutes // 1440} days"
         )
         sentences.append(f"The last turn was {span} ago.")
-    return " ".join(sentences + ["The conversation was just compacted."] * is_compacted)
+    if is_compacted:
+        sentences.append("The conversation was just compacted.")
+    return " ".join(sentences)
 
 
 def _quoted(tag: str, text: str, **attributes: str) -> str:
@@ -188,7 +190,8 @@ def _rendered(
 
     def fits(line: str) -> bool:
         has_room = len(_FRAME.format("\n".join([*lines, line]))) <= limit
-        lines.extend([line] * has_room)
+        if has_room:
+            lines.append(line)
         return has_room
 
     def excerpt(tag: str, hit: Hit) -> str:

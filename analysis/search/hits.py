@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from ...models.sameness import is_repeat, wording
-from ...sources.curated import item_id_of
+from ...sources.writing.curated import item_id_of
 from ..citations import cite, spoken
 from ..view import View
 from .chunk_rows import ChunkRows

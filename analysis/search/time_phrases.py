@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from ...sources.times import MONTH, find_date, month_number
+from ...sources.parsing.times import MONTH, find_date, month_number
 
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2, "a few": 3, "few": 3} | {
     word: number

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ...store.settings import Topics
+from ...store.settings.declared import Topics
 from ...store.tables.audits import ROUTINE_LINES
 from .geometry import unit
 from .model import TopicModel, fit
@@ -39,7 +39,7 @@ def _units(chunks: pl.DataFrame) -> pl.DataFrame:
 
 
 def _vectors(index: Any, units: pl.DataFrame) -> np.ndarray:
-    from ...store.index import load_vectors
+    from ...store.warehouse.index import load_vectors
 
     sizes = units["chunk_ids"].list.len().to_numpy().astype(int)
     vectors = load_vectors(index, units["chunk_ids"].explode().to_list())

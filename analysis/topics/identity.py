@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...store.journal import Journal, insert, timestamp
+from ...store.journal.database import Journal, insert, timestamp
 
 _ANCHORS = 100
 _SAME_SHARE, _PART_SHARE = 0.2, 0.3

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import polars as pl
 
-from ...store.settings import Topics
+from ...store.settings.declared import Topics
 from .geometry import lay_out, learn_projection, nearest, spread, thin_repeats, unit
 
 MIN_CHUNKS = 16

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from ...store.errors import UsageError, require_choice
-from ...store.journal import Journal
+from ...store.journal.database import Journal
 from ..view import View
 from .identity import given_names
 from .summaries import MEMBERS, label_sample, summarise, texts_of
@@ -94,7 +94,8 @@ def freshness(view: View) -> dict[str, Any]:
             f"Since then {state['added_texts']:,} have joined and {state['removed_texts']:,} gone ({state['staleness']:.1%}). "
             f"A refit comes at {view.settings.topics.refit_share:.0%}."
         )
-    sentences += [f"{waiting:,} chunks wait for a full run to join a topic."] * bool(waiting)
+    if waiting:
+        sentences.append(f"{waiting:,} chunks wait for a full run to join a topic.")
     return state | {"summary": " ".join(filter(None, (*sentences, state["problem"])))}
 
 

@@ -10,9 +10,8 @@ from ...models.encoder import Encoder
 from ...store.errors import MemlensError
 from ...store.hashing import digest
 from ...store.interrupts import raise_if_interrupt
-from ...store.journal import Journal
+from ...store.journal.database import Journal
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import CHUNK_JUDGMENTS, FINDINGS
 from ...store.tables.topics import CHUNK_TOPICS, TOPIC_EVENTS, TOPIC_FIT, TOPIC_MODEL, TOPIC_TRENDS, TOPICS
 from .fitting import CLUSTERED, ROUTINE, fit_chunks, place_chunks
 from .identity import assign_ids
@@ -25,7 +24,7 @@ Row = dict[str, Any]
 
 
 def _update(build: Build) -> Metrics:
-    from ...store.index import open_version
+    from ...store.warehouse.index import open_version
 
     warehouse, settings = build.warehouse, build.settings.topics
     index = open_version(build.home, *warehouse.rows("select table_name, version from search_index")[0])
@@ -147,7 +146,10 @@ CLUSTER = Stage(
     "cluster",
     (TOPICS, CHUNK_TOPICS, TOPIC_TRENDS, TOPIC_FIT, TOPIC_EVENTS, TOPIC_MODEL),
     _update,
-    reads=(CHUNK_JUDGMENTS, FINDINGS),
+    group="topics",
+    kinds=("duckdb", "scikitlearn"),
+    version=TOPICS_VERSION,
+    reads=("documents", "chunks", "search_index", "chunk_judgments", "findings"),
     recipe=lambda build: (TOPICS_VERSION, Encoder.from_settings(build.home, build.settings).space),
     watch=lambda build: (build.settings.topics, build.settings.topics.remote_corpora and build.settings.judge),
     after_pruning=_describe,

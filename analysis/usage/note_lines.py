@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...models.terms import TermIndex, terms
 from ...sources.tools.memory_files import fingerprint
-from ...store.packs import ACCEPTED_BLOCKS
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..citations import cite
 from ..view import Queries
 

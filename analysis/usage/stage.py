@@ -1,8 +1,6 @@
 """The stage that keeps `memory_events` and `standing_instructions`. It runs no model."""
 
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.chunks import CHUNKS
-from ...store.tables.sources import MESSAGES, TOOL_CALLS
 from ...store.tables.usage import MEMORY_EVENTS, STANDING_INSTRUCTIONS
 from .events import event_rows
 from .instructions import instruction_rows
@@ -25,7 +23,8 @@ TRACE_USAGE = Stage(
     "trace_usage",
     (MEMORY_EVENTS, STANDING_INSTRUCTIONS),
     _update,
-    reads=(TOOL_CALLS, MESSAGES, CHUNKS),
-    recipe=lambda build: 1,
+    group="usage",
+    reads=("corpora", "documents", "messages", "tool_calls", "chunks", "packed_blocks"),
+    version=1,
     before_pruning=_update,
 )

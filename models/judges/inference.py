@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..preparation import prepare
+from ..onnx.preparation import prepare
 
 # Four times the size of nli-deberta-v3-xsmall, but that one tells conflicts from look-alikes far less well.
 NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -12,7 +12,7 @@ NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 def inference_margins(pairs: Sequence[tuple[str, str]], threads: int | None) -> np.ndarray:
     """For each premise and hypothesis: the log-odds of entailment, and of contradiction, against the rest."""
-    from ..runtime import run
+    from ..onnx.runtime import run
 
     model = prepare(NLI_MODEL, is_classifier=True)
     distinct = {pair: number for number, pair in enumerate(dict.fromkeys(pairs))}

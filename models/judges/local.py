@@ -9,9 +9,9 @@ import numpy as np
 from ...store.errors import MemlensError
 from ...store.hashing import digest
 from ...store.home import Home
-from ...store.settings import Settings
+from ...store.settings.declared import Settings
 from ..encoder import Encoder
-from ..endpoint import UnavailableError
+from ..remote.endpoint import UnavailableError
 from ..words import is_english
 from . import claims, exchanges, linear, passages, persons, statements
 from .interface import Answer, Answers, Case, Question

@@ -10,10 +10,10 @@ from typing import Any
 from ...store.errors import UsageError, require_choice
 from ...store.hashing import digest
 from ...store.home import Home
-from ...store.judgments import JudgmentCache
-from ...store.settings import CURATED, SKILLS_SUFFIX, JudgedFeature, Settings
-from ..cluster import batch_size
-from ..endpoint import UnavailableError, is_approved
+from ...store.settings.declared import CURATED, SKILLS_SUFFIX, JudgedFeature, Settings
+from ...store.warehouse.judgments import JudgmentCache
+from ..onnx.cluster import batch_size
+from ..remote.endpoint import UnavailableError, is_approved
 from .interface import Answer, Answers, Case, Judge, Question
 from .local import Lesson, LocalJudge
 from .remote import REMOTE_JUDGES

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...store.hashing import digest
-from ...store.settings import RemoteJudge
-from ..endpoint import UnavailableError, post, read_key
+from ...store.settings.declared import RemoteJudge
+from ..remote.endpoint import UnavailableError, post, read_key
 from .interface import Answer, Answers, Case, Question
 
 _SYSTEM_PROMPT = (

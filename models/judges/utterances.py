@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...store.settings import Embedding
-from ..preparation import prepare
+from ...store.settings.declared import Embedding
+from ..onnx.preparation import prepare
 from . import passages
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?\"\"\"", re.DOTALL)
@@ -63,7 +63,7 @@ class Utterances:
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """Of about unit length. Taking away what all texts share also takes away this processor's rounding."""
-        from ..runtime import run
+        from ..onnx.runtime import run
 
         if len(self._known) > _MAX_REMEMBERED:
             self._known.clear()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from ...sources.times import MONTH, find_date
+from ...sources.parsing.times import MONTH, find_date
 from .finding import AgentNotes, Finding, counted, excerpt, in_file
 from .notes import Line, Note, Section
 from .outdated.replacement import SAYS_IT_IS_OLD

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...analysis.people.directory import Directory
 from ...analysis.people.dossiers import current_dossiers
 from ...analysis.people.statements import conflicts
-from ...store.journal import Journal
-from ...store.packs import ACCEPTED_BLOCKS
+from ...store.journal.database import Journal
 from ...store.stages import Build
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .finding import Finding, excerpt
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from ...models.judges.passages import ruled_answers
 from ...models.sensitive import sensitive_kinds
 from ...store.access import literal
-from ...store.packs import ACCEPTED_BLOCKS
 from ...store.stages import Build
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .finding import Finding, Row, at_lines, excerpt
 
 # In prose about code, a bare "token" is more often a keyword or a marker than a credential.

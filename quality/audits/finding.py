@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from ...analysis.citations import cite
-from ...sources.git import Repositories
+from ...sources.history.git import Repositories
 from ...store.access import narrowest
 from ...store.hashing import digest
-from ...store.settings import Settings
+from ...store.settings.declared import Settings
 from .hosts import PromptFile
 from .notes import OUTDATED_MARK, Line, Note, spans
 from .wordings import without_digits

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
-from ...store.journal import Journal, insert, timestamp
+from ...store.journal.database import Journal, insert, timestamp
 from ...store.stages import Build
 from ...store.tables.audits import FINDING_COUNTS, FINDING_KINDS
 

@@ -15,9 +15,9 @@ from typing import Any, Literal
 
 import yaml
 
-from ...sources.json_lines import as_object
-from ...sources.markdown import front_matter
 from ...sources.openclaw.layout import read_config
+from ...sources.parsing.json_lines import as_object
+from ...sources.parsing.markdown import front_matter
 from .notes import Note
 
 Unit = Literal["characters", "bytes", "lines"]

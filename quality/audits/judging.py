@@ -8,13 +8,12 @@ from ...models.judges.interface import Answers, Case
 from ...models.judges.local import Lesson
 from ...models.judges.panel import Panel
 from ...models.judges.questions import ABOUT_A_PASSAGE
-from ...store.decisions import standing_decisions
 from ...store.errors import MemlensError
-from ...store.journal import Journal
+from ...store.journal.database import Journal
+from ...store.journal.decisions import standing_decisions
 from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import CHUNK_JUDGMENTS
-from ...store.tables.chunks import SEARCH_INDEX
 
 _CHUNKS_PER_BATCH = 20_000
 _MAX_LESSONS = 500
@@ -42,7 +41,7 @@ def passage_panel(build: Build) -> Panel:
 
 def judge_chunks(build: Build, panel: Panel, where: str = "true") -> Iterator[list[dict[str, Any]]]:
     """Batches of rows for `chunk_judgments`. Notes come first, so that a remote budget is spent on them."""
-    from ...store.index import load_vectors, open_version
+    from ...store.warehouse.index import load_vectors, open_version
 
     warehouse = build.warehouse
     pending = warehouse.frame(
@@ -114,6 +113,8 @@ JUDGE_CHUNKS = Stage(
     "judge_chunks",
     (CHUNK_JUDGMENTS,),
     _update,
-    reads=(SEARCH_INDEX,),
+    group="audits",
+    kinds=("duckdb", "scikitlearn"),
+    reads=("chunks", "search_index"),
     recipe=lambda build: passage_panel(build).version(ABOUT_A_PASSAGE),
 )

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...analysis.knowledge.entities import all_entities
 from ...analysis.people.directory import Directory
 from ...store.access import Access
-from ...store.items import Item, items
-from ...store.journal import Journal
-from ...store.settings import CURATED
+from ...store.journal.database import Journal
+from ...store.journal.items import Item, items
+from ...store.settings.declared import CURATED
 from ...store.stages import Build
 from .finding import Finding, excerpt
 

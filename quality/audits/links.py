@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote
 
-from ...store.settings_file import resolve_path
+from ...store.settings.file import resolve_path
 from ...store.stages import Build
 from .finding import AgentNotes, Finding, excerpt, in_file
 from .notes import Line

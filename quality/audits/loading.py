@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.view import Queries
-from ...sources.times import find_date
-from ...store.packs import ACCEPTED_BLOCKS
-from ...store.settings import Settings
+from ...sources.parsing.times import find_date
+from ...store.settings.declared import Settings
+from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .notes import Block, Line, Note, Period, read_lines, read_records
 
 Row = Mapping[str, Any]

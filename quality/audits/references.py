@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from ...sources.git import Commit, Repository
+from ...sources.history.git import Commit, Repository
 from .finding import AgentNotes, Finding, excerpt, in_file
 from .notes import Line
 from .outdated.replacement import SAYS_IT_IS_OLD

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from ...sources.times import find_date
+from ...sources.parsing.times import find_date
 from .hosts import PromptFile
 from .notes import Note, Role
 

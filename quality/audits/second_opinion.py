@@ -7,7 +7,7 @@ from datetime import datetime
 from ...models.judges.interface import Case
 from ...models.judges.panel import Panel
 from ...models.judges.questions import IS_RIGHT
-from ...store.settings import JudgedFeature
+from ...store.settings.declared import JudgedFeature
 from ...store.stages import Build
 from .finding import Finding
 from .notes import Line

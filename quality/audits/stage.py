@@ -10,16 +10,11 @@ import polars as pl
 
 from ...models.judges.panel import Panel
 from ...models.judges.questions import IS_RIGHT
-from ...sources.git import Repositories
-from ...store.decisions import keep_reviews, reviewed, standing_decisions
-from ...store.journal import Journal, timestamp
+from ...sources.history.git import Repositories
+from ...store.journal.database import Journal, timestamp
+from ...store.journal.decisions import keep_reviews, reviewed, standing_decisions
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import AUDIT_COVERAGE, CHUNK_JUDGMENTS, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
-from ...store.tables.knowledge import CLAIM_EVIDENCE
-from ...store.tables.people import PERSON_EVIDENCE
-from ...store.tables.responses import MEMORY_GAPS
-from ...store.tables.sources import LINE_DATES, REDACTIONS
-from ...store.tables.usage import MEMORY_EVENTS
+from ...store.tables.audits import AUDIT_COVERAGE, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
 from .detectors import audit_notes, audit_usage
 from .dossiers import find_unsupported_dossiers
 from .exposure import find_denylisted, find_instructions, find_secrets, find_sensitive
@@ -169,11 +164,35 @@ def _recipe(build: Build) -> object:
     return DETECTORS_VERSION, panel.remote and panel.remote.version([IS_RIGHT])
 
 
+_READS = (
+    "sources",
+    "corpora",
+    "repositories",
+    "documents",
+    "messages",
+    "tool_calls",
+    "line_dates",
+    "redactions",
+    "candidate_chunks",
+    "chunks",
+    "packed_blocks",
+    "quarantine",
+    "chunk_judgments",
+    "memory_events",
+    "standing_instructions",
+    "exchanges",
+    "response_audits",
+    "memory_gaps",
+    "person_evidence",
+    "claim_evidence",
+)
 AUDIT = Stage(
     "audit",
     (FINDINGS, PROMPT_FILES, TODOS, AUDIT_COVERAGE, FINDING_COUNTS),
     _update,
-    reads=(CHUNK_JUDGMENTS, LINE_DATES, REDACTIONS, MEMORY_EVENTS, MEMORY_GAPS, PERSON_EVIDENCE, CLAIM_EVIDENCE),
+    group="audits",
+    version=DETECTORS_VERSION,
+    reads=_READS,
     recipe=_recipe,
     watch=_outside_state,
     before_pruning=drop_retired_responses,

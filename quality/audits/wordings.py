@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ...sources.times import MONTH
+from ...sources.parsing.times import MONTH
 
 _WHEN = re.compile(
     rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?(?:t(?=\d))?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b|z\b)?|\b{MONTH}\.? \d\d?(?:st|nd|rd|th)?\b"

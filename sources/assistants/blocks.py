@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..json_lines import Record, as_text
+from ..parsing.json_lines import Record, as_text
 
 _TEXT = {"text", "input_text", "output_text", "voice_note", None}
 _CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}

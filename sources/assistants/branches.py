@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from ..conversations import ChatEntry
-from ..json_lines import Record
+from ..parsing.json_lines import Record
 from ..records import Message
 
 _NEVER = datetime.min.replace(tzinfo=UTC)

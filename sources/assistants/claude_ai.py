@@ -7,9 +7,9 @@ from functools import partial
 
 from ...store.hashing import digest
 from ..conversations import ChatEntry, conversation, distinct, note_passed_over
-from ..json_lines import Record, as_list, as_object, as_string, as_text
+from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text
+from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source, ToolCall
-from ..times import parse_time
 from .blocks import content_of
 from .branches import active_branch, along_branch
 from .shapes import is_json, top_values

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..conversations import ChatEntry, checksum, conversation, note_bad_lines
-from ..json_lines import Record, as_list, as_object, as_string, as_text, records, text_in
+from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text, records, text_in
+from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source, ToolCall
-from ..times import parse_time
 from ..tools.calls import CallLog
 from ..tools.outcomes import Result
 from ..tools.usage import Meter, count

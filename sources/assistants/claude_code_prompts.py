@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ..json_lines import Record, as_object, as_text
+from ..parsing.json_lines import Record, as_object, as_text
 from .blocks import content_of, peel
 
 _TAGS = {

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from ..json_lines import Record, as_object, as_string, parse_record, text_in
+from ..parsing.json_lines import Record, as_object, as_string, parse_record, text_in
 from ..tools.outcomes import Result
 
 _EXIT_CODE = re.compile(r"^(?:Exit code: |Process exited with code )(-?\d+)$", re.MULTILINE)

@@ -9,10 +9,10 @@ from typing import Any
 from ...store.decoding import UnreadableError, tidy
 from ...store.hashing import digest
 from ..conversations import ChatEntry, checksum, conversation, distinct, note_bad_lines, note_passed_over
-from ..json_files import json_items
-from ..json_lines import Record, as_list, as_object, as_string, as_text
+from ..parsing.json_files import json_items
+from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text
+from ..parsing.times import parse_time, settle_date_order
 from ..records import Document, Message, Reader, Source, ToolCall
-from ..times import parse_time, settle_date_order
 from .blocks import content_of
 from .shapes import is_array, is_json, is_json_lines, top_values
 

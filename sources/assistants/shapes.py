@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ..json_files import json_items, load_json
-from ..json_lines import Record, first_records, parse_record, records
+from ..parsing.json_files import json_items, load_json
+from ..parsing.json_lines import Record, first_records, parse_record, records
 from ..records import Source
 
 _LINE_NAMES = re.compile(r"\.(?:jsonl|ndjson)(?:\.zst)?$", re.IGNORECASE)

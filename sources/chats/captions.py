@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 from ...store.decoding import UnreadableError, without_colours
 from ...store.hashing import digest
 from ..conversations import conversation, distinct, note_passed_over
+from ..parsing.times import at_clock, find_date, parse_time
 from ..records import Document, Message, Reader, Source
-from ..times import at_clock, find_date, parse_time
 
 _OFFSET = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,](\d{1,3}))?"
 _TIMING = re.compile(rf"\s{{0,8}}{_OFFSET}\s{{0,8}}-->\s{{0,8}}\d")

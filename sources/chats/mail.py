@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from ...store.decoding import UnreadableError, wide_encoding
 from ...store.hashing import digest
-from .. import limits
 from ..conversations import conversation, note_passed_over
+from ..finding import limits
+from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source
-from ..times import parse_time
 from .mail_parts import body_of, headers_of, spelled
 from .mail_quotes import own_words
 
@@ -89,9 +89,6 @@ def _parse(source: Source, line: int, raw: bytes, passed: Counter[str]) -> _Mail
         headers = headers_of(mail, source.corpus.encoding)
         name, address = parseaddr(headers.get("from", "")[:1000])
         body = body_of(mail, source.corpus.encoding, left_out)
-    except UnreadableError:
-        passed["undecoded"] += 1
-        return None
     except (RecursionError, ValueError, LookupError, TypeError):
         passed["damaged"] += 1
         return None
@@ -190,11 +187,6 @@ def read(source: Source) -> Iterator[Document]:
             "spam_or_trash",
             f"{count:,} are in Spam or Trash. Set the corpus's `include_deleted` to read them.",
         )
-    if count := passed["undecoded"]:
-        detail = f"{count:,} email(s) do not name their encoding, and were passed over. Set the corpus's `encoding`."
-        if not seen:
-            raise UnreadableError("unknown_encoding", detail)
-        source.notice = ("unknown_encoding", detail)
     note_passed_over(source, "bad_entries", passed["damaged"], "damaged email(s)", not seen)
 
 

@@ -21,16 +21,14 @@ _LONGEST_HEADER = 20_000
 
 
 def _text(raw: bytes, charset: str | None, fallback: str | None = "cp1252") -> str:
-    """Default and Western labels are so often wrong that the bytes decide. Raises UnreadableError without a `fallback`."""
+    """Default and Western labels are so often wrong that the bytes decide."""
     if charset not in (*_DEFAULTS, *_WESTERN):
         with suppress(LookupError, ValueError):
             return tidy(raw.decode("gb18030" if charset == "gb2312" else charset or "", "replace"))
     try:
         return decode(raw, "cp1252" if charset in _WESTERN else fallback).text
-    except UnreadableError as error:
-        if error.reason == "binary":
-            return ""
-        raise
+    except UnreadableError:
+        return ""
 
 
 def headers_of(mail: Mail, encoding: str | None) -> dict[str, str]:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ...store.decoding import UnreadableError, tidy
 from ...store.hashing import digest
 from ..conversations import conversation
-from ..json_files import json_items
-from ..json_lines import Record, as_object, as_string, as_text
+from ..parsing.json_files import json_items
+from ..parsing.json_lines import Record, as_object, as_string, as_text
+from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source
-from ..times import parse_time
 from .slack_directory import ROOM_LISTS, USER_LISTS, Directory, Room, directory_above, profile_of
 from .slack_text import text_of
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ...store.decoding import UnreadableError, tidy
 from ..conversations import skip
-from ..json_files import json_items
-from ..json_lines import Record, as_object, as_string, as_text
+from ..parsing.json_files import json_items
+from ..parsing.json_lines import Record, as_object, as_string, as_text
 from ..records import Document, Profile, Reader, Source
 
 USER_LISTS = ("org_users.json", "users.json")

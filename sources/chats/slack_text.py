@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ..json_lines import Record, as_list, as_object, as_string, as_text
+from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text
 
 _MARKUP = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _REFERENCES = {"user": ("@", "user_id"), "channel": ("#", "channel_id"), "broadcast": ("!", "range")}

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..conversations import conversation, distinct
-from ..json_files import json_groups
-from ..json_lines import Record, as_object, as_string, as_text
+from ..parsing.json_files import json_groups
+from ..parsing.json_lines import Record, as_object, as_string, as_text
+from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source
-from ..times import parse_time
 
 _CHAT_TYPES = {
     **dict.fromkeys(("personal_chat", "bot_chat", "saved_messages"), "direct"),

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...store.corpus_settings import DateOrder
 from ...store.decoding import UnreadableError
-from ..times import settle_date_order
+from ...store.settings.corpus import DateOrder
+from ..parsing.times import settle_date_order
 
 INVISIBLE = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u061c\ufeff"
 _GAP = rf"[\s{INVISIBLE}]{{0,4}}"

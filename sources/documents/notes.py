@@ -5,8 +5,8 @@ import re
 from datetime import datetime
 from typing import Any
 
+from ..parsing.times import at_clock, find_date
 from ..records import Document, Source
-from ..times import at_clock, find_date
 
 
 def note(source: Source, **fields: Any) -> Document:

@@ -8,9 +8,9 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from ...store.decoding import UnreadableError, tidy
-from ..limits import MAX_NOTE_BYTES, MAX_PDF_BYTES, MAX_PDF_PAGES
+from ..finding.limits import MAX_NOTE_BYTES, MAX_PDF_BYTES, MAX_PDF_PAGES
+from ..parsing.times import parse_time
 from ..records import Document, Reader, Source
-from ..times import parse_time
 from .notes import dated, note
 
 _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?(Z|[+-]\d\d'?\d\d)?")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...store.decoding import UnreadableError, tidy
-from ..limits import MAX_HTML_DEPTH
+from ..finding.limits import MAX_HTML_DEPTH
+from ..parsing.times import parse_time
 from ..records import Document, Reader, Source
-from ..times import parse_time
 from .notes import dated, note
 
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)\s*=\s*["']?([\w-]{1,30})""", re.IGNORECASE)

@@ -13,8 +13,8 @@ import zstandard
 
 from ...store.decoding import UnreadableError
 from ...store.hashing import digest
-from ..json_lines import Record, as_object, as_text, parse_record, records
-from ..limits import MAX_LINE_BYTES
+from ..finding.limits import MAX_LINE_BYTES
+from ..parsing.json_lines import Record, as_object, as_text, parse_record, records
 from ..records import Document, Reader, Source, Unchanged
 from .events import read_session
 from .sessions import Session, describe

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 
-from ..json_lines import Record, as_text, parse_record
-from ..times import parse_time
+from ..parsing.json_lines import Record, as_text, parse_record
+from ..parsing.times import parse_time
 from .machine_text import RUN_STATISTICS, opens_a_machine_prompt
 
 _MARK = "⟦openclaw:ctx⟧"
@@ -63,7 +63,8 @@ def unwrap_reply(text: str) -> Unwrapped:
     result = Unwrapped()
     if ("[" in text and "[[" in text) or "MEDIA:" in text:
         text, count = _DIRECTIVE.subn("", text)
-        result.wrappers += ["directive"] * bool(count)
+        if count:
+            result.wrappers.append("directive")
     if "<" in text and any(start in text for start in _SPAN_STARTS):
         text = _strip_blocks(text, result, UTC, spans_only=True)
     if "Stats: runtime" in text and RUN_STATISTICS.search(text):

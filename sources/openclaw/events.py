@@ -10,9 +10,9 @@ from itertools import compress
 
 from ...store.decoding import tidy
 from ..conversations import ChatEntry, note_unknown
-from ..json_lines import Record, as_object, as_text, text_in
+from ..parsing.json_lines import Record, as_object, as_text, text_in
+from ..parsing.times import parse_time
 from ..records import Document, Message, Source, ToolCall
-from ..times import parse_time
 from ..tools.calls import CallLog
 from ..tools.outcomes import Result
 from ..tools.usage import Meter, count
@@ -242,7 +242,8 @@ def read_session(
                 is_message = isinstance(entry, Message)
                 if line in is_rewound:
                     entry.is_active = False
-                    left_out.update(["off_branch"] * is_message)
+                    if is_message:
+                        left_out["off_branch"] += 1
                 elif is_message:
                     replies.mark(entry)
                     first_time = first_time or entry.sent_at

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...store.decoding import UnreadableError, decode
-from ..json_lines import Record, as_object, as_text, parse_record
-from ..limits import MAX_LINE_BYTES
+from ..finding.limits import MAX_LINE_BYTES
+from ..parsing.json_lines import Record, as_object, as_text, parse_record
 from .database import FILE_NAME, forgotten_sessions
 
 _WORKSPACE_SIGNS = {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..json_lines import Record, as_object, as_text
+from ..parsing.json_lines import Record, as_object, as_text
 
 _CHAT_TYPES = {"direct": "direct", "dm": "direct", "group": "group", "channel": "channel", "room": "channel"}
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...store.hashing import digest
 from ..conversations import note_bad_lines
-from ..json_lines import Record, first_records, records
+from ..parsing.json_lines import Record, first_records, records
 from ..records import Document, Reader, Source
 from .events import read_session
 from .sessions import describe

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..json_lines import as_string, as_text
+from ..parsing.json_lines import as_string, as_text
 from ..records import ToolCall
-from ..rows import label
+from ..writing.rows import label
 from .memory_files import clean_lines, fingerprints
 from .outcomes import Result, outcome_of, signature_of
 from .outside_text import OutsideText, outside_origin

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from ...store.cleaning.redaction import redacted
 from ...store.decoding import tidy
 from ...store.hashing import digest
-from ..redaction import redacted
 
 _PROMPT_NAMES = (
     r"(?:CLAUDE(?:\.local)?|AGENTS(?:\.override)?|GEMINI|SOUL|IDENTITY|USER|MEMORY|TOOLS|HEARTBEAT|BOOTSTRAP)\.md"

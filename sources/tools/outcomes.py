@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...store.cleaning.redaction import redacted
 from ...store.decoding import tidy, without_colours
-from ..json_lines import as_object, as_text, parse_record
-from ..redaction import redacted
+from ..parsing.json_lines import as_object, as_text, parse_record
 
 _MAX_ERROR_CHARACTERS, _SEARCHED_CHARACTERS, _LONGEST_REPORT = 200, 40_000, 20_000
 # The statuses by which OpenClaw's tools report a fault without the error flag.

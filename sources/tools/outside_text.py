@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 
-from ..json_lines import as_text
+from ..parsing.json_lines import as_text
 from .memory_files import words_of
 from .touches import SHELLS, Arguments
 

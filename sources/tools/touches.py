@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..json_lines import as_list, as_object, as_string, as_text
+from ..parsing.json_lines import as_list, as_object, as_string, as_text
 from .memory_files import MAY_NAME_MEMORY, is_memory_file, is_memory_folder
 
 Arguments = Mapping[str, Any]

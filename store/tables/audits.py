@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
+from ..schema import FLAG, FREE_JSON, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
 
 FINDING_KINDS = (
@@ -92,7 +92,7 @@ FINDINGS = Table(
             "Orders the queue: the kind's weight, the confidence, and how often the text reaches the model.",
         ),
         Column("group_id", TEXT, "Shared by findings with a common cause."),
-        Column("cause", TEXT, "That cause, in words."),
+        Column("cause", FREE_TEXT, "That cause, in words."),
         Column("action", TEXT, "What to do, such as `remove`, `repair`, `merge` or `supersede`."),
         CORPUS,
         AGENT,
@@ -102,15 +102,17 @@ FINDINGS = Table(
         Column("start_line", INTEGER, "Its first line."),
         Column("end_line", INTEGER, "Its last line."),
         Column("chunk_ids", TEXTS, "The chunks concerned: the copy to keep, or the older statement, first."),
-        Column("citations", TEXTS, "Exactly the lines at fault, as `corpus:path:first-last`.", in_older_snapshots="[]"),
-        Column("evidence", TEXT, "Why it was raised. Never a secret's value."),
-        Column("suggested_fix", TEXT, "What to do, in a sentence."),
-        Column("details", TEXT, "JSON with facts of its kind, such as `newer` and `is_update`."),
+        Column(
+            "citations", FREE_TEXTS, "Exactly the lines at fault, as `corpus:path:first-last`.", in_older_snapshots="[]"
+        ),
+        Column("evidence", FREE_TEXT, "Why it was raised. Never a secret's value."),
+        Column("suggested_fix", FREE_TEXT, "What to do, in a sentence."),
+        Column("details", FREE_JSON, "JSON with facts of its kind, such as `newer` and `is_update`."),
         Column("rule", TEXT, "The rule that raised it.", in_older_snapshots="kind"),
         Column("judge", TEXT, "The judge that raised or confirmed it, with its version, or `rule`."),
         Column("first_seen_at", TIME, "When an audit first raised it, or raised it again after it had gone."),
         internal("content_key", TEXT, "A hash of what it is about. A decision holds while this is unchanged."),
-        Column("note", TEXT, "The reviewer's note.", optional=True),
+        Column("note", FREE_TEXT, "The reviewer's note.", optional=True),
         Column(
             "block_ids",
             TEXTS,
@@ -161,8 +163,8 @@ TODOS = Table(
         PATH,
         Column("line", INTEGER, "Its line, in its latest copy."),
         replace(CHUNK_ID, meaning="The chunk on that line."),
-        Column("context", TEXT, "Its headings and parents."),
-        Column("text", TEXT, "The to-do."),
+        Column("context", FREE_TEXT, "Its headings and parents."),
+        Column("text", FREE_TEXT, "The to-do."),
         Column("opened_at", TIME, "When its first copy was written. Null if unknown.", optional=True),
         Column("copies", INTEGER, "How many times daily notes have it."),
         internal("block_id", TEXT, "The block on that line."),

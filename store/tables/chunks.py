@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..schema import INTEGER, REAL, TEXT, TEXTS, Column, Table, internal
+from ..schema import FREE_TEXT, INTEGER, REAL, TEXT, TEXTS, Column, Table, internal
 from .common import (
     AGENT,
     CHANNEL,
@@ -38,8 +38,8 @@ _CHUNK_COLUMNS = (
         TEXT,
         "Its shape: `paragraph`, `item`, `code`, `table`, `message`, `record` and so on. `pack` is several short blocks.",
     ),
-    Column("context", TEXT, "Its heading path, symbol, speaker or record title."),
-    Column("text", TEXT, "The passage."),
+    Column("context", FREE_TEXT, "Its heading path, symbol, speaker or record title."),
+    Column("text", FREE_TEXT, "The passage."),
     Column("embedded_text", TEXT, "What the model and the full-text index see: keywords, context and text."),
     _TEXT_HASH,
     Column("token_count", INTEGER, "The length of `embedded_text` in the model's tokens."),
@@ -86,9 +86,11 @@ LINKS = Table(
             CHUNK_ID, meaning="The row of `candidate_chunks` on that line. Null in a heading, for one.", optional=True
         ),
         Column("kind", TEXT, "What it is.", choices=("tag", "alias", "property", "link", "embed")),
-        Column("target", TEXT, "The tag, alias or value, or the linked note as written. Empty for the note itself."),
-        Column("anchor", TEXT, "The heading, or `^block`, that a link names.", optional=True),
-        Column("label", TEXT, "The text that a link shows.", optional=True),
+        Column(
+            "target", FREE_TEXT, "The tag, alias or value, or the linked note as written. Empty for the note itself."
+        ),
+        Column("anchor", FREE_TEXT, "The heading, or `^block`, that a link names.", optional=True),
+        Column("label", FREE_TEXT, "The text that a link shows.", optional=True),
         Column("property", TEXT, "Its key in the front matter. Null in the body.", optional=True),
     ),
 )

@@ -1,11 +1,11 @@
 """Columns that mean the same in every table that has them."""
 
-from ..schema import TEXT, TIME, Column
+from ..schema import FREE_TEXT, TEXT, TIME, Column
 
 CORPUS = Column("corpus", TEXT, "The corpus it came from.")
 AGENT = Column("agent", TEXT, "The agent whose memory it is.")
 SCOPE = Column("scope", TEXT, "Who may see it.", choices=("private", "shared", "public"))
-PATH = Column("path", TEXT, "The file, from the corpus's folder. `#id` names a conversation inside a database.")
+PATH = Column("path", FREE_TEXT, "The file, from the corpus's folder. `#id` names a conversation inside a database.")
 SOURCE_ID = Column("source_id", TEXT, "The row of `sources`.")
 DOCUMENT_ID = Column("document_id", TEXT, "The row of `documents`.")
 CHUNK_ID = Column("chunk_id", TEXT, "Names a chunk. It survives edits outside its list or section.")
@@ -13,7 +13,7 @@ KIND = Column("kind", TEXT, "What sort of document it is.", choices=("note", "co
 CONVERSATION_ID = Column("conversation_id", TEXT, "The source's id of the conversation.", optional=True)
 CHAT_TYPE = Column("chat_type", TEXT, "Null when unknown.", optional=True, choices=("direct", "group", "channel"))
 CHANNEL = Column("channel", TEXT, "The service, such as `telegram`.", optional=True)
-SPEAKER = Column("speaker", TEXT, "The sender's name.", optional=True)
+SPEAKER = Column("speaker", FREE_TEXT, "The sender's name.", optional=True)
 EVENT_TIME = Column("event_time", TIME, "When it was said or written.")
 EVENT_TIME_BASIS = Column(
     "event_time_basis",
@@ -40,4 +40,4 @@ OUTCOME = Column(
     "`denied` is by a person or a policy. `unknown` has no result on record, or never ran.",
     choices=("ok", "failed", "denied", "unknown"),
 )
-ERROR = Column("error", TEXT, "One redacted line on why it failed.", optional=True)
+ERROR = Column("error", FREE_TEXT, "One redacted line on why it failed.", optional=True)

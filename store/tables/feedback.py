@@ -1,6 +1,6 @@
 """How well search is doing, from the journal's feedback and query log."""
 
-from ..schema import DATE, INTEGER, REAL, TEXT, TIME, Column, Table
+from ..schema import DATE, FREE_TEXT, INTEGER, REAL, TEXT, TIME, Column, Table
 
 _AGENT = Column("agent", TEXT, "The agent that was searched. Null for all.", optional=True)
 
@@ -23,7 +23,7 @@ UNANSWERED_QUESTIONS = Table(
     "A question that memory could not answer.",
     ("question", "agent"),
     (
-        Column("question", TEXT, "As it was last asked."),
+        Column("question", FREE_TEXT, "As it was last asked."),
         _AGENT,
         Column("reason", TEXT, "How that is known.", choices=("rated_bad", "nothing_relevant")),
         Column("times_asked", INTEGER, "In the query log, and at least 1."),

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..schema import DATE, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
+from ..schema import DATE, FREE_JSON, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
 from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
 
 CATEGORIES = ("fact", "preference", "decision", "procedure", "event", "task")
@@ -12,11 +12,11 @@ _ITEM = (
     SCOPE,
     Column("status", TEXT, "What is in the trash is in no table.", choices=("active", "withdrawn")),
     Column("revision", INTEGER, "From 1. A person who is only a sender has 0."),
-    Column("author", TEXT, "Who made the last change.", optional=True),
+    Column("author", FREE_TEXT, "Who made the last change.", optional=True),
     Column("changed_at", TIME, "When.", optional=True),
 )
 _CATEGORY = Column("category", TEXT, "It sets the half-life.", choices=CATEGORIES)
-_CITATIONS = Column("citations", TEXTS, "Where its evidence stands.")
+_CITATIONS = Column("citations", FREE_TEXTS, "Where its evidence stands.")
 
 CURATED_STATE = Table(
     "curated_state",
@@ -33,10 +33,10 @@ ENTITIES = Table(
     (
         _ENTITY_ID,
         Column("type", TEXT, "From the ontology."),
-        Column("name", TEXT, "Its name."),
-        Column("aliases", TEXTS, "Its other names."),
+        Column("name", FREE_TEXT, "Its name."),
+        Column("aliases", FREE_TEXTS, "Its other names."),
         Column("parent_id", TEXT, "The entity that it is part of.", optional=True),
-        Column("properties", TEXT, "JSON."),
+        Column("properties", FREE_JSON, "JSON."),
         *_ITEM,
     ),
 )
@@ -47,7 +47,7 @@ CARDS = Table(
     ("card_id",),
     (
         Column("card_id", TEXT, "Names a card, through all its revisions."),
-        Column("text", TEXT, "Its present text."),
+        Column("text", FREE_TEXT, "Its present text."),
         _CATEGORY,
         Column("importance", REAL, "From 0 to 1."),
         Column("owner", TEXT, "The `person_id` of whose it is, where it is personal.", optional=True),
@@ -65,7 +65,7 @@ CLAIMS = Table(
     (
         Column("claim_id", TEXT, "Names a claim, through all its revisions."),
         replace(_ENTITY_ID, name="subject_id", meaning="The entity that it is about."),
-        Column("text", TEXT, "Its present text."),
+        Column("text", FREE_TEXT, "Its present text."),
         Column("valid_from", DATE, "The first day on which it holds.", optional=True),
         Column("valid_until", DATE, "The last.", optional=True),
         Column("depends_on", TEXTS, "The claims that it rests on."),
@@ -114,7 +114,7 @@ TAGS = Table(
     "A tag of a note or a record, in one spelling. `a/b` also gives `a`.",
     (),
     (
-        Column("tag", TEXT, "In lower case, with dashes between words."),
+        Column("tag", FREE_TEXT, "In lower case, with dashes between words."),
         DOCUMENT_ID,
         CORPUS,
         AGENT,
@@ -139,7 +139,7 @@ CLAIM_EVIDENCE = Table(
             "`reworded` text still supports the claim, and `unsupported` text does not.",
             choices=("standing", "moved", "reworded", "unsupported", "gone", "unchecked"),
         ),
-        Column("citation", TEXT, "Where it stands now, or last stood."),
+        Column("citation", FREE_TEXT, "Where it stands now, or last stood."),
     ),
 )
 
@@ -161,7 +161,7 @@ CARD_PROPOSALS = Table(
     (
         Column("proposal_id", TEXT, "A hash of its words, so that a rejected one never comes back."),
         Column("origin", TEXT, "Where it came from.", choices=("chat", "merge", "memory_gap")),
-        Column("text", TEXT, "The card's text."),
+        Column("text", FREE_TEXT, "The card's text."),
         _CATEGORY,
         Column("confidence", REAL, "From 0 to 1."),
         AGENT,

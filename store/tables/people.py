@@ -1,12 +1,12 @@
 """Who the agent talks to and about."""
 
-from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
+from ..schema import FLAG, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHANNEL, CHUNK_ID, CORPUS, EVENT_TIME, EVENT_TIME_BASIS, PATH, SCOPE
 
 QUESTIONS = ("role", "background", "relationship")
 _PERSON_ID = Column("person_id", TEXT, "Names a person. It survives reruns, rebuilds and changes of name.")
 _QUESTION = Column("question", TEXT, "Which of the primer's questions.", choices=QUESTIONS)
-_ALIASES = Column("aliases", TEXTS, "Their other names and handles.")
+_ALIASES = Column("aliases", FREE_TEXTS, "Their other names and handles.")
 _IS_BOT = Column("is_bot", FLAG, "Whether a directory or the source says that it is a bot.")
 _IS_DEACTIVATED = Column("is_deactivated", FLAG, "Whether a directory says that the account is closed.")
 _IS_OWNER = Column("is_owner", FLAG, "Whether the source says that they own the agent.")
@@ -20,7 +20,9 @@ PEOPLE = Table(
     (
         _PERSON_ID,
         Column(
-            "name", TEXT, "The name that you gave, else the notes' or a directory's, else their usual one as a sender."
+            "name",
+            FREE_TEXT,
+            "The name that you gave, else the notes' or a directory's, else their usual one as a sender.",
         ),
         _ALIASES,
         Column("agents", TEXTS, "The agents that know them, the one with most messages first."),
@@ -47,7 +49,10 @@ IDENTITIES = Table(
         Column("account", TEXT, "The agent's account on that service.", optional=True),
         Column("speaker_id", TEXT, "The sender's id on the channel.", optional=True),
         Column(
-            "name", TEXT, "A note's or a directory's name for them, else their usual one as a sender.", optional=True
+            "name",
+            FREE_TEXT,
+            "A note's or a directory's name for them, else their usual one as a sender.",
+            optional=True,
         ),
         _ALIASES,
         _MESSAGES,
@@ -56,7 +61,7 @@ IDENTITIES = Table(
         _IS_BOT,
         _IS_DEACTIVATED,
         Column("is_from_notes", FLAG, "Whether it is a person whom the notes describe, and no sender.", optional=True),
-        internal("sender_ids", TEXTS, "The handles and numbers that the notes give for them.", optional=True),
+        internal("sender_ids", FREE_TEXTS, "The handles and numbers that the notes give for them.", optional=True),
     ),
 )
 
@@ -71,8 +76,8 @@ PERSON_RECORDS = Table(
         CORPUS,
         Column("block_id", TEXT, "The block that holds it."),
         _QUESTION,
-        Column("excerpt", TEXT, "Word for word."),
-        Column("statement", TEXT, "The same, with their name."),
+        Column("excerpt", FREE_TEXT, "Word for word."),
+        Column("statement", FREE_TEXT, "The same, with their name."),
         Column("score", REAL, "Higher for a field or a list than for prose."),
     ),
     is_internal=True,
@@ -84,21 +89,24 @@ _EXCERPT_COLUMNS = (
     AGENT,
     SCOPE,
     CHUNK_ID,
-    Column("excerpt", TEXT, "Word for word from the chunk."),
+    Column("excerpt", FREE_TEXT, "Word for word from the chunk."),
     Column("score", REAL, "The chance that it is about them, outright, lasting, and answers the question."),
     Column("rank", INTEGER, "From 1, the best."),
-    Column("citation", TEXT, "Where it stands."),
+    Column("citation", FREE_TEXT, "Where it stands."),
     CORPUS,
     PATH,
     Column("message_id", TEXT, "The source's id of its message.", optional=True),
-    Column("speaker", TEXT, "Who said it. Null for a note.", optional=True),
+    Column("speaker", FREE_TEXT, "Who said it. Null for a note.", optional=True),
     Column("basis", TEXT, "`observed` if they said it themselves.", choices=("observed", "reported")),
     EVENT_TIME,
     EVENT_TIME_BASIS,
     Column(
-        "statement", TEXT, "What it says about them, in the third person. Null if that cannot be done.", optional=True
+        "statement",
+        FREE_TEXT,
+        "What it says about them, in the third person. Null if that cannot be done.",
+        optional=True,
     ),
-    Column("superseded_by", TEXT, "The citation of a later excerpt that conflicts with it.", optional=True),
+    Column("superseded_by", FREE_TEXT, "The citation of a later excerpt that conflicts with it.", optional=True),
     Column("doubt", TEXT, "Its weakest point, if it is doubtful.", optional=True),
     Column("judge", TEXT, "The judge and its version."),
     internal(

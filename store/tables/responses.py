@@ -1,6 +1,6 @@
 """How the agent's answers went. Every row is private, whatever the chat's own scope."""
 
-from ..schema import DATE, FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
+from ..schema import DATE, FLAG, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHANNEL, CHAT_TYPE, CONVERSATION_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE, SPEAKER
 
 _EXCHANGE_ID = Column("exchange_id", TEXT, "Names an exchange. It survives reruns and rescoring.")
@@ -47,9 +47,9 @@ EXCHANGES = Table(
         Column("request_message_id", TEXT, "The source's id of the request's first message."),
         Column("answer_message_id", TEXT, "That of the answer's final message.", optional=True),
         _FEEDBACK_MESSAGE_ID,
-        Column("request", TEXT, "Its first 500 characters."),
-        Column("answer", TEXT, "The first 500 characters of its final message.", optional=True),
-        Column("reaction", TEXT, "Its first 500 characters.", optional=True),
+        Column("request", FREE_TEXT, "Its first 500 characters."),
+        Column("answer", FREE_TEXT, "The first 500 characters of its final message.", optional=True),
+        Column("reaction", FREE_TEXT, "Its first 500 characters.", optional=True),
         Column("tools", TEXTS, "The tools that the agent called before it finished."),
         _REVISION,
     ),
@@ -82,7 +82,7 @@ RESPONSE_AUDITS = Table(
             choices=("answer", "correction", "admission", "acceptance", "silence", "no_verdict", "unavailable"),
         ),
         Column("confidence", REAL, "That of the judgment it rests on.", optional=True),
-        Column("detail", TEXT, "How the answer missed the form that was asked for.", optional=True),
+        Column("detail", FREE_TEXT, "How the answer missed the form that was asked for.", optional=True),
         Column(
             "delivery",
             TEXT,
@@ -131,7 +131,7 @@ MEMORY_GAPS = Table(
         AGENT,
         SCOPE,
         Column("kind", TEXT, "What part memory played.", choices=GAP_KINDS),
-        Column("explanation", TEXT, "The same in a sentence."),
+        Column("explanation", FREE_TEXT, "The same in a sentence."),
         Column("did_search", FLAG, "Whether the agent searched its memory before it answered."),
         Column("was_read", FLAG, "Whether it had read the note in that conversation.", in_older_snapshots="false"),
         Column("as_of", TIME, "The moment of the request."),
@@ -143,10 +143,10 @@ MEMORY_GAPS = Table(
             choices=("snapshot", "message", "memory_event", "git", "file_date"),
         ),
         Column("chunk_ids", TEXTS, "The evidence."),
-        Column("citations", TEXTS, "Where it stands."),
-        Column("evidence", TEXT, "The sentences that bear on it.", optional=True),
-        Column("suggestion", TEXT, "The note to add or fix.", optional=True),
-        Column("fact", TEXT, "What the person stated, without the complaint.", optional=True),
+        Column("citations", FREE_TEXTS, "Where it stands."),
+        Column("evidence", FREE_TEXT, "The sentences that bear on it.", optional=True),
+        Column("suggestion", FREE_TEXT, "The note to add or fix.", optional=True),
+        Column("fact", FREE_TEXT, "What the person stated, without the complaint.", optional=True),
         Column("judge", TEXT, "The model that weighed the evidence."),
         internal(
             "block_ids",

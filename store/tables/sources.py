@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..schema import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
+from ..schema import FLAG, FREE_JSON, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import (
     AGENT,
     CHANNEL,
@@ -21,7 +21,7 @@ from .common import (
     SPEAKER,
 )
 
-_KEYWORDS = Column("keywords", TEXTS, "The corpus's keywords, which find its chunks in search.")
+_KEYWORDS = Column("keywords", FREE_TEXTS, "The corpus's keywords, which find its chunks in search.")
 
 CORPORA = Table(
     "corpora",
@@ -50,7 +50,7 @@ SOURCES = Table(
         Column("format", TEXT, "The reader that took it.", optional=True),
         Column("status", TEXT, "What became of it.", choices=("read", "skipped", "failed")),
         Column("reason", TEXT, "Why it was not read, or what was odd about it.", optional=True),
-        Column("detail", TEXT, "The reason in a sentence.", optional=True),
+        Column("detail", FREE_TEXT, "The reason in a sentence.", optional=True),
         Column("size_bytes", INTEGER, "Its size on disk.", optional=True),
         internal("fingerprint", TEXT, "Changes when the file, or how it is to be read, changes."),
     ),
@@ -68,17 +68,17 @@ DOCUMENTS = Table(
         SCOPE,
         PATH,
         KIND,
-        Column("title", TEXT, "Its title or label.", optional=True),
-        Column("text", TEXT, "A note's whole text. Null for a conversation or a table.", optional=True),
+        Column("title", FREE_TEXT, "Its title or label.", optional=True),
+        Column("text", FREE_TEXT, "A note's whole text. Null for a conversation or a table.", optional=True),
         Column("syntax", TEXT, "How that text is cut into chunks.", choices=("markdown", "text", "code")),
         internal("body_line", INTEGER, "The first line after the front matter."),
-        Column("description", TEXT, "The description in its front matter.", optional=True),
+        Column("description", FREE_TEXT, "The description in its front matter.", optional=True),
         _KEYWORDS,
         CONVERSATION_ID,
         CHAT_TYPE,
         CHANNEL,
         Column("account", TEXT, "The agent's account on that service.", optional=True),
-        Column("working_folder", TEXT, "The folder that a conversation's agent worked in.", optional=True),
+        Column("working_folder", FREE_TEXT, "The folder that a conversation's agent worked in.", optional=True),
         EVENT_TIME,
         EVENT_TIME_BASIS,
         internal("is_workspace_file", FLAG, "Whether it lies at the top of an OpenClaw workspace."),
@@ -106,7 +106,7 @@ _MESSAGE_COLUMNS = (
     Column("is_owner", FLAG, "Whether the sender owns the agent. Null when unknown.", optional=True),
     Column("is_bot", FLAG, "Whether the sender is a bot other than the agent."),
     Column("thread_id", TEXT, "Its thread, in a conversation that holds several.", optional=True),
-    Column("text", TEXT, "The text, unwrapped and redacted."),
+    Column("text", FREE_TEXT, "The text, unwrapped and redacted."),
     Column("sent_at", TIME, "When it was sent.", optional=True),
     Column("model", TEXT, "The model that wrote a reply.", optional=True),
     Column("stop_reason", TEXT, "Why a reply ended.", optional=True),
@@ -145,15 +145,19 @@ TOOL_CALLS = Table(
         SCOPE,
         CONVERSATION_ID,
         Column("position", INTEGER, "Its order among the document's messages and calls."),
-        Column("name", TEXT, "The tool."),
+        Column("name", FREE_TEXT, "The tool."),
         Column("called_at", TIME, "When it was called.", optional=True),
         Column("line", INTEGER, "Its line in the transcript.", optional=True),
         replace(OUTCOME, in_older_snapshots="'unknown'"),
         ERROR,
-        Column("signature", TEXT, "The error with its ids and numbers masked.", optional=True),
-        Column("path", TEXT, "The file or folder that it acted on, as the agent's machine names it.", optional=True),
-        internal("attempt", TEXT, "For a failed call and the next few: the command, or the arguments' names.", True),
-        internal("details", TEXT, "JSON: what it did to memory.", optional=True),
+        Column("signature", FREE_TEXT, "The error with its ids and numbers masked.", optional=True),
+        Column(
+            "path", FREE_TEXT, "The file or folder that it acted on, as the agent's machine names it.", optional=True
+        ),
+        internal(
+            "attempt", FREE_TEXT, "For a failed call and the next few: the command, or the arguments' names.", True
+        ),
+        internal("details", FREE_JSON, "JSON: what it did to memory.", optional=True),
         internal("copy_rank", INTEGER, "Of several copies of a call, the lowest rank is kept."),
         internal("is_active", FLAG, "Whether it is on the conversation's active branch."),
     ),
@@ -182,15 +186,15 @@ RECORDS = Table(
         Column("end_line", INTEGER, "Its last line."),
         Column("position", INTEGER, "Its order in the document."),
         Column("record_id", TEXT, "The source's own id.", optional=True),
-        Column("title", TEXT, "Its title, or the user that it is about.", optional=True),
+        Column("title", FREE_TEXT, "Its title, or the user that it is about.", optional=True),
         SPEAKER,
-        Column("text", TEXT, "The text, redacted."),
+        Column("text", FREE_TEXT, "The text, redacted."),
         Column("written_at", TIME, "Its own date.", optional=True),
-        Column("tags", TEXTS, "Its tags or categories."),
+        Column("tags", FREE_TEXTS, "Its tags or categories."),
         Column("importance", REAL, "From 0 to 1, where the source gives it.", optional=True),
         Column("status", TEXT, "As the source gives it, in lower case.", optional=True),
         Column("version", INTEGER, "Its version, in a store that keeps several.", optional=True),
-        Column("superseded_by", TEXT, "The `record_id` of the version that replaced it.", optional=True),
+        Column("superseded_by", FREE_TEXT, "The `record_id` of the version that replaced it.", optional=True),
         internal("copy_rank", INTEGER, "Of several copies of a record, the lowest rank is kept."),
         internal("is_active", FLAG, "False for one that was deleted."),
     ),
@@ -215,8 +219,8 @@ PROFILES = Table(
         CHANNEL,
         Column("account", TEXT, "The agent's account on that service.", optional=True),
         Column("speaker_id", TEXT, "The sender's id on the channel."),
-        Column("name", TEXT, "Their full name.", optional=True),
-        Column("handles", TEXTS, "Their other names."),
+        Column("name", FREE_TEXT, "Their full name.", optional=True),
+        Column("handles", FREE_TEXTS, "Their other names."),
         Column("is_bot", FLAG, "Whether it is a bot."),
         Column("is_deactivated", FLAG, "Whether the account is closed."),
     ),

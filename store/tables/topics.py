@@ -1,6 +1,6 @@
 """What the memory is about."""
 
-from ..schema import BYTES, DATE, FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
+from ..schema import BYTES, DATE, FLAG, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHUNK_ID, SCOPE
 
 _TOPIC_ID = Column("topic_id", INTEGER, "Names a topic or theme. It survives refits and rebuilds.")
@@ -13,8 +13,8 @@ TOPICS = Table(
         _TOPIC_ID,
         Column("parent_id", INTEGER, "The theme that contains it.", optional=True),
         Column("level", TEXT, "Chunks belong to topics, and topics to themes.", choices=("theme", "topic")),
-        Column("label", TEXT, "Your name for it, else one made from its text."),
-        Column("keywords", TEXTS, "The words that set it apart, best first."),
+        Column("label", FREE_TEXT, "Your name for it, else one made from its text."),
+        Column("keywords", FREE_TEXTS, "The words that set it apart, best first."),
         Column("size", INTEGER, "Its chunks, outliers included."),
         Column("distinct_texts", INTEGER, "The same, with repeats counted once."),
         Column("outliers", INTEGER, "Those of its chunks that only lie nearest to it."),
@@ -56,7 +56,7 @@ TOPIC_FIT = Table(
         Column("added_texts", INTEGER, "Texts that have joined existing topics since."),
         Column("removed_texts", INTEGER, "Texts that have gone since."),
         Column("staleness", REAL, "Added and removed, as a share of fitted.", optional=True),
-        Column("note", TEXT, "Why there are no topics.", optional=True),
+        Column("note", FREE_TEXT, "Why there are no topics.", optional=True),
         Column("problem", TEXT, "Why the last fit failed.", optional=True),
     ),
 )

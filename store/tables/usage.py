@@ -1,6 +1,6 @@
 """What the agent did with its memory, and what it was asked to keep."""
 
-from ..schema import FLAG, INTEGER, TEXT, TEXTS, TIME, Column, Table, internal
+from ..schema import FLAG, FREE_TEXT, INTEGER, TEXT, TEXTS, TIME, Column, Table, internal
 from .common import AGENT, CHUNK_ID, CONVERSATION_ID, CORPUS, DOCUMENT_ID, ERROR, OUTCOME, SCOPE, SPEAKER
 
 _IN_A_TRANSCRIPT = (
@@ -10,7 +10,7 @@ _IN_A_TRANSCRIPT = (
     SCOPE,
     CONVERSATION_ID,
     Column("position", INTEGER, "Its order among the conversation's messages and calls."),
-    Column("citation", TEXT, "Its line in the transcript."),
+    Column("citation", FREE_TEXT, "Its line in the transcript."),
 )
 
 MEMORY_EVENTS = Table(
@@ -29,7 +29,7 @@ MEMORY_EVENTS = Table(
         ),
         Column("via", TEXT, "How it was done.", choices=("file_tool", "memory_tool", "patch", "shell")),
         Column("tool", TEXT, "The tool's name."),
-        Column("path", TEXT, "The file or folder, as the agent's machine names it.", optional=True),
+        Column("path", FREE_TEXT, "The file or folder, as the agent's machine names it.", optional=True),
         Column("note_id", TEXT, "That file's row of `documents`, if it is among the corpora.", optional=True),
         OUTCOME,
         ERROR,
@@ -37,7 +37,7 @@ MEMORY_EVENTS = Table(
         Column("message_id", TEXT, "The message that led to it: a person's, or a machine's prompt.", optional=True),
         Column("lines_written", TEXTS, "A fingerprint of each line that it added."),
         Column("lines_removed", TEXTS, "The same for those that it took away, where the transcript shows them."),
-        Column("copied_from", TEXT, "The outside text that some of its lines were taken from.", optional=True),
+        Column("copied_from", FREE_TEXT, "The outside text that some of its lines were taken from.", optional=True),
         internal("is_new_file", FLAG, "Whether the host says that there was no such file before."),
         internal("lines_copied", TEXTS, "The fingerprints of those lines."),
     ),
@@ -54,7 +54,7 @@ STANDING_INSTRUCTIONS = Table(
         CHUNK_ID,
         SPEAKER,
         Column("said_at", TIME, "When it was sent, else the conversation's time."),
-        Column("text", TEXT, "The sentences that give it."),
+        Column("text", FREE_TEXT, "The sentences that give it."),
         Column(
             "kind",
             TEXT,
@@ -68,7 +68,7 @@ STANDING_INSTRUCTIONS = Table(
             "`unknown` where the transcript has no tool calls, or the memory files are not among the corpora.",
             choices=("saved", "unsaved", "unknown"),
         ),
-        Column("saved_citation", TEXT, "Where it stands in the notes.", optional=True),
+        Column("saved_citation", FREE_TEXT, "Where it stands in the notes.", optional=True),
         Column("saved_at", TIME, "When it was written there, if that is known.", optional=True),
         Column("group_id", TEXT, "Shared by repeats of one rule."),
     ),

@@ -1,0 +1,1 @@
+"""Cut documents into blocks, and pack the short ones."""

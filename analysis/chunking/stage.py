@@ -1,0 +1,286 @@
+"""Documents, messages and records in, candidate chunks out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from ...models.encoder import Encoder
+from ...store.hashing import digest
+from ...store.progress import progress
+from ...store.stages import Build, Metrics, Stage
+from ...store.tables.chunks import CANDIDATE_CHUNKS, CHUNKED_DOCUMENTS, LINKS
+from ...store.warehouse.database import Warehouse
+from .note_blocks import COMMENT, Block, code_blocks, note_blocks, undated
+from .note_links import aliases, has_facts, link_rows
+from .splitting import count_tokens, split
+
+CHUNKER_VERSION = 4
+Row = dict[str, Any]
+_FROM_DOCUMENT = (
+    "document_id",
+    "corpus",
+    "agent",
+    "scope",
+    "kind",
+    "path",
+    "conversation_id",
+    "chat_type",
+    "channel",
+)
+_WEAKER_THAN_GIT = ("mtime", "last_updated")
+_CHARACTERS_PER_BATCH = 8_000_000
+_ROWS_PER_WRITE = 20_000
+# Search and the audits know one word for a memory that no longer holds.
+_NO_LONGER_CURRENT = ("archived", "expired", "deleted", "outdated", "obsolete", "invalidated")
+
+
+class Chunker:
+    def __init__(self, encoder: Encoder, max_tokens: int, zone: tzinfo) -> None:
+        self._tokenizer, self._zone = encoder.tokenizer(), zone
+        self._overhead = len(self._tokenizer.encode(encoder.passage_prefix))
+        self._budget = min(max_tokens, encoder.max_tokens) - self._overhead
+        self._prefix = lru_cache(maxsize=1024)(self._measure_prefix)
+
+    def chunks(self, document: Mapping[str, Any], entries: Iterable[Mapping[str, Any]] = ()) -> Iterator[Row]:
+        """`entries` are a conversation's messages or a table's records."""
+        keywords = tuple(document.get("keywords") or ())
+        if document["kind"] == "conversation":
+            pieces = self._of_messages(entries, keywords)
+        elif document["text"] is None:
+            pieces = self._of_records(entries, keywords)
+        else:
+            pieces = self._of_note(document, keywords)
+        shared = {name: document[name] for name in (*_FROM_DOCUMENT, "event_time", "event_time_basis")}
+        commit_times = {
+            line: run["committed_at"]
+            for run in document.get("line_dates") or ()
+            for line in range(run["start_line"], run["end_line"] + 1)
+        }
+        repeats = Counter[str]()
+        for position, piece in enumerate(pieces):
+            # Neither lines nor headings are in the id, and a message or record keeps its id when its file is renamed.
+            identity = digest(piece.pop("entry_key", document["document_id"]), piece["text"])
+            repeats[identity] += 1
+            row = shared | piece | {"chunk_id": digest(identity, repeats[identity]), "position": position}
+            if row["event_time_basis"] in _WEAKER_THAN_GIT and (committed := _committed_at(row, commit_times)):
+                row |= {"event_time": committed, "event_time_basis": "git"}
+            row["text_hash"] = digest(row["embedded_text"])
+            yield row | {"row_hash": digest(row)}
+
+    def _of_messages(self, messages: Iterable[Mapping[str, Any]], keywords: tuple[str, ...]) -> Iterator[Row]:
+        turn = -1
+        for message in messages:
+            speaker = message["speaker"]
+            turn = message["position"] if message["role"] == "user" else turn
+            details = {
+                "entry_key": message["message_key"],
+                "block": "message",
+                "context": speaker or message["role"],
+                "start_line": message["line"],
+                "end_line": message["end_line"] or message["line"],
+                "message_ids": [message["message_id"]],
+                "message_position": message["position"],
+                "turn": turn,
+                **{name: message[name] for name in ("role", "speaker", "channel")},
+            }
+            if message["sent_at"]:
+                details |= {"event_time": message["sent_at"], "event_time_basis": "message"}
+            for _, piece in self._pieces(message["text"], speaker or "", keywords):
+                yield details | piece
+
+    def _of_records(self, records: Iterable[Mapping[str, Any]], keywords: tuple[str, ...]) -> Iterator[Row]:
+        for record in records:
+            context = record["title"] or record["speaker"] or ""
+            details = {
+                "entry_key": record["record_key"],
+                "block": "record",
+                "context": context,
+                "start_line": record["line"],
+                "message_ids": [],
+                "message_position": record["position"],
+                "status": "superseded" if record["status"] in _NO_LONGER_CURRENT else record["status"],
+                **{name: record[name] for name in ("end_line", "agent", "scope", "speaker", "importance")},
+            }
+            if record["written_at"]:
+                details |= {"event_time": record["written_at"], "event_time_basis": "record"}
+            for _, piece in self._pieces(record["text"], context, keywords):
+                yield details | piece
+
+    def _of_note(self, document: Mapping[str, Any], keywords: tuple[str, ...]) -> Iterator[Row]:
+        text, body_line, syntax = document["text"], document["body_line"], document.get("syntax", "markdown")
+        file_day = None if document["event_time_basis"] in _WEAKER_THAN_GIT else document["event_time"]
+        if syntax == "code":
+            blocks = list(code_blocks(text, PurePosixPath(document["path"]).suffix.lower()))
+        else:
+            blocks = list(note_blocks(text, body_line, file_day, self._zone, is_markdown=syntax == "markdown"))
+        if body_line > 1:
+            keywords += aliases(text)
+            if document["description"] or not blocks or has_facts(text):
+                blocks.insert(0, _front_matter_block(text, body_line))
+        title = (document["title"],) if document["title"] else ()
+        for block in blocks:
+            headings = block.headings if block.headings[:1] == title else title + block.headings
+            details = {
+                "block": block.shape,
+                "context": " > ".join(headings),
+                "message_ids": [],
+                "importance": _importance(block.fields.get("importance")),
+                "status": block.fields.get("status"),
+                "machine_reason": block.machine_reason,
+            }
+            if block.event_time:
+                details |= {"event_time": block.event_time, "event_time_basis": block.event_time_basis}
+            context = " > ".join(filter(None, map(undated, headings)))
+            line, counted = block.line, 0
+            for start, piece in self._pieces(block.text, context, keywords, has_comments=block.shape != "code"):
+                line, counted = line + block.text.count("\n", counted, start), start
+                yield details | piece | {"start_line": line, "end_line": line + piece["text"].count("\n")}
+
+    def _pieces(
+        self, text: str, context: str, keywords: tuple[str, ...], has_comments: bool = False
+    ) -> Iterator[tuple[int, Row]]:
+        prefix, prefix_tokens = self._prefix(context, keywords)
+        # One token spare: byte-pair tokenizers can count a piece differently after a space.
+        pieces = list(split(self._tokenizer, text, self._budget - prefix_tokens - 1)) or [(0, 0, 0)]
+        for (start, end, count), previous_end in zip(
+            pieces, [pieces[0][0], *(end for _, end, _ in pieces)], strict=False
+        ):
+            body = text[start:end]
+            if has_comments and "<!--" in body:
+                body = COMMENT.sub("", body).strip()
+                count = count_tokens(self._tokenizer, body)
+            piece = {
+                "text": text[start:end],
+                "embedded_text": prefix + body,
+                "token_count": self._overhead + prefix_tokens + count,
+            }
+            yield start, piece | {"piece_count": len(pieces), "leading_space": text[previous_end:start]}
+
+    def _measure_prefix(self, context: str, keywords: tuple[str, ...]) -> tuple[str, int]:
+        """The keywords that fit an eighth of a chunk, and the nearest headings that fit a quarter."""
+        room, parts = self._budget // 4, []
+        if listed := ", ".join(keywords).strip():
+            parts.append(f"({self._opening(listed, room // 2)})")
+        if context.strip():
+            while " > " in context and count_tokens(self._tokenizer, context) > room:
+                context = context.partition(" > ")[2]
+            parts.append(self._opening(context + ":", room).removesuffix(":") + ":")
+        prefix = " ".join(parts)
+        return (prefix + " ", count_tokens(self._tokenizer, prefix)) if parts else ("", 0)
+
+    def _opening(self, text: str, tokens: int) -> str:
+        start, end, _ = next(split(self._tokenizer, text, max(tokens, 1)))
+        return text[start:end]
+
+
+def _committed_at(chunk: Row, commit_times: Mapping[int, datetime | None]) -> datetime | None:
+    """When its newest line was committed. Unknown if one is not committed yet, or all came with an import."""
+    lines = range(chunk["start_line"], chunk["end_line"] + 1) if commit_times else ()
+    times = [commit_times[line] for line in lines if line in commit_times]
+    return max(filter(None, times)) if times and all(times) else None
+
+
+def _front_matter_block(text: str, body_line: int) -> Block:
+    lines = text.split("\n", body_line)[: body_line - 1]
+    content = [number for number, line in enumerate(lines) if line.strip("-. \t")] or [0]
+    return Block("front_matter", "\n".join(lines[content[0] : content[-1] + 1]), content[0] + 1)
+
+
+def _importance(written: str | None) -> float | None:
+    return min(int(written), 10) / 10 if written and re.fullmatch(r"[0-9]{1,2}", written) else None
+
+
+# A conversation or table also changes when one of its entries turns out to be a copy, or stops being one.
+DOCUMENT_REVISIONS = """
+    select document_id, kind, event_time, revision || coalesce(kept, 0) || coalesce(state, '') as revision,
+        coalesce(strlen(text), 0) + coalesce(characters, 0) + 100 as characters
+    from documents left join (
+        select document_id, bit_xor(hash(key)) as kept, sum(strlen(text))::bigint as characters
+        from (
+            select document_id, message_key as key, text from messages
+            union all select document_id, record_key, text from records)
+        group by 1) using (document_id)
+    left join blamed_documents using (document_id)"""
+_WITH_LINE_DATES = """from documents semi join batch using (document_id) left join (
+        select document_id, list({start_line: start_line, end_line: end_line, committed_at: committed_at}) as line_dates
+        from line_dates where not is_imported group by 1) using (document_id)
+    order by document_id"""
+
+
+def batches_of(documents: pl.DataFrame) -> list[pl.DataFrame]:
+    """Rows of DOCUMENT_REVISIONS, in groups whose text fits in memory."""
+    return documents.with_columns(batch=pl.col("characters").cum_sum() // _CHARACTERS_PER_BATCH).partition_by("batch")
+
+
+def _chunks_of(batch: pl.DataFrame, warehouse: Warehouse, chunker: Chunker, links: list[Row]) -> Iterator[Row]:
+    """Adds the notes' links to `links` on the way."""
+    ordered = "semi join batch using (document_id) {} order by document_id, position"
+    with warehouse.lend(batch=batch):
+        documents = warehouse.frame(_WITH_LINE_DATES)
+        entries = [
+            warehouse.frame("from messages " + ordered.format("where not is_machine")),
+            warehouse.frame("from records " + ordered.format("")),
+        ]
+    # Rows become Python objects one at a time, since a single document may have millions.
+    readers = [(frame.iter_rows(named=True), dict(frame["document_id"].value_counts().rows())) for frame in entries]
+    for document in documents.iter_rows(named=True):
+        own = (row for rows, counts in readers for row in islice(rows, counts.get(document["document_id"], 0)))
+        chunks = chunker.chunks(document, list(own) if document["text"] is not None else own)
+        if document["text"] is not None and document["syntax"] == "markdown":
+            chunks = list(chunks)
+            links += link_rows(document, chunks)
+        yield from chunks
+
+
+def _update(build: Build) -> Metrics:
+    warehouse = build.warehouse
+    current = warehouse.frame(DOCUMENT_REVISIONS)
+    done = warehouse.frame("select * from chunked_documents")
+    outdated = done.join(current, on=done.columns, how="anti")["document_id"].to_list()
+    for table in (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS):
+        warehouse.delete(table, "document_id", outdated)
+    pending = current.join(done, on=done.columns, how="anti").sort("document_id")
+    if pending.is_empty():
+        return {"documents_chunked": 0}
+    encoder = Encoder.from_settings(build.home, build.settings)
+    chunker = Chunker(encoder, build.settings.chunking.max_tokens, ZoneInfo(build.settings.timezone))
+    with progress("Chunking", len(pending)) as advance:
+        for batch in batches_of(pending):
+            links: list[Row] = []
+            rows = _chunks_of(batch, warehouse, chunker, links)
+            while some := list(islice(rows, _ROWS_PER_WRITE)):
+                warehouse.insert(CANDIDATE_CHUNKS, some)
+            warehouse.insert(LINKS, links)
+            warehouse.insert(CHUNKED_DOCUMENTS, batch)
+            advance(len(batch))
+    return {"documents_chunked": len(pending)}
+
+
+def _recipe(build: Build) -> object:
+    encoder = Encoder.from_settings(build.home, build.settings)
+    return (
+        CHUNKER_VERSION,
+        encoder.space,
+        encoder.max_tokens,
+        build.settings.chunking,
+        build.settings.timezone,
+    )
+
+
+CHUNK = Stage(
+    "chunk",
+    (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS),
+    _update,
+    group="gate",
+    version=CHUNKER_VERSION,
+    reads=("documents", "messages", "records", "line_dates", "blamed_documents"),
+    recipe=_recipe,
+)

@@ -1,0 +1,1 @@
+"""Take text and people out of the journal for good."""

@@ -1,0 +1,1 @@
+"""Build and run encoders on ONNX Runtime."""

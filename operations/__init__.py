@@ -1,0 +1,1 @@
+"""Run the stages in order, publish, check health, and back up."""

@@ -1,0 +1,140 @@
+"""Write, audit, publish: the last checks before readers are pointed at a new snapshot."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..analysis.indexing import drop_unused_spaces
+from ..quality.gate.stage import gate_problems
+from ..sources.finding.vanishing import vanished_corpora
+from ..sources.ingest import INGEST
+from ..sources.writing.curated import ingest_curated
+from ..sources.writing.withholding import Withheld
+from ..store.cleaning import scrubbing
+from ..store.errors import MemlensError
+from ..store.hashing import digest
+from ..store.home import Home
+from ..store.journal.database import Journal
+from ..store.journal.sightings import record_sightings
+from ..store.settings.file import load_settings
+from ..store.stages import Build, Metrics, Stage, open_build, revisions
+from ..store.warehouse import snapshots
+from ..store.warehouse.contracts import broken_contracts
+from ..store.warehouse.packs import CHUNKS_AND_BLOCKS
+from .stages import INDEX_STAGES, LATER_STAGES
+
+
+def publish(build: Build) -> Metrics:
+    """Publish unless nothing changed, and carry out any purge that is waiting.
+
+    The blocking checks are repeated here, because Dagster honours a check only in a run that includes it.
+    """
+    _refuse(vanished_corpora(build.warehouse))
+    if purge := scrubbing.pending_purge(Journal(build.home)):
+        return _purge(build, purge)
+    return _publish(build)
+
+
+def purge_now(home: Home) -> None:
+    """It reads no source, so it works while a disk is away."""
+    journal = Journal(home)
+    with home.writer_lock(load_settings(home).run.lock_wait_seconds):
+        if not (purge := scrubbing.pending_purge(journal)):
+            return
+        if not (home.warehouse.exists() or snapshots.published(home)):
+            scrubbing.finish_purge(journal, purge)
+            return
+        with open_build(home) as build:
+            # A warehouse that was lost or started afresh has to be filled before it can be published.
+            if INGEST.tables[0].name not in revisions(build.warehouse):
+                INGEST.run(build)
+                _refuse(vanished_corpora(build.warehouse))
+            _purge(build, purge)
+
+
+def _purge(build: Build, number: int) -> Metrics:
+    """Each step can be done twice, so a purge that was cut short is simply finished by the next run."""
+    withheld = Withheld.load(Journal(build.home))
+
+    def clear_sources(build: Build) -> Metrics:
+        ingest_curated(build.warehouse, Journal(build.home), is_complete=True)
+        withheld.drop_erased(build.warehouse)
+        withheld.expunge(build.warehouse, INGEST.tables)
+        return {}
+
+    replace(INGEST, update=clear_sources).run(build)
+    withheld.expunge(build.warehouse, [table for stage in LATER_STAGES for table in stage.tables])
+    _bring_index_up_to_date(build)
+    scrubbing.rewrite_index(build)
+    _bring_index_up_to_date(build)
+    _publish(build, is_scrubbing=True)
+    scrubbing.drop_history(build)
+    _bring_index_up_to_date(build)
+    metrics = _publish(build)
+    scrubbing.finish_purge(Journal(build.home), number)
+    return {**metrics, "up_to_date": False}
+
+
+def _bring_index_up_to_date(build: Build) -> None:
+    for stage in INDEX_STAGES[1:]:
+        stage.run(build)
+
+
+def _publish(build: Build, is_scrubbing: bool = False) -> Metrics:
+    started, warehouse = time.perf_counter(), build.warehouse
+    _refuse(
+        [
+            f"The table {stage.tables[0].name} is out of date. Materialise it first, or run `memlens run`."
+            for stage in INDEX_STAGES
+            if not stage.is_current(build)
+        ]
+    )
+    for stage in LATER_STAGES:
+        if not stage.is_current(build):
+            _drop_rows_of_deleted_chunks(build, stage)
+    if is_scrubbing:
+        warehouse.rewrite()
+    files = warehouse.rows("select count(*), bit_xor(hash(source_id, status, reason, detail, size_bytes)) from sources")
+    revision = digest(revisions(warehouse), files, warehouse.rows("from corpora order by 1"))
+    latest = next(iter(snapshots.published(build.home)), None)
+    is_published = latest and latest.revision == revision and (build.home.snapshots / latest.file).exists()
+    if not latest or not is_published or is_scrubbing:
+        _refuse(broken_contracts(warehouse, (table for stage in INDEX_STAGES + LATER_STAGES for table in stage.tables)))
+        _refuse(gate_problems(warehouse))
+        record_sightings(build)
+        latest = snapshots.publish(
+            build.home, warehouse, revision, 1 if is_scrubbing else build.settings.run.keep_snapshots
+        )[0]
+        drop_unused_spaces(build)
+    return {
+        "file": latest.file,
+        "index_version": latest.index_version,
+        "up_to_date": bool(is_published),
+        "seconds": round(time.perf_counter() - started, 3),
+    }
+
+
+def _refuse(problems: Sequence[str]) -> None:
+    if problems:
+        raise MemlensError(" ".join(problems))
+
+
+def _drop_rows_of_deleted_chunks(build: Build, stage: Stage) -> None:
+    """An index-only run leaves later stages behind, but what was deleted must still go from their tables."""
+    conditions = {
+        "chunk_id": "chunk_id not in (select chunk_id from chunks)",
+        "chunk_ids": f"""rowid in (select row from (select rowid as row, unnest(chunk_ids) as chunk_id from {{table}})
+            anti join {CHUNKS_AND_BLOCKS} using (chunk_id))""",
+        "document_id": "document_id not in (select document_id from documents)",
+    }
+    with build.warehouse.transaction():
+        stage.before_pruning(build)
+        dropped = [
+            build.warehouse.value(f"delete from {table.name} where {conditions[column].format(table=table.name)}")
+            for table in stage.tables
+            for column in conditions.keys() & set(table.names)
+        ]
+        # This also puts the stages that read it out of date, so that their rows are pruned in turn.
+        stage.invalidate(build)
+        if any(dropped):
+            stage.after_pruning(build)

@@ -1,0 +1,40 @@
+"""Every stage, in the order in which they run."""
+
+from ..analysis.chunking.stage import CHUNK
+from ..analysis.indexing import EMBED, INDEX
+from ..analysis.knowledge.maintenance import MAINTAIN
+from ..analysis.knowledge.proposals import PROPOSE_CARDS
+from ..analysis.knowledge.stage import DERIVE_GRAPH
+from ..analysis.people.senders import FIND_PEOPLE
+from ..analysis.people.stage import PRIME_PEOPLE
+from ..analysis.responses.exchanges import FIND_EXCHANGES
+from ..analysis.responses.gaps import TRACE_GAPS
+from ..analysis.responses.judging import JUDGE_RESPONSES
+from ..analysis.search.feedback import RATE_SEARCH
+from ..analysis.topics.stage import CLUSTER
+from ..analysis.usage.stage import TRACE_USAGE
+from ..quality.audits.judging import JUDGE_CHUNKS
+from ..quality.audits.stage import AUDIT
+from ..quality.gate.stage import DOCUMENT_GATE, GATE
+from ..sources.ingest import INGEST
+
+INDEX_STAGES = (INGEST, CHUNK, GATE, EMBED, INDEX)
+"""A snapshot needs these to be up to date."""
+LATER_STAGES = (
+    DOCUMENT_GATE,
+    JUDGE_CHUNKS,
+    TRACE_USAGE,
+    FIND_EXCHANGES,
+    JUDGE_RESPONSES,
+    TRACE_GAPS,
+    FIND_PEOPLE,
+    PRIME_PEOPLE,
+    DERIVE_GRAPH,
+    MAINTAIN,
+    AUDIT,
+    CLUSTER,
+    PROPOSE_CARDS,
+    RATE_SEARCH,
+)
+STAGES = INDEX_STAGES + LATER_STAGES
+"""The assets, the jobs and the snapshot's dependencies all follow from this."""

@@ -1,1 +1,0 @@
-"""Writes to the curated layer, each checked before anything is stored."""

@@ -1,0 +1,1 @@
+"""Accept or block each candidate chunk."""

@@ -1,0 +1,115 @@
+"""Validate passages with Great Expectations. Only this module imports it, which takes seconds."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ...store.errors import MemlensError, UsageError
+from .rules import GOOD_EXAMPLE, RULES, measure
+from .user_expectations import UserExpectation
+
+# jsonschema would spend over a second compiling a grammar for IRIs, which nothing here validates.
+_is_masked = sys.modules.setdefault("rfc3987_syntax", None) is None  # pyright: ignore[reportArgumentType]
+try:
+    import great_expectations as gx
+    from great_expectations import expectations
+    from great_expectations.core import RunIdentifier
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+finally:
+    if _is_masked:
+        del sys.modules["rfc3987_syntax"]
+
+
+class BrokenGateError(MemlensError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"The gate is broken: {problem}. No chunk was let through and nothing was published.")
+
+
+class Suite:
+    def __init__(self, own: Sequence[UserExpectation] = ()) -> None:
+        self._context: Any = gx.get_context(mode="ephemeral")
+        self._context.variables.progress_bars = ProgressBarsConfig(globally=False)
+        asset = self._context.data_sources.add_pandas("memlens").add_dataframe_asset("candidate_chunks")
+        self._batches = asset.add_batch_definition_whole_dataframe("chunks")
+        self.columns = sorted({"text", "machine_reason", *(expectation.arguments["column"] for expectation in own)})
+        self._own_columns = sorted({expectation.arguments["column"] for expectation in own})
+        self._suite = gx.ExpectationSuite("gate")
+        for rule in RULES:
+            self._add(
+                rule.code,
+                "expect_column_values_to_be_between",
+                column=rule.code,
+                min_value=rule.at_least,
+                max_value=rule.at_most,
+                description=f"No chunk is {rule.code}: {rule.meaning}",
+            )
+        for expectation in own:
+            self._add(expectation.code, expectation.type, **expectation.arguments)
+
+    def _add(self, code: str, kind: str, **arguments: Any) -> None:
+        try:
+            build = getattr(expectations, kind.title().replace("_", ""))
+            self._suite.expectations.append(build(**arguments, meta={"code": code}))
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"The expectation [{code}] is not valid: {' '.join(str(error).split())}") from None
+
+    def reasons(self, passages: pl.DataFrame) -> list[list[str]]:
+        """For each passage, the code of every expectation it breaks. Raises BrokenGateError."""
+        known = pl.DataFrame(
+            {
+                "text": [GOOD_EXAMPLE, *(rule.example for rule in RULES)],
+                "machine_reason": [None, *(None if rule.example else "example" for rule in RULES)],
+            }
+        )
+        found = self._broken(pl.concat([known, passages.select(self.columns)], how="diagonal"))
+        for rule, codes in zip(RULES, found[1 : len(known)], strict=True):
+            if rule.code in found[0]:
+                raise BrokenGateError(f"the rule {rule.code} blocks an ordinary sentence")
+            if rule.code not in codes:
+                raise BrokenGateError(f"the rule {rule.code} lets its own example through")
+        return found[len(known) :]
+
+    def write_data_docs(self, passages: pl.DataFrame, folder: Path) -> dict[str, int]:
+        """Returns the count of chunks that break each expectation. The pages hold counts, and no chunk's text."""
+        site = {
+            "class_name": "SiteBuilder",
+            "show_how_to_buttons": False,
+            "store_backend": {"class_name": "TupleFilesystemStoreBackend", "base_directory": str(folder)},
+            "site_index_builder": {"class_name": "DefaultSiteIndexBuilder"},
+        }
+        self._context.add_data_docs_site("memlens", site)
+        definition = gx.ValidationDefinition(
+            name="gate", data=self._batches, suite=self._context.suites.add(self._suite)
+        )
+        outcome = self._context.validation_definitions.add(definition).run(
+            batch_parameters={"dataframe": self._measured(passages)},
+            result_format={"result_format": "BASIC", "partial_unexpected_count": 0},
+            run_id=RunIdentifier("latest"),
+        )
+        self._context.build_data_docs(["memlens"])
+        return {r.expectation_config.meta["code"]: r.result.get("unexpected_count", 0) for r in outcome.results}
+
+    def _measured(self, passages: pl.DataFrame) -> Any:
+        measures = measure(passages)
+        # A range check passes nulls.
+        if unmeasured := [column.name for column in measures if column.has_nulls()]:
+            raise BrokenGateError(f"the rule {unmeasured[0]} could not be evaluated")
+        frame = measures.hstack(passages.select(self._own_columns).get_columns()).to_pandas()
+        # As objects, so that a user's regex means what it does in Python and not what it does in Arrow.
+        return frame.astype({name: object for name in self._own_columns if passages[name].dtype == pl.String})
+
+    def _broken(self, passages: pl.DataFrame) -> list[list[str]]:
+        batch = self._batches.get_batch({"dataframe": self._measured(passages)})
+        found: list[list[str]] = [[] for _ in range(len(passages))]
+        for result in batch.validate(self._suite, result_format="COMPLETE").results:
+            code = result.expectation_config.meta["code"]
+            # An expectation that could not run reports failure with no rows, which must not read as "all good".
+            rows = result.result.get("unexpected_index_list")
+            if rows is None or len(rows) != result.result["unexpected_count"]:
+                raise BrokenGateError(f"the rule {code} could not be evaluated")
+            for row in rows:
+                found[row].append(code)
+        return [sorted(codes) for codes in found]

@@ -1,0 +1,1 @@
+"""Decisions on findings, and the patch that applies them."""

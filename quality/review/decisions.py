@@ -1,0 +1,171 @@
+"""The review queue, and the decisions that people record on it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from ...analysis.citations import blocks_of_pack, cited_block_ids
+from ...analysis.search.filters import Moment, moment
+from ...analysis.view import Queries, View
+from ...store.access import literal, literals
+from ...store.cleaning.redaction import redacted
+from ...store.errors import UsageError, require_choice
+from ...store.journal.database import Journal, insert, timestamp
+from ...store.journal.decisions import TEXT_OVERRIDE
+from ...store.tables.audits import FINDING_KINDS, STATUSES, TIERS
+from ..gate.moves import anchor
+
+DECISIONS = {"resolve": "resolved", "defer": "deferred", "dismiss": "dismissed", "reopen": "open"}
+_DEFERRAL = timedelta(30)
+_MAX_NOTE_CHARACTERS = 4000
+
+
+def finding_filter(
+    kinds: Sequence[str] | str | None, status: str | None, group: str | None = None, tier: str | None = None
+) -> str:
+    chosen = [kinds] if isinstance(kinds, str) else list(kinds or ())
+    for kind in chosen:
+        require_choice("kind", kind, FINDING_KINDS)
+    require_choice("status", status or "all", (*STATUSES, "all"))
+    require_choice("tier", tier or "all", (*TIERS, "all"))
+    tests = [f"kind in {literals(chosen)}"] if chosen else []
+    tests += [f"status = {literal(status)}"] if status and status != "all" else []
+    tests += [f"{literal(group)} in (group_id, finding_id)"] if group else []
+    tests += [f"tier = {literal(tier)}"] if tier and tier != "all" else []
+    return " and ".join(tests) or "true"
+
+
+def finding_groups(view: Queries, where: str) -> pl.DataFrame:
+    """Sure ones first. Many findings with one cause matter more than one, but not in proportion."""
+    return view.frame(
+        f"""select group_id, kind, cause, agent, count(*) as findings, count(distinct document_id) as files,
+            round(max(harm) * (1 + log10(count(*)) / 2), 1) as harm,
+            first(path || ':' || start_line order by harm desc, finding_id) as example,
+            first(evidence order by harm desc, finding_id) as evidence,
+            first(suggested_fix order by harm desc, finding_id) as suggested_fix, tier
+        from findings where {where} group by group_id, kind, cause, agent, tier order by tier desc, 7 desc, group_id"""
+    )
+
+
+def named_findings(view: View, target: str) -> list[dict[str, Any]]:
+    found = view.rows("from findings where ? in (finding_id, group_id) order by harm desc, finding_id", [target])
+    if not found:
+        raise UsageError(f"No finding or group has the id {target!r}. `memlens findings` lists them.")
+    return found
+
+
+def record(view: View, target: str, action: str, note: str | None, date: Moment | None, reviewer: str) -> int:
+    view.access.require_owner("review findings")
+    require_choice("action", action, (*DECISIONS, "confirm", "block", "release", "set_date"))
+    when = moment(date, "date", view.settings.timezone if action == "set_date" else "UTC")
+    if when and action not in ("defer", "set_date"):
+        raise UsageError(f"{action} takes no date.")
+    if action == "confirm":
+        return _confirm(view, target, reviewer, note)
+    if action in DECISIONS:
+        return _decide(view, target, action, note, when or datetime.now(UTC) + _DEFERRAL)
+    if action != "set_date":
+        return _override(view, target, "serving", action, note)
+    if not when:
+        raise UsageError("Give the date to set.")
+    return _override(view, target, "set_time", timestamp(when), note)
+
+
+def _decide(view: View, target: str, decision: str, note: str | None, end: datetime) -> int:
+    """On a group, a decision covers the findings that are open now, and leaves earlier decisions alone."""
+    findings = [
+        row
+        for row in named_findings(view, target)
+        if row["finding_id"] == target or (row["status"] == "open") != (decision == "reopen")
+    ]
+    shared = {
+        "at": timestamp(),
+        "status": DECISIONS[decision],
+        "note": _note(note),
+        "until": f"{end:%Y-%m-%d}" if decision == "defer" else None,
+    }
+    with Journal(view.home).writing() as connection:
+        for row in findings:
+            chunk_id = next(iter(row["block_ids"]), None)
+            insert(
+                connection,
+                "decisions",
+                shared | {"content_key": row["content_key"], "kind": row["kind"], "chunk_id": chunk_id},
+            )
+    return len(findings)
+
+
+def _confirm(view: View, target: str, reviewer: str, note: str | None) -> int:
+    """The leads stay open, as sure findings that name who confirmed them."""
+    if not re.fullmatch(r"[\w.:/ -]{1,60}", reviewer):
+        raise UsageError("A reviewer's name is up to 60 letters, digits, spaces, dots and dashes.")
+    leads = [row for row in named_findings(view, target) if row["tier"] == "lead"]
+    with Journal(view.home).writing() as connection:
+        for row in leads:
+            insert(
+                connection, "confirmations", {"at": timestamp(), "content_key": row["content_key"], "judge": reviewer}
+            )
+    for row in (row for row in leads if note and row["status"] == "open"):
+        _decide(view, row["finding_id"], "reopen", note, datetime.now(UTC))
+    return len(leads)
+
+
+def _override(view: View, target: str, field: str, value: str, note: str | None) -> int:
+    chunk_ids = _targeted_chunks(view, target)
+    # A release undoes `forget_text` too, but overrules the gate for these chunks alone.
+    lifted = dict.fromkeys(_texts_of(view, chunk_ids)) if value == "release" else {}
+    _record_overrides(view, field, lifted | dict.fromkeys(chunk_ids, value), note)
+    return len(chunk_ids)
+
+
+def forget_text(view: View, target: str, note: str | None) -> int:
+    """Block chunks by their text, so that a copy or a renamed file does not bring them back."""
+    view.access.require_owner("change what is served")
+    chunk_ids = _targeted_chunks(view, target)
+    _record_overrides(view, "serving", dict.fromkeys(_texts_of(view, chunk_ids), "block"), note)
+    return len(chunk_ids)
+
+
+def _texts_of(view: View, chunk_ids: Sequence[str]) -> list[str]:
+    query = f"select distinct {TEXT_OVERRIDE} as target from candidate_chunks where chunk_id in {literals(chunk_ids)}"
+    return view.frame(query)["target"].to_list()
+
+
+def _record_overrides(view: View, field: str, values: Mapping[str, str | None], note: str | None) -> None:
+    shared = {"at": timestamp(), "field": field, "note": _note(note)}
+    with Journal(view.home).writing() as connection:
+        for target, value in values.items():
+            insert(connection, "overrides", shared | {"chunk_id": target, "value": value})
+        # Now and not in the next run, by which the note may have been renamed.
+        anchor(view, connection, values)
+
+
+def _targeted_chunks(view: View, target: str) -> list[str]:
+    """Return the ids of blocks, never of packs."""
+    query = """select distinct unnest(block_ids) as id
+        from findings where finding_id = $1 or (group_id = $1 and status = 'open') order by 1"""
+    if found := view.frame(query, [target])["id"].to_list():
+        return found
+    return _decided_pack(view, target) or cited_block_ids(view, [target])
+
+
+def _decided_pack(view: View, target: str) -> list[str]:
+    """Return the blocks of a pack. The journal keeps them, so that its id can undo a block after a run took it apart."""
+    journal = Journal(view.home)
+    if members := blocks_of_pack(view, target):
+        with journal.writing() as connection:
+            for chunk_id in members:
+                insert(connection, "decided_packs", {"pack_id": target, "chunk_id": chunk_id}, "insert or ignore")
+    else:
+        members = [row["chunk_id"] for row in journal.rows("select * from decided_packs where pack_id = ?", target)]
+    query = f"select chunk_id from candidate_chunks where chunk_id in {literals(members)} order by position"
+    return view.frame(query)["chunk_id"].to_list()
+
+
+def _note(note: str | None) -> str | None:
+    if note and len(note) > _MAX_NOTE_CHARACTERS:
+        raise UsageError(f"A note may hold {_MAX_NOTE_CHARACTERS:,} characters, and this has {len(note):,}.")
+    return redacted(note) if note else None

@@ -1,0 +1,31 @@
+"""The one purge, which follows every kind of forgetting, whoever asked for it."""
+
+from pathlib import Path
+
+from ..store.cleaning.scrubbing import pending_purge
+from ..store.home import Home
+from ..store.journal.database import Journal
+from ..store.settings.file import load_settings, resolve_path
+
+
+def finish_forgetting(home: Home) -> None:
+    """Rewrite the warehouse, the index, the snapshots and the vault without what the journal has just forgotten."""
+    # These load every stage. The vault is drawn through `Memory`, so this is the one import from a later layer.
+    from ..operations.publication import purge_now
+    from ..report.vault import publish_vault
+
+    if pending_purge(Journal(home)):
+        purge_now(home)
+        publish_vault(home)
+
+
+def out_of_reach(home: Home) -> list[str]:
+    """Return a sentence for each place that may still hold what was forgotten."""
+    backups = dict.fromkeys(row["path"] for row in Journal(home).rows("select path from backups order by at"))
+    places = [
+        f"The backup {path} holds what the home held when it was made." for path in backups if Path(path).exists()
+    ]
+    vault = load_settings(home).vault
+    if vault.path and (root := resolve_path(home, vault.path)).exists() and (vault.git or (root / ".git").exists()):
+        places.append(f"The Git history of the vault {root} holds its earlier text.")
+    return places

@@ -1,0 +1,1 @@
+"""Serve the memory to agents."""

@@ -1,0 +1,1 @@
+"""Find the files of a corpus, and notice when they change or vanish."""

@@ -1,0 +1,1 @@
+"""JSON, Markdown and times, as many readers need them."""

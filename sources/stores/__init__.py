@@ -1,1 +1,0 @@
-"""Readers for memory stores and tables of records."""

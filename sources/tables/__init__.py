@@ -1,0 +1,1 @@
+"""Readers for spreadsheets, databases and other memory stores."""

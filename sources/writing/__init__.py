@@ -1,0 +1,1 @@
+"""Write what was read into the warehouse."""

@@ -1,0 +1,1 @@
+"""Keep secrets and forgotten text out of every store."""

@@ -1,0 +1,265 @@
+"""Every setting in `memlens.toml`, with its default and meaning. The settings page is made from these."""
+
+import re
+from datetime import date
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ..tables.audits import FINDING_KINDS
+from .corpus import Corpus, Section
+
+SKILLS_SUFFIX = "-skills"
+CURATED = "curated"
+"""The corpus that cards and claims make up."""
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError('expected a time zone such as "Europe/Lisbon"') from None
+    return name
+
+
+def _cron(expression: str) -> str:
+    if expression and not re.fullmatch(r"@(hourly|daily|weekly|monthly)|([\w*/,#-]+ +){4}[\w*/,#-]+", expression):
+        raise ValueError('expected five cron fields such as "0 * * * *", or "" for no schedule')
+    return expression
+
+
+def _url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", url):
+        raise ValueError("expected an http or https address with no password in it")
+    return url.rstrip("/")
+
+
+def _host_and_port(address: str) -> str:
+    match = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", address)
+    if not match or not 0 < int(match[1]) < 65536:
+        raise ValueError('expected a host and a port such as "10.0.0.5:6379"')
+    return address
+
+
+def _finding_kind(kind: str) -> str:
+    if kind not in FINDING_KINDS:
+        raise ValueError(f"expected a kind of finding: {', '.join(FINDING_KINDS)}")
+    return kind
+
+
+def corpus_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise ValueError("a corpus name is up to 80 letters, digits, dots, dashes and underscores")
+    if name == CURATED:
+        raise ValueError("that name is kept for cards and claims")
+    return name
+
+
+class Chunking(Section):
+    max_tokens: int = Field(default=256, ge=64, le=8192)
+    """The longest chunk, context included. A model with a lower limit lowers it."""
+
+
+class Endpoint(Section):
+    url: Annotated[str, AfterValidator(_url)] | None = None
+    """The API's root, such as `http://127.0.0.1:11434/v1`."""
+    key_env: str | None = None
+    """The environment variable, or the name in a dotenv `key_file`, that holds the key."""
+    key_file: str | None = None
+    """A file with the key, raw or dotenv, read at each use. If it is missing, no other key is tried."""
+    timeout_seconds: float = Field(default=30, gt=0)
+    """The longest that one call may take, retries included."""
+    retries: int = Field(default=2, ge=0, le=10)
+    """Further attempts after a timeout, a 429 or a 5xx."""
+    concurrency: int = Field(default=4, ge=1, le=64)
+    """Calls at one time."""
+
+
+class Embedding(Endpoint):
+    model: str = Field(default="intfloat/e5-small-v2", min_length=1)
+    """A BERT or RoBERTa sentence encoder: a Hugging Face name or a local folder. With `url`, the server's name for it."""
+    approved_corpora: list[str] = []
+    """With `url`: the corpora that may be sent there, which must be all of them. `*` is every corpus."""
+    query_prefix: str | None = None
+    """Put before each query. By default the model's own (`query: ` for e5)."""
+    passage_prefix: str | None = None
+    """Put before each chunk. By default the model's own (`passage: ` for e5)."""
+    threads: int | None = Field(default=None, ge=1)
+    """Cores to use for every local model. By default all."""
+
+
+class Search(Section):
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """A cross-encoder: a Hugging Face name or a local folder. An empty string turns reranking off."""
+    rerank_seconds: float = Field(default=2, gt=0)
+    """Past this, a search keeps the fused order and says so."""
+    log_queries: bool = False
+    """Keep each query and its best score in the journal, to learn what memory could not answer."""
+
+
+class Hints(Section):
+    corpora: list[str] = ["*"]
+    """The corpora approved for hints. `*` is all of them, and an empty list is none."""
+    min_score: float = Field(default=0.5, ge=0, le=1)
+    """The lowest search score worth interrupting for."""
+    min_skill_fit: float = Field(default=0.28, ge=0)
+    """How well a skill must fit the message. Raise it for fewer, surer hints."""
+    cooldown_turns: int = Field(default=10, ge=0)
+    """Turns before an excerpt or a skill can be hinted again in a conversation."""
+    deadline_seconds: float = Field(default=3, gt=0)
+    """Seconds to wait for hints. After that the turn goes on without any."""
+    max_characters: int = Field(default=5000, ge=500)
+    """The most that one turn's hints may hold."""
+    gap_minutes: float = Field(default=45, gt=0)
+    """A pause of this length brings the date and memories to resume with."""
+
+
+class RemoteJudge(Endpoint):
+    kind: Literal["none", "openai", "typesafe", "command"] = "none"
+    """The protocol of the remote judge. `openai` is any compatible chat endpoint, and needs `url` and `model`."""
+    command: list[Annotated[str, Field(min_length=1)]] = []
+    """For `command`: a program and its arguments, such as `["claude", "-p"]`. It reads a prompt and prints the reply."""
+    model: str | None = None
+    """The server's name for the model."""
+    max_calls: int = Field(default=200, ge=0)
+    """The most cases that one asset sends in one run. The rest wait for the next."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.kind == "openai" and not (self.url and self.model):
+            raise ValueError('kind = "openai" needs `url` and `model`')
+        if self.kind == "command" and not self.command:
+            raise ValueError('kind = "command" needs `command`')
+        return self
+
+
+class JudgedFeature(Section):
+    remote_corpora: list[str] = []
+    """The corpora whose text may go to the remote judge. Empty keeps this feature local, and `*` is all."""
+    remote_cases: Literal["abstained", "all"] = "abstained"
+    """Whether to send every case, or only those on which the local judge abstains."""
+
+
+class Audit(JudgedFeature):
+    denylist: list[Annotated[str, Field(min_length=2)]] = []
+    """Retired strings that should no longer be in memory, matched in any letter case."""
+    off_kinds: list[Annotated[str, AfterValidator(_finding_kind)]] = []
+    """Kinds of finding that are never raised."""
+    protected_paths: list[Annotated[str, Field(min_length=1)]] = []
+    """Files or folders, such as `journal/` or `SOUL.md`, that hold no junk or spare copy and that no patch edits."""
+    second_opinion_corpora: list[str] = []
+    """The corpora whose leads may go to the remote judge, with the lines around them. `*` is all."""
+    min_contradiction: float = Field(default=0.5, gt=0, le=1)
+    """The confidence from which a contradiction is reported. Lower finds more, with more false alarms."""
+    max_compared: int = Field(default=250_000, ge=1)
+    """What replaces a line is looked for among this many of the newest lines and messages."""
+    transient_days: float = Field(default=60, gt=0)
+    """The age at which a line about work in hand, such as "in progress", is stale."""
+    episodic_days: float = Field(default=180, gt=0)
+    """The age at which a line that calls something current or the latest is stale."""
+    lasting_days: float = Field(default=600, gt=0)
+    """The age at which a curated note's "Last updated" is stale."""
+
+
+class Responses(JudgedFeature):
+    remote_senders: list[str] = []
+    """The senders whose exchanges may go to the remote judge: their ids, or names in formats with no ids. `*` is all."""
+    senders: list[str] = []
+    """Audit only these senders, by id or name. Empty is all."""
+    chat_types: list[Literal["direct", "group", "channel", "unknown"]] = []
+    """Audit only these kinds of chat. Empty is all."""
+    lookback_days: int | None = Field(default=None, ge=0, le=36_500)
+    """Audit only this far back, apart from days that were backfilled. By default all."""
+    sentiment: bool = True
+    """Whether to judge annoyance, frustration and intensity."""
+    settle_minutes: float = Field(default=30, ge=0, le=100_000)
+    """A conversation's last exchange is still open for this long."""
+    cron: Annotated[str, AfterValidator(_cron)] = "30 0 * * *"
+    """When `memlens ui` audits the day before as a partition. An empty string turns this off."""
+    first_day: date = date(2025, 1, 1)
+    """The first daily partition."""
+
+
+class People(JudgedFeature):
+    corpora: list[str] = ["*"]
+    """The corpora approved as evidence about people, and for a dossier's citations. `*` is all."""
+
+
+class Topics(Section):
+    min_size: int | None = Field(default=None, ge=2)
+    """The fewest distinct chunks in a topic. By default it grows with the corpus."""
+    min_samples: int = Field(default=5, ge=1)
+    """HDBSCAN's `min_samples`. Higher makes more outliers."""
+    selection: Literal["eom", "leaf"] = "eom"
+    """HDBSCAN's cluster selection. `leaf` gives finer topics."""
+    dimensions: int = Field(default=64, ge=3, le=160)
+    """The dimensions that vectors are reduced to."""
+    neighbours: int = Field(default=10, ge=3, le=100)
+    """The neighbours that each chunk is drawn towards. More gives broader topics."""
+    sample: int = Field(default=20_000, ge=100)
+    """The most texts that topics are fitted on. The rest join their nearest topic."""
+    seed: int = Field(default=0, ge=0)
+    """Seeds every random step."""
+    refit_share: float = Field(default=0.05, ge=0)
+    """Topics are fitted again when this share of the texts has been added or removed."""
+    remote_corpora: list[str] = []
+    """The corpora whose text the remote chat model may read to word labels. `*` is all."""
+
+
+class Vault(Section):
+    path: str | None = Field(default=None, min_length=1)
+    """A folder to keep linked Markdown notes in. A relative path starts at the home. By default there is no vault."""
+    audience: Literal["owner", "shared", "public"] = "owner"
+    """It holds only what this audience may see."""
+    agent: str | None = None
+    """Only this agent's memory. By default all."""
+    git: bool = True
+    """Whether each publication is a commit, where Git is installed."""
+
+
+class Schedule(Section):
+    cron: Annotated[str, AfterValidator(_cron)] = "0 * * * *"
+    """When `memlens ui` runs the whole pipeline. An empty string turns the schedule off."""
+    maintenance_cron: Annotated[str, AfterValidator(_cron)] = "30 3 * * *"
+    """When it maintains the curated layer. An empty string turns this off."""
+    watch: bool = True
+    """Whether `memlens ui` indexes sources when they change."""
+    watch_seconds: int = Field(default=60, ge=1)
+    """How often it looks."""
+
+
+class Run(Section):
+    lock_wait_seconds: float = Field(default=600, ge=0)
+    """How long a run waits for another one to finish."""
+    keep_snapshots: int = Field(default=2, ge=2)
+    """Published snapshots to keep, the current one included."""
+    keep_runs: int = Field(default=500, ge=1)
+    """Finished runs to keep in Dagster's history."""
+
+
+class Ray(Section):
+    address: Annotated[str, AfterValidator(_host_and_port)] | None = None
+    """The head of a Ray cluster, such as `10.0.0.5:6379`. Runs then send it text to embed and judge. Needs the `ray` extra."""
+    wait_seconds: float = Field(default=300, gt=0)
+    """A run fails when the cluster finishes nothing for this long."""
+
+
+class Settings(Section):
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    """The zone of dates and times that name none, and of the schedule."""
+    corpora: dict[Annotated[str, AfterValidator(corpus_name)], Corpus] = {}
+    chunking: Chunking = Chunking()
+    embedding: Embedding = Embedding()
+    search: Search = Search()
+    hints: Hints = Hints()
+    judge: RemoteJudge = RemoteJudge()
+    audit: Audit = Audit()
+    claims: JudgedFeature = JudgedFeature()
+    topics: Topics = Topics()
+    responses: Responses = Responses()
+    people: People = People()
+    vault: Vault = Vault()
+    schedule: Schedule = Schedule()
+    run: Run = Run()
+    ray: Ray = Ray()

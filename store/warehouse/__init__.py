@@ -1,0 +1,1 @@
+"""The derived stores: tables, the index, snapshots and cached judgments."""

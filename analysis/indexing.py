@@ -90,7 +90,7 @@ def _index(build: Build) -> Metrics:
     in_use = [
         snapshot.index_version for snapshot in snapshots.published(build.home) if snapshot.index_table == table.name
     ]
-    table.refresh_indexes(len(missing) + len(unused), min(in_use, default=None))
+    table.refresh_indexes(len(missing) + len(unused), in_use)
     state = (table.name, table.table.version, encoder.name, encoder.to_json(), len(wanted))
     warehouse.replace(SEARCH_INDEX, [dict(zip(SEARCH_INDEX.names, state, strict=True))])
     return {"added": len(missing), "removed": len(unused), "index_version": table.table.version}

@@ -23,7 +23,7 @@ class Scope(StrEnum):
     public = "public"
 
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, to stdout.")]
+Json = Annotated[bool, typer.Option("--json", "--csv", help="Print JSON or CSV, and nothing else, to stdout.")]
 ForAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's memory.")]
 ForAudience = Annotated[Audience, typer.Option("--audience", help="Only what this audience may see.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Rows to show. By default 20, or all with --json.")]

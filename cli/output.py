@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any
 
 from rich import box
@@ -15,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..store.serialising import jsonable
+from .csv_output import print_csv
 
 Rows = Sequence[Mapping[str, Any]]
 _ROWS_SHOWN = 20
@@ -43,7 +45,11 @@ def warn(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(jsonable(value), indent=2))
+    """`--json` and `--csv` are one option with two names, and only the command line tells which was given."""
+    if "--csv" in takewhile("--".__ne__, sys.argv):
+        print_csv(jsonable(value))
+    else:
+        print(json.dumps(jsonable(value), indent=2))
 
 
 def print_result(value: Any, sentence: str, as_json: bool) -> None:

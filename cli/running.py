@@ -15,6 +15,7 @@ import typer
 
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
+from ..store.journal import loss
 from .options import Json, Scope
 from .output import print_json, warn
 
@@ -45,6 +46,9 @@ def run(
     refit_topics: Annotated[
         bool, typer.Option("--refit-topics", help="Fit topics again, however little has changed.")
     ] = False,
+    accept_journal: Annotated[
+        bool, typer.Option("--accept-journal", help="Go on with a journal that is empty or old, without what it lost.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Read every corpus, bring all tables up to date, and publish them."""
@@ -56,6 +60,8 @@ def run(
     if dry_run:
         _dry_run(Home.locate(context.obj), paths or (), name, corpus, as_json)
         return
+    if accept_journal:
+        loss.accept_journal(Home.locate(context.obj))
     _run(
         Home.locate(context.obj),
         paths or (),

@@ -18,15 +18,17 @@ from pathlib import Path
 from ..curation.forgetting.again import forget_again
 from ..store.cleaning.scrubbing import pending_purge
 from ..store.errors import MemlensError, UsageError
+from ..store.hashing import digest
 from ..store.home import FORMAT_VERSION, Home, connect_sqlite
 from ..store.journal.database import Journal, timestamp
+from ..store.journal.loss import AUTHORED, accept_journal, automatic_copies
 from ..store.settings.declared import Run
 from ..store.warehouse import snapshots
 from ..store.warehouse.integrity import derived_stores, forget_sound, read_sqlite
 
 _MANIFEST = "memlens-backup.json"
 _MEMBER = re.compile(r"\w+\.(?:toml|sqlite)|demo|(?:snapshots|index|notebooks)/[^\\]+")
-_ATTEMPTS_WITHOUT_LOCK = 2
+_ATTEMPTS_WITHOUT_LOCK, _AUTOMATIC_COPIES = 2, 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,22 @@ def back_up(home: Home, target: Path, journal_only: bool = False) -> Backup:
     if not target.parent.is_dir() or target.resolve().is_relative_to(home.root):
         raise UsageError(f"Cannot write {target}. Name a file in an existing folder outside the home.")
     home.require_known_format()
+    Journal(home).require_whole()
+    return _back_up(home, target, journal_only)
+
+
+def keep_automatic_copy(home: Home) -> None:
+    """Copy the journal if somebody has written to it since the last copy, and delete all but the last few copies."""
+    marks = Journal(home).mark(*AUTHORED)
+    ending, earlier = f"-{digest(marks)[:8]}.zip", automatic_copies(home)
+    if any(marks) and not any(copy.name.endswith(ending) for copy in earlier[:1]):
+        home.journal_copies.mkdir(exist_ok=True)
+        _back_up(home, home.journal_copies / f"journal-{datetime.now(UTC):%Y%m%dT%H%M%S%f}{ending}", journal_only=True)
+        for copy in earlier[_AUTOMATIC_COPIES - 1 :]:
+            copy.unlink()
+
+
+def _back_up(home: Home, target: Path, journal_only: bool) -> Backup:
     with tempfile.TemporaryDirectory(prefix=".memlens-", dir=target.parent) as scratch:
         staged, draft = Home(Path(scratch) / "home"), Path(scratch) / "draft.zip"
         staged.create()
@@ -58,8 +76,9 @@ def back_up(home: Home, target: Path, journal_only: bool = False) -> Backup:
         with _opened(draft) as (archive, manifest):
             _verify(archive, manifest)
         draft.rename(target)
-    with suppress(MemlensError):  # A read-only home can still be backed up.
-        Journal(home).add("backups", {"at": timestamp(), "path": str(target.absolute())})
+    if not target.is_relative_to(home.root):
+        with suppress(MemlensError):  # A read-only home can still be backed up.
+            Journal(home).add("backups", {"at": timestamp(), "path": str(target.absolute())})
     return _described(target, manifest)
 
 
@@ -101,7 +120,7 @@ def _set_aside(home: Home, target: Path) -> Path:
         for file in (*home.root.glob(f"{home.journal.name}*"), *home.root.glob("*.toml")):
             shutil.move(file, folder)
         return folder
-    return back_up(home, target, journal_only=True).path
+    return _back_up(home, target, journal_only=True).path
 
 
 def _stage_snapshot(home: Home, staged: Home) -> None:
@@ -169,6 +188,7 @@ def _require_sound_journal(staged: Home, origin: Path) -> None:
 def _put_in_place(staged: Home, home: Home) -> None:
     """Derived stores go first: if this is cut short, a run makes them again from whichever journal is there."""
     forget_sound(home)
+    accept_journal(home)
     for store in derived_stores(home):
         if store.path != home.judgments:
             store.drop()

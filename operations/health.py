@@ -22,6 +22,8 @@ from ..quality.gate.user_expectations import load_expectations
 from ..sources.ingest import sources_are_unchanged
 from ..store.errors import MemlensError
 from ..store.home import Home
+from ..store.journal.database import Journal
+from ..store.journal.loss import automatic_copies
 from ..store.settings.declared import Endpoint, Settings
 from ..store.settings.file import load_settings, resolve_path, split_glob
 from ..store.warehouse import integrity, snapshots
@@ -96,13 +98,18 @@ class _Doctor:
         return Check("disk", "ok", detail)
 
     def _journal(self) -> Check:
-        if not self.home.journal.exists():
-            return Check("journal", "ok", "Nothing has been written yet.")
         try:
-            integrity.read_sqlite(self.home.journal)
+            if self.home.journal.exists():
+                integrity.read_sqlite(self.home.journal)
+            Journal(self.home).require_whole()
+        except MemlensError as error:
+            backup = shlex.quote(str(next(iter(automatic_copies(self.home)), "BACKUP")))
+            return Check("journal", "problem", str(error), f"{self.memlens} restore {backup} --replace")
         except sqlite3.DatabaseError as error:
             return Check("journal", "problem", f"It is damaged: {error}.", f"{self.memlens} restore BACKUP --replace")
-        return Check("journal", "ok", "It reads whole.")
+        return Check(
+            "journal", "ok", "It reads whole." if self.home.journal.exists() else "Nothing has been written yet."
+        )
 
     def _stores(self) -> Iterator[Check]:
         lock = FileLock(self.home.lock, timeout=0) if os.access(self.home.root, os.W_OK) else nullcontext()

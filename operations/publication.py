@@ -21,6 +21,7 @@ from ..store.stages import Build, Metrics, Stage, open_build, revisions
 from ..store.warehouse import snapshots
 from ..store.warehouse.contracts import broken_contracts
 from ..store.warehouse.packs import CHUNKS_AND_BLOCKS
+from .backups import keep_automatic_copy
 from .stages import INDEX_STAGES, LATER_STAGES
 
 
@@ -32,7 +33,14 @@ def publish(build: Build) -> Metrics:
     _refuse(vanished_corpora(build.warehouse))
     if purge := scrubbing.pending_purge(Journal(build.home)):
         return _purge(build, purge)
-    return _publish(build)
+    metrics = _publish(build)
+    _safeguard_journal(build.home)
+    return metrics
+
+
+def _safeguard_journal(home: Home) -> None:
+    Journal(home).record_progress()
+    keep_automatic_copy(home)
 
 
 def purge_now(home: Home) -> None:
@@ -72,6 +80,7 @@ def _purge(build: Build, number: int) -> Metrics:
     _bring_index_up_to_date(build)
     metrics = _publish(build)
     scrubbing.finish_purge(Journal(build.home), number)
+    _safeguard_journal(build.home)
     return {**metrics, "up_to_date": False}
 
 

@@ -14,6 +14,7 @@ from ..store.cleaning.redaction import redacted
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
 from ..store.interrupts import names_interrupt
+from ..store.journal.database import Journal
 from ..store.settings.file import load_settings
 from ..store.stages import open_build
 from .assembly import build_definitions
@@ -42,6 +43,7 @@ def run_job(
     with home.writer_lock(settings.run.lock_wait_seconds), open_instance(home) as instance:
         # The command line starts a run only under the lock, so any other of its runs was killed.
         close_dead_runs(instance, COMMAND_LINE)
+        Journal(home).require_whole()
         # Recording an asset costs Dagster about 40 ms, so a run with nothing to do records only what publishes.
         is_idle = not (rebuild or confirm_deleted or refit_topics or job == "maintenance") and _is_idle(home, job)
         outputs = ["snapshot", "report"] if job == "all" else ["snapshot"]
@@ -52,7 +54,7 @@ def run_job(
             quiet, instance=instance, raise_on_error=False, asset_selection=selection, tags=COMMAND_LINE
         )
     if not result.success:
-        raise _cause(result)
+        raise _cause(result, " The last snapshot still serves." if home.snapshot_pointer.exists() else "")
     materialisations = [event.materialization for event in result.get_asset_materialization_events()]
     metrics = {
         item.asset_key.path[-1]: {name: entry.value for name, entry in item.metadata.items()}
@@ -71,7 +73,7 @@ def _is_idle(home: Home, job: str) -> bool:
         )
 
 
-def _cause(result: dg.ExecuteInProcessResult) -> BaseException:
+def _cause(result: dg.ExecuteInProcessResult, comfort: str) -> BaseException:
     for check in result.get_asset_check_evaluations():
         if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR:
             return MemlensError(check.description)
@@ -83,12 +85,12 @@ def _cause(result: dg.ExecuteInProcessResult) -> BaseException:
                 error = error.cause
             message = error.message.partition(": ")[2].strip()
             if not error.message.startswith("memlens.") and (fault := storage_fault(error.message)):
-                return MemlensError(f"{fault} The last snapshot still serves.")
+                return MemlensError(fault + comfort)
             if error.message.startswith("memlens."):
                 return (UsageError if error.cls_name == "UsageError" else MemlensError)(message)
             return MemlensError(
-                f"Step {event.step_key} failed with {error.cls_name}: {redacted(message)[:500].rstrip('.')}. "
-                f"The last snapshot still serves. `memlens ui` shows the details of run {result.run_id[:8]}."
+                f"Step {event.step_key} failed with {error.cls_name}: {redacted(message)[:500].rstrip('.')}."
+                f"{comfort} `memlens ui` shows the details of run {result.run_id[:8]}."
             )
     return MemlensError(f"Run {result.run_id[:8]} failed. `memlens ui` shows the details.")
 

@@ -13,12 +13,15 @@ from .knowledge import entity_pages
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>#|$~=%&^]|(?<=:)/(?=/))")
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\\/:*?"<>|#^\[\]`%$]+')
+_ESCAPES = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
 _MAX_CONFLICTS = 500
 
 
 def _text(text: str) -> str:
     """On one line, and never a link, tag, embed, query or marker."""
-    return _MARKUP.sub(r"\\\1", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\1", " ".join(_ESCAPES.sub("", text).split()))
 
 
 def _quoted(text: str) -> str:

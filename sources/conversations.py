@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from ..store.decoding import UnreadableError
+from .parsing.times import is_plausible
 from .records import Document, Message, Source, ToolCall
 
 ChatEntry = Message | ToolCall
@@ -27,7 +28,7 @@ def conversation(
         room -= _ENTRY_OVERHEAD
         if isinstance(entry, Message):
             room -= len(entry.text)
-            if entry.sent_at:
+            if entry.sent_at and is_plausible(entry.sent_at):
                 times.append(entry.sent_at)
         if room < 0:
             break

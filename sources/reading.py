@@ -5,14 +5,17 @@ from dataclasses import asdict, dataclass, replace
 
 from ..store.decoding import UnreadableError
 from ..store.interrupts import raise_if_interrupt
+from .parsing.times import is_plausible
 from .plugins import BROKEN
 from .readers import reader_for
-from .records import Document, Entry, Message, Source, StoredMemory, Unchanged
+from .records import Document, Entry, Message, Source, StoredMemory, ToolCall, Unchanged
 from .writing.rows import Row, label
 
 Take = Callable[[Source, Document | Unchanged], bool]
 """Consumes a document, and tells whether it held anything to index."""
 _EMPTY = ("empty", "It holds no text.")
+_IMPLAUSIBLE = ("implausible_date", "A date before 1900 or after 2200 was taken as unknown.")
+_TIME_FIELDS: dict[type, str] = {Message: "sent_at", ToolCall: "called_at", StoredMemory: "written_at"}
 _UNSUPPORTED = ("unsupported_format", "No reader recognises it.")
 
 
@@ -63,12 +66,33 @@ def _read(source: Source, take: Take, outcome: Outcome) -> tuple[str, tuple[str,
             return "failed", source.notice
         return "skipped", source.skipped or (_UNSUPPORTED if outcome.size_bytes else _EMPTY)
     outcome.format = reader.format
-    has_content = {take(source, document) for document in reader.read(source)}
+    has_content = {take(source, _with_plausible_times(source, document)) for document in reader.read(source)}
     if any(has_content):
         return "read", source.notice
     if has_content:
         return "read", source.notice or ("no_indexable_text", "It holds only machine text, tool calls or nothing.")
     return "skipped", source.skipped or source.notice or _EMPTY
+
+
+def _with_plausible_times(source: Source, document: Document | Unchanged) -> Document | Unchanged:
+    """Make a time that cannot be true unknown, whichever reader gave it."""
+    if isinstance(document, Unchanged):
+        return document
+
+    def checked(entry: Entry) -> Entry:
+        field = _TIME_FIELDS.get(type(entry), "")
+        if (moment := getattr(entry, field, None)) and not is_plausible(moment):
+            setattr(entry, field, None)
+            source.notice = source.notice or _IMPLAUSIBLE
+        return entry
+
+    is_held = isinstance(document.entries, list)
+    document.entries = list(map(checked, document.entries)) if is_held else map(checked, document.entries)
+    if document.event_time and not is_plausible(document.event_time):
+        times = (getattr(entry, "sent_at", None) for entry in (document.entries if is_held else ()))
+        document.event_time, source.notice = next(filter(None, times), None), source.notice or _IMPLAUSIBLE
+        document.event_time_basis = "conversation" if document.event_time else "mtime"
+    return document
 
 
 def _explain(error: Exception) -> tuple[str, str]:

@@ -9,6 +9,11 @@ from typing import IO, NamedTuple
 
 import chardet
 
+# A few accents cannot tell the Latin code pages apart, so only the commonest is guessed.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
+    *("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -27,14 +32,12 @@ class Decoded(NamedTuple):
 
 
 def _detect(raw: bytes) -> str | None:
-    return chardet.detect(raw, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False)[
-        "encoding"
-    ]
+    return chardet.detect(raw, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
 
 
 def wide_encoding(head: bytes) -> str | None:
     """Return the encoding of a file that is UTF-16 or UTF-32, or has a byte-order mark."""
-    encoding = _detect(head) or ""
+    encoding = _detect(head[: len(head) // 4 * 4] or head) or ""
     return encoding if encoding.startswith(("utf-16", "utf-32", "utf-8-sig")) else None
 
 

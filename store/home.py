@@ -92,6 +92,10 @@ class Home:
         return self.root / "report.html"
 
     @property
+    def journal_copies(self) -> Path:
+        return self.root / "journal-copies"
+
+    @property
     def notebooks(self) -> Path:
         return self.root / "notebooks"
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from .hashing import digest
 from .home import Home
+from .journal.database import Journal
 from .schema import Table
 from .settings.declared import Settings
 from .settings.file import load_settings
@@ -43,6 +44,7 @@ def open_build(
     job: str | None = None,
 ) -> Iterator[Build]:
     with home.writer_lock(load_settings(home).run.lock_wait_seconds):
+        Journal(home).require_whole()
         integrity.drop_damaged(home, checks_all=rebuild)
         warehouse = Warehouse(home.warehouse, rebuild)
         build = Build(home, load_settings(home), warehouse, confirmed_deletions, refit_topics, job)

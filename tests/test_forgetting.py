@@ -10,11 +10,11 @@ MARKER = "Quokkafeld"
 
 def write_everywhere(memory):
     said = f"about {MARKER} today"
-    card = memory.cards.remember(f"The shed key is with {said}.", reason=said, author=MARKER, tags=[MARKER])
+    card = memory.cards.remember(f"The shed key is with {said}.", reason=said, author=MARKER)
     memory.cards.correct(card.card_id, f"The shed key was with {said}.", reason=said)
     memory.search(f"zebra {said}")
     memory.feedback(f"where {said}", "notes:MEMORY.md:1", "bad", note=said)
-    memory.findings.review(memory.findings.list()["finding_id"][0], "defer", note=said)
+    memory.findings.review(memory.sql("select min(finding_id) from findings").item(), "defer", note=said)
     memory.responses.annotate("2026-03-02", said)
     standing = memory.people.dossier("Ana")
     revision = standing.revision if standing else 0

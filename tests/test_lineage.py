@@ -63,9 +63,10 @@ def test_no_asset_asks_for_a_partition_and_each_reports_its_versions(project):
     assert graph.get(dg.AssetKey("chunks")).code_version
 
     def version_after_a_run(text):
-        project.write("a.md", text)
+        if text:
+            project.write("a.md", text)
         with open_instance(project.home) as instance:
             result = definitions(project).resolve_job_def("index").execute_in_process(instance=instance)
         return result.asset_materializations_for_node("gate_stage")[0].tags["dagster/data_version"]
 
-    assert version_after_a_run("One.") == version_after_a_run("One.") != version_after_a_run("Two.")
+    assert version_after_a_run("One.") == version_after_a_run(None) != version_after_a_run("Two.")

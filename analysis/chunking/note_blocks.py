@@ -10,7 +10,7 @@ from typing import Any
 
 from ...sources.documents.symbols import spans
 from ...sources.openclaw.note_noise import noise_lines
-from ...sources.parsing.times import CLOCK, at_clock, find_date, parse_time
+from ...sources.parsing.times import CLOCK, at_clock, find_date, is_plausible, parse_time
 
 COMMENT = re.compile(r"<!--((?:(?!<!--).){0,2000}?)-->", re.DOTALL)
 _FIELD = re.compile(r"\s*(observed|status|importance|trigger|project|also|openclaw[\w:-]*)\s*:\s*(.*?)\s*$", re.DOTALL)
@@ -40,7 +40,7 @@ _SHAPES = {
     "heading_open": "heading",
 }
 _WEEKDAY = re.compile(r"\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b")
-_LEAD_IN_CHARACTERS = 80
+_LEAD_IN_CHARACTERS, _LONGEST_HEADING = 80, 160
 _BULLET = re.compile(r" {0,3}(?:[-*+•◦▪]|\d{1,3}[.)])[ \t\xa0]+(?=\S)")
 _HASHES = re.compile(r"(#{1,6}) +(?=\S)")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
@@ -83,6 +83,10 @@ def note_blocks(
     carried: dict[str, str] = {}
     lead_in: tuple[str, ...] = ()
     blocks = list(_raw_blocks(text, body_line) if is_markdown else _plain_blocks(text))
+    blocks = [
+        (replace(block, shape="paragraph"), 0) if _is_too_long_to_head(block) else (block, level)
+        for block, level in blocks
+    ]
     for number, (block, level) in enumerate(blocks):
         block.text, block.fields = _take_fields(block.text) if block.shape != "code" else (block.text, {})
         if block.fields and not block.text:
@@ -106,11 +110,16 @@ def note_blocks(
         if block.shape != "item":
             is_lead_in = block.text.rstrip("*_").endswith(":") and len(block.text) <= _LEAD_IN_CHARACTERS
             lead_in = (block.text.strip("*_: "),) if is_lead_in and "\n" not in block.text else ()
-        if observed := parse_time(block.fields.get("observed"), zone):
+        if (observed := parse_time(block.fields.get("observed"), zone)) and is_plausible(observed):
             block.event_time, block.event_time_basis = observed, "comment"
         elif sections and sections[-1].moment:
             block.event_time, block.event_time_basis = sections[-1].moment, "heading"
         yield block
+
+
+def _is_too_long_to_head(block: Block) -> bool:
+    """Markdown makes a heading of any lines directly above `---`, where their writer meant a rule."""
+    return block.shape == "heading" and ("\n" in block.text or len(block.text) > _LONGEST_HEADING)
 
 
 def code_blocks(text: str, suffix: str) -> Iterator[Block]:

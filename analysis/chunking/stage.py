@@ -22,7 +22,7 @@ from .note_blocks import COMMENT, Block, code_blocks, note_blocks, undated
 from .note_links import aliases, has_facts, link_rows
 from .splitting import count_tokens, split
 
-CHUNKER_VERSION = 4
+CHUNKER_VERSION = 5
 Row = dict[str, Any]
 _FROM_DOCUMENT = (
     "document_id",
@@ -125,7 +125,7 @@ class Chunker:
             keywords += aliases(text)
             if document["description"] or not blocks or has_facts(text):
                 blocks.insert(0, _front_matter_block(text, body_line))
-        title = (document["title"],) if document["title"] else ()
+        title = (document["title"][:300],) if document["title"] else ()
         for block in blocks:
             headings = block.headings if block.headings[:1] == title else title + block.headings
             details = {

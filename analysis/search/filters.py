@@ -1,5 +1,6 @@
 """What a search is limited to, checked and in a form that both stores can apply before ranking."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -49,6 +50,8 @@ def moment(value: Moment | None, name: str, zone: str, is_end: bool = False) -> 
     if value is None:
         return None
     written = value if isinstance(value, str) else value.isoformat()
+    # Programs write the last or the first day there is for "no limit".
+    written = re.sub(r"^9999-12-31.*", "8999-12-31", re.sub(r"^0001-01-01.*", "1901-01-01", written))
     parsed = parse_time(written, ZoneInfo(zone))
     if parsed is None or not 1900 < parsed.year < 9000:
         raise UsageError(f"{name} must be a date such as 2026-03-02 or 2026-03-02T09:00, not {value!r}.")

@@ -44,7 +44,9 @@ def passage_around(view: View, row: Row, filters: Filters, taken: set[str]) -> N
         if not 0 <= at < len(near) or near[at]["chunk_id"] in taken or not filters.passes(near[at]):
             return False
         # A gap holds a blocked line or a rule, and a replaced fact is no context for a current one.
-        is_adjacent = near[max(at, beside)]["start_line"] - near[min(at, beside)]["end_line"] <= 2
+        above, below = near[min(at, beside)], near[max(at, beside)]
+        is_next = below["position"] - above["position"] <= above["end_line"] - above["start_line"] + 1
+        is_adjacent = is_next and below["start_line"] - above["end_line"] <= 2
         return is_adjacent and near[at]["status"] == row["status"] and _own_tokens(near[at]) <= room
 
     while True:

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from ...models.remote.endpoint import UnavailableError, is_approved, post, read_key
+from ...models.remote.chat import chat
+from ...models.remote.endpoint import UnavailableError, is_approved, read_key
 from ...store.cleaning.redaction import redacted
 from ...store.errors import UsageError
 from ...store.hashing import digest
@@ -64,10 +65,9 @@ def remote_labels(build: Build, topics: pl.DataFrame) -> tuple[dict[int, str], b
             {"role": "user", "content": json.dumps(call["case"], ensure_ascii=False)},
         ]
         try:
-            reply = post(
+            reply = chat(
                 judge,
-                "/chat/completions",
-                {"model": judge.model, "messages": messages, "temperature": 0},
+                {"model": judge.model, "messages": messages},
                 read_key(judge, build.home.root),
             )
             title = reply["choices"][0]["message"]["content"].rpartition("</think>")[2].strip().partition("\n")[0]

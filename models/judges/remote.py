@@ -1,7 +1,6 @@
 """Judges outside memlens: TypeSafe, any OpenAI-compatible chat endpoint, and a command such as `claude -p`."""
 
 import json
-import re
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,8 @@ from typing import Any
 
 from ...store.hashing import digest
 from ...store.settings.declared import RemoteJudge
-from ..remote.endpoint import UnavailableError, post, read_key
+from ..remote.chat import chat
+from ..remote.endpoint import UnavailableError, read_key
 from .interface import Answer, Answers, Case, Question
 
 _SYSTEM_PROMPT = (
@@ -65,13 +65,12 @@ class ChatJudge(_Remote):
                 {"role": "system", "content": _instructions(questions)},
                 {"role": "user", "content": _quoted(case)},
             ],
-            "temperature": 0,
             "response_format": {
                 "type": "json_schema",
                 "json_schema": {"name": "answers", "strict": True, "schema": schema},
             },
         }
-        reply = post(self._settings, "/chat/completions", body, read_key(self._settings, self._home))
+        reply = chat(self._settings, body, read_key(self._settings, self._home))
         return _answers_in(reply["choices"][0]["message"]["content"], questions)
 
 
@@ -113,7 +112,7 @@ def _quoted(case: Case) -> str:
 
 def _answers_in(reply: str, questions: Sequence[Question]) -> dict[str, Mapping[str, float]]:
     # A model with no schema to follow often wraps the JSON in a fence, or thinks aloud before it.
-    content = re.sub(r"(?s)<think>.*</think>", "", reply)
+    content = reply.rpartition("</think>")[2]
     answers = json.loads(content[content.index("{") : content.rindex("}") + 1])
     return {
         q.name: _spread(q, str(answers[q.name]["answer"]).lower(), float(answers[q.name]["confidence"]))

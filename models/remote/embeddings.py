@@ -9,7 +9,7 @@ import numpy as np
 from ...store.home import write_atomically
 from ...store.settings.declared import Endpoint
 from ..onnx.preparation import cache_folder
-from .endpoint import UnavailableError, post, read_key
+from .endpoint import RefusedError, UnavailableError, post, read_key
 
 _TEXTS_PER_CALL = 64
 
@@ -17,13 +17,18 @@ _TEXTS_PER_CALL = 64
 def embed_remotely(endpoint: Endpoint, model: str, texts: Sequence[str], home: Path) -> np.ndarray:
     def embed(batch: Sequence[str]) -> np.ndarray:
         body = {"model": model, "input": list(batch), "encoding_format": "float"}
-        reply = post(endpoint, "/embeddings", body, read_key(endpoint, home))
         try:
-            rows = {row["index"]: row["embedding"] for row in reply["data"]}
+            reply = post(endpoint, "/embeddings", body, read_key(endpoint, home))
+        except RefusedError:  # Servers cap a batch's size or its tokens, and do not say at what.
+            if len(batch) == 1:
+                raise
+            return np.concatenate([embed(batch[: len(batch) // 2]), embed(batch[len(batch) // 2 :])])
+        try:
+            rows = {row.get("index", number): row["embedding"] for number, row in enumerate(reply["data"])}
             vectors = np.array([rows[number] for number in range(len(batch))], np.float32)
             if vectors.ndim == 2 and np.isfinite(vectors).all() and vectors.any(axis=1).all():
                 return vectors
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             pass
         raise UnavailableError(f"{endpoint.url} did not return one vector for each text.")
 

@@ -22,6 +22,10 @@ class UnavailableError(MemlensError):
     """A model could not answer. The message never quotes a request, a reply or a key."""
 
 
+class RefusedError(UnavailableError):
+    """The server will not take this request, and may take a simpler or a smaller one."""
+
+
 class _TryAgainError(UnavailableError):
     def __init__(self, problem: str, wait_seconds: float | None = None) -> None:
         super().__init__(problem)
@@ -64,32 +68,34 @@ def post(endpoint: Endpoint, path: str, body: dict[str, Any], key: str | None) -
     """The JSON reply. Redirects are not followed, so text goes only to the address in the settings."""
     import tenacity
 
-    deadline = time.monotonic() + endpoint.timeout_seconds
+    def is_wait_too_long(state: Any) -> bool:
+        return state.upcoming_sleep > endpoint.timeout_seconds
 
     def pause(state: Any) -> float:
         asked = state.outcome.exception().wait_seconds
-        return 0.25 * 2**state.attempt_number if asked is None else asked
+        return min(0.25 * 2**state.attempt_number, endpoint.timeout_seconds) if asked is None else asked
 
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(_TryAgainError),
         wait=pause,
-        stop=tenacity.stop_after_attempt(endpoint.retries + 1) | tenacity.stop_before_delay(endpoint.timeout_seconds),
+        stop=lambda state: state.attempt_number > endpoint.retries or is_wait_too_long(state),
         reraise=True,
     )
-    return retrying(_post_once, f"{endpoint.url}{path}", body, key, deadline)
+    return retrying(_post_once, f"{endpoint.url}{path}", body, key, endpoint.timeout_seconds)
 
 
-def _post_once(url: str, body: dict[str, Any], key: str | None, deadline: float) -> Any:
+def _post_once(url: str, body: dict[str, Any], key: str | None, seconds: float) -> Any:
     import httpx
 
+    deadline = time.monotonic() + seconds
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
-        with httpx.stream(
-            "POST", url, json=body, headers=headers, timeout=max(0.01, deadline - time.monotonic())
-        ) as reply:
+        with httpx.stream("POST", url, json=body, headers=headers, timeout=seconds) as reply:
             problem = f"{url} answered with status {reply.status_code}."
             if reply.status_code in (408, 429) or reply.status_code >= 500:
                 raise _TryAgainError(problem, _retry_after(reply.headers.get("Retry-After", "")))
+            if reply.status_code in (400, 413, 422):
+                raise RefusedError(problem)
             if reply.status_code != 200:
                 raise UnavailableError(problem)
             content = bytearray()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...models.words import is_english
+from ...store.decoding import tidy
 
 Role = Literal["prompt", "curated", "history", "other"]
 """A file that a host loads into the prompt; a note that is kept up to date; a dated record; or any other document."""
@@ -189,7 +190,13 @@ class Note:
 
     @cached_property
     def location(self) -> Path:
-        return (self.root or Path()) / self.path
+        """Its path is stored with composed accents and valid characters, which its name on disk may not have."""
+        found = self.root or Path()
+        for name in self.path.split("/"):
+            is_odd = not name.isascii() and found.is_dir() and not (found / name).exists()
+            twins = (entry for entry in found.iterdir() if tidy(entry.name) == name) if is_odd else iter(())
+            found = next(twins, found / name)
+        return found
 
     @property
     def is_standing(self) -> bool:

@@ -1,5 +1,6 @@
 """Validate passages with Great Expectations. Only this module imports it, which takes seconds."""
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,13 @@ try:
 finally:
     if _is_masked:
         del sys.modules["rfc3987_syntax"]
+
+# Data Docs load their scripts and styles from the web. Without them the pages need a plain style of their own.
+_FROM_THE_WEB = re.compile(
+    r"""<script[^>]*\bsrc=["']https?:[^>]*>\s*</script>|<(?:link|img)[^>]*["']https?://[^>]*>|url\(["']?https?:[^)]*\)"""
+)
+_STYLE = """<style>body { font: 15px system-ui; margin: 2em } td, th { padding: .3em .8em; text-align: left }
+table { border-collapse: collapse } tr { border-bottom: 1px solid #ddd } .modal, button { display: none }</style>"""
 
 
 class BrokenGateError(MemlensError):
@@ -90,6 +98,10 @@ class Suite:
             run_id=RunIdentifier("latest"),
         )
         self._context.build_data_docs(["memlens"])
+        for page in folder.rglob("*.html"):
+            page.write_text(
+                _FROM_THE_WEB.sub("", page.read_text("utf-8")).replace("</head>", f"{_STYLE}</head>"), "utf-8"
+            )
         return {r.expectation_config.meta["code"]: r.result.get("unexpected_count", 0) for r in outcome.results}
 
     def _measured(self, passages: pl.DataFrame) -> Any:

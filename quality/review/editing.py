@@ -1,5 +1,6 @@
 """A source file with edits planned for it, and the diff that would make them. No file is written."""
 
+import codecs
 import difflib
 import os
 import re
@@ -90,7 +91,10 @@ class SourceFile:
                 kept.append(self.marked.get(number, line))
         if self.appended and kept and not kept[-1].endswith(b"\n"):
             kept[-1] += self.encoded("\n")
-        return kept + _split(self.encoded("".join(self.appended)))
+        kept += _split(self.encoded("".join(self.appended)))
+        if self.lines[1].startswith(codecs.BOM_UTF8):  # It belongs to the file, and not to its first line.
+            kept = _split(codecs.BOM_UTF8 + b"".join(line.removeprefix(codecs.BOM_UTF8) for line in kept))
+        return kept
 
     def diff(self, root: Path) -> bytes:
         return _diff(self.location, root, list(self.lines.values()), self.edited(), 1 if self.secret_lines else 3)

@@ -15,6 +15,7 @@ from .branches import active_branch, along_branch
 from .shapes import is_json, top_values
 
 _MESSAGES = re.compile(r'"chat_messages"\s*:\s*\[')
+_THINKING = re.compile(r"(?is)<antThinking>.*?(?:</antThinking>\s*|\Z)")
 _FILLER = re.compile(r"(?:```\n)?This block is not supported on your current device yet\.(?:\n```)?")
 
 
@@ -29,7 +30,7 @@ def _entries(source: Source, key: str, message: Record, number: int, left_out: C
         return []
     # The flat text mixes in thinking, so it serves only where there are no blocks.
     content = content_of(message.get("content") or _FILLER.sub("", as_string(message.get("text"))), left_out)
-    texts = [text.strip() for text in content.texts]
+    texts = [(_THINKING.sub("", text) if role == "assistant" else text).strip() for text in content.texts]
     for attachment in map(as_object, as_list(message.get("attachments"))):
         # A long paste is stored as an attachment, though it is the message itself.
         if attachment.get("file_name") in (None, "", "paste.txt"):

@@ -1,26 +1,40 @@
 """Codex CLI's rollouts: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, plain or Zstandard."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..conversations import ChatEntry, checksum, conversation, note_bad_lines
-from ..parsing.json_lines import Record, as_object, as_string, as_text, records
+from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text, records
 from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..tools.calls import CallLog
 from ..tools.usage import Meter, count
 from .blocks import content_of, peel
 from .branches import rewound
+from .codex_history import rows_with_history
 from .codex_tools import arguments_of, result_of
 from .shapes import opening_rows
 
 _TAGS = {
     **dict.fromkeys(("user_instructions", "environment_context", "skill", "user_action"), "runtime_context"),
     **dict.fromkeys(("user_shell_command", "subagent_notification"), "tool_result"),
+    **dict.fromkeys(("recommended_plugins", "codex_internal_context", "goal_context"), "runtime_context"),
+    **dict.fromkeys(("hook_prompt", "in-app-browser-context"), "runtime_context"),
     "turn_aborted": "interruption",
 }
-_INSTRUCTIONS, _IDE_CONTEXT, _REQUEST = "# AGENTS.md instructions", "# Context from my IDE", "## My request for Codex:"
+_INSTRUCTIONS, _BEFORE_A_REQUEST = (
+    "# AGENTS.md instructions",
+    ("# Context from my IDE", "# Files mentioned", "## My request"),
+)
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_SPOKEN_EVENTS = {
+    "user_message": "user",
+    "UserMessage": "user",
+    "agent_message": "assistant",
+    "AgentMessage": "assistant",
+}
 
 
 def recognises(source: Source) -> bool:
@@ -46,6 +60,7 @@ class _Outline:
     header: Record = field(default_factory=dict)
     ancestor: str | None = None
     """A fork copies its parent's rows, header included, so the last header names the first of the family."""
+    has_items: bool = False
     rollbacks: dict[int, int] = field(default_factory=dict)
     """From the line of the first prompt that was undone to the line that undid it."""
 
@@ -64,8 +79,26 @@ def _outline(source: Source) -> _Outline:
             if not outline.header or item.get("id") != outline.header.get("id"):
                 outline.ancestor = as_text(item.get("forked_from_id"), item.get("id"))
             outline.header = outline.header or item
+    spoken = records(source, Counter(), is_unneeded=lambda line: b'"role"' not in line)
+    outline.has_items = any(
+        _opened(*row)[1].get("role") in ("user", "assistant") and not _is_context(*row) for row in spoken
+    )
     outline.rollbacks = _rollbacks(source) if has_rollbacks else {}
     return outline
+
+
+def _is_context(line: int, row: Record) -> bool:
+    item = _opened(line, row)[1]
+    return item.get("role") == "user" and _prompt(item, Counter())[1] is not None
+
+
+def _as_item(event: Record) -> Record | None:
+    """Return the message that an `event_msg` row announces, shaped as a `response_item`."""
+    event = as_object(event.get("item")) if event.get("type") == "item_completed" else event
+    if not (role := _SPOKEN_EVENTS.get(as_string(event.get("type")))):
+        return None
+    texts = [as_string(as_object(part).get("text")) for part in as_list(event.get("content"))]
+    return {"type": "message", "role": role, "content": as_text(event.get("message")) or "\n".join(texts)}
 
 
 def _rollbacks(source: Source) -> dict[int, int]:
@@ -93,9 +126,9 @@ def _prompt(item: Record, left_out: Counter[str]) -> tuple[str, str | None, tupl
             kinds += [_TAGS[tag] for tag, _ in elements]
         if text.startswith(_INSTRUCTIONS):
             kinds.append("runtime_context")
-        elif text.startswith((_IDE_CONTEXT, "# Files mentioned", _REQUEST)) and _REQUEST in text:
+        elif text.startswith(_BEFORE_A_REQUEST) and (request := _REQUEST.search(text)):
             kinds.append("runtime_context")
-            typed.append(text.partition(_REQUEST)[2].strip())
+            typed.append(text[request.end() :].strip())
         elif text and not (content.has_media and text.startswith(("<image", "</image>"))):
             typed.append(text)
     text = "\n\n".join(typed)
@@ -121,15 +154,22 @@ def _message(item: Record, line: int, left_out: Counter[str]) -> Message | None:
 
 
 def _entries(source: Source, outline: _Outline, calls: CallLog, left_out: Counter[str]) -> Iterator[ChatEntry]:
-    """`event_msg` rows repeat the conversation, so only `response_item` rows are read."""
+    """`event_msg` rows repeat the conversation, so they are read only where there are no `response_item` rows."""
     origin = outline.header.get("source")
     is_subagent = "subagent" in as_object(origin) or bool(outline.header.get("parent_thread_id"))
     model, resumes_at, number, history = None, 0, 0, 0
     meter, last_entry = Meter(), None
-    for line, row in records(source, left_out):
+    before_undone = None
+    for line, row, part in rows_with_history(source, outline.header, left_out):
         kind, item = _opened(line, row)
+        if kind == "event_msg" and not outline.has_items and (announced := _as_item(item)):
+            kind, item = "response_item", announced
+        if part == "undone":
+            before_undone = before_undone or (number, history)
+        elif before_undone:
+            (number, history), before_undone = before_undone, None
         shape = as_string(item.get("type")) if kind == "response_item" else ""
-        if line in outline.rollbacks:
+        if part == "own" and line in outline.rollbacks:
             resumes_at = max(resumes_at, outline.rollbacks[line])
         entry: ChatEntry | None = None
         if shape == "message":
@@ -160,9 +200,9 @@ def _entries(source: Source, outline: _Outline, calls: CallLog, left_out: Counte
         number, last_entry = number + 1, entry
         # Rows have no ids. These are equal in a fork and its parent for just as long as their histories are.
         entry.message_id, entry.first_said_in = f"{number}-{history:08x}", outline.ancestor
-        if line < resumes_at:
+        if part == "undone" or (part == "own" and line < resumes_at):
             yield from rewound([entry], left_out)
-        else:
+        elif part == "own":
             yield entry
     note_bad_lines(source, left_out, not number)
 
@@ -179,7 +219,7 @@ def _record_usage(info: Record, meter: Meter, last_entry: ChatEntry | None) -> N
 def read(source: Source) -> Iterator[Document]:
     outline, left_out, calls = _outline(source), Counter[str](), CallLog()
     calls.folder = as_text(outline.header.get("cwd"))
-    yield conversation(
+    document = conversation(
         source,
         calls.settled(_entries(source, outline, calls, left_out)),
         left_out,
@@ -189,6 +229,10 @@ def read(source: Source) -> Iterator[Document]:
         channel="codex",
         working_folder=calls.folder,
     )
+    if outline.ancestor and outline.ancestor != document.conversation_id:
+        # A fork stamps its parent's messages with its own time, so the parent's copies must win although it ends earlier.
+        document.copy_rank = 0
+    yield document
 
 
 READER = Reader("codex", recognises, read)

@@ -16,6 +16,9 @@ _TRANSCRIPT_ROW = re.compile(
     r'"parentUuid":[^{}]{0,500}"sessionId":|"type": ?"session_meta"'
     r'|"type": ?"message",[^{}]{0,200}"parentId":[^{}]{0,200}"message": ?\{'
 )
+_CLAUDE_ACCOUNT_DATA = re.compile(
+    r'"(?:is_starter_project|conversations_memory|verified_phone_number)"\s*:|"prompt_template"(?s:.*)"docs"\s*:'
+)
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HISTORY_FIELDS = ({"display", "project", "timestamp"}, {"session_id", "ts", "text"})
 
@@ -28,6 +31,10 @@ def _reason(source: Source) -> tuple[str, str] | None:
         if name == "chat.html":
             return "copy", "The same conversations as the export's JSON."
         return "bookkeeping", "The export's own record keeping."
+    if source.suffix == ".json" and name.startswith("manifest") and re.search(r'"export_url"|claude\.ai/', source.head):
+        return "export_manifest", "It only lists an export's ZIPs. Those that you have downloaded beside it are read."
+    if source.suffix == ".json" and _CLAUDE_ACCOUNT_DATA.search(source.head) and '"chat_messages"' not in source.head:
+        return "not_memory", "Claude.ai's projects, account details or summary of memory, which are not read."
     if name == "history.jsonl" and any(map(source.nearby, ("config.toml", "auth.json", "settings.json"))):
         rows = opening_rows(source, 1)
         if any(fields <= row.keys() for row in rows for fields in _HISTORY_FIELDS):

@@ -23,7 +23,7 @@ _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
-_SIGNS = (re.compile(r'"role"\s*:', re.IGNORECASE), re.compile(r'"content"\s*:', re.IGNORECASE))
+_SIGNS = (re.compile(r'"role"\s*:', re.IGNORECASE), re.compile(r'"(?:content|text)"\s*:', re.IGNORECASE))
 _LISTS = re.compile(r'"(conversations|chats|sessions|threads)"\s*:\s*\[')
 _CONVERSATION = ("conversation_id", "conversationid", "session_id", "sessionid", "chat_id", "conversation", "session")
 _TIME = ("timestamp", "created_at", "createdat", "sent_at", "time", "date", "create_time", "ts")
@@ -62,7 +62,7 @@ def recognises(source: Source) -> bool:
         for _, value in islice(_values(source, {}, Counter()), 5):
             record = _fields(value)
             messages = as_list(value) or as_list(record.get("messages")) or [record]
-            if any(_role(message) and "content" in message for message in map(_fields, messages[:5])):
+            if any(_role(message) and message.keys() & {"content", "text"} for message in map(_fields, messages[:5])):
                 return True
     except UnreadableError:
         return all(sign.search(source.head) for sign in _SIGNS)
@@ -79,7 +79,7 @@ def _entries(source: Source, messages: Iterable[Numbered], chat: Record, left_ou
         if role in (None, "tool"):
             left_out["tool_result" if role else "unknown_entry"] += 1
             continue
-        content = content_of(message.get("content"), left_out)
+        content = content_of(message.get("content") or message.get("text"), left_out)
         text = tidy("\n\n".join(content.texts)).strip()
         # Unrelated files may well number their chats and messages alike.
         history = checksum(f"{role} {text}", history)

@@ -21,6 +21,9 @@ _SENT = re.compile(
     r"|发送时间|送信日時)\s?[:：]",
     re.IGNORECASE,
 )
+_SUBJECT = re.compile(
+    r"(?i)\*?(?:Subject|Betreff|Objet|Asunto|Assunto|Oggetto|Onderwerp|Ämne|Emne|Тема|主题|件名)\s?[:：]"
+)
 _FORWARD = re.compile(r"-{2,40} ?Forwarded message ?-{2,40}|Begin forwarded message:", re.IGNORECASE)
 _DEVICE = re.compile(r"Sent from my [\w ]{1,30}|Get Outlook for \w{1,10}")
 
@@ -29,6 +32,15 @@ def _is_intro(line: str) -> bool:
     return (
         len(line) < _LONGEST_INTRO and line.endswith((":", "：")) and bool(_WROTE.search(line) or _DATED.search(line))
     )
+
+
+def _heads_a_mail(lines: list[str], is_expected: bool) -> bool:
+    """An itinerary has From, To and Date lines too, but no subject, address or time of sending."""
+    has_subject = any(_SUBJECT.match(line.strip()) for line in lines)
+    is_dated = any(_SENT.match(line.strip()) for line in lines[1:5])
+    was_sent = any(line.strip("* ").startswith(("Sent:", "Gesendet:", "Envoyé", "Enviad")) for line in lines)
+    signs = sum((has_subject, was_sent, "@" in lines[0]))
+    return is_dated and signs >= (1 if is_expected else 2)
 
 
 def _drop_intro(kept: list[str]) -> None:
@@ -52,7 +64,7 @@ def own_words(body: str, is_reply: bool, is_forward: bool) -> tuple[str, tuple[s
     is_quoting = is_signature = False
     for at, line in enumerate(lines):
         bare = line.strip()
-        is_header = _FROM.match(bare) and any(_SENT.match(other.strip()) for other in lines[at + 1 : at + 5])
+        is_header = _FROM.match(bare) and _heads_a_mail(lines[at : at + 6], is_reply or is_forward)
         if _FORWARD.fullmatch(bare) or (is_forward and (is_header or _ORIGINAL.fullmatch(bare))):
             kept += [other.lstrip("> ") if other.startswith(">") else other for other in lines[at:]]
             break

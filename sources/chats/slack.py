@@ -102,6 +102,14 @@ def _stamp(value: object) -> str | None:
     return f"{value:.6f}" if isinstance(value, float) else as_text(value)
 
 
+def _with_its_comment(fields: Record) -> Record:
+    """A comment on a file keeps its words and its author apart, and `text` only announces it."""
+    comment = as_object(fields.get("comment")) or as_object(as_object(fields.get("file")).get("initial_comment"))
+    if not as_text(comment.get("comment")):
+        return fields
+    return fields | {"text": comment["comment"], "user": comment.get("user") or fields.get("user")}
+
+
 def _messages(
     source: Source, directory: Directory, left_out: Counter[str], only_threads: bool = False
 ) -> list[Message]:
@@ -112,6 +120,7 @@ def _messages(
         thread = thread or (stamp if stamp in threads or fields.get("reply_count") else None)
         if only_threads and not thread:
             continue
+        fields = _with_its_comment(fields)
         sender = as_text(fields.get("user"), fields.get("bot_id"))
         profile = directory.profiles.get(sender or "") or profile_of("", {"profile": fields.get("user_profile")})
         subtype, text = as_string(fields.get("subtype")), text_of(fields, directory.names)

@@ -32,6 +32,11 @@ _TRAILER = re.compile(
     r"|<(?:This message was edited|Diese Nachricht wurde bearbeitet|Se editó este mensaje|Ce message a été modifié"
     r"|Mensagem editada|Questo messaggio è stato modificato|Dit bericht is bewerkt)\.?>$"
 )
+_NOTICE = re.compile(
+    r"(?i)end-to-end|Ende-zu-Ende|extremo a extremo|bout en bout|ponta a ponta|security code|disappearing messages"
+    r"|^\W*(?:missed |silenced )?(?:voice|video|group) call\b|^\W*(?:location|poll): ?|waiting for this message|is a contact| omitted$"
+    r"|^\W*you (?:added|removed|left|joined|created|changed|blocked|unblocked|pinned|deleted|turned)\b|added you|(?:sprach|video)anruf"
+)
 _DELETED = {
     *("This message was deleted", "You deleted this message"),
     *("Diese Nachricht wurde gelöscht", "Du hast diese Nachricht gelöscht"),
@@ -77,7 +82,17 @@ def recognises(source: Source) -> bool:
     return 2 * len(senders) >= len(first) and not any(_LOG_LEVELS.intersection(name.split()) for name in senders)
 
 
-def _message(written: _Written, sent_at: datetime | None) -> Message:
+def _groups_own_name(found: list[_Written]) -> str | None:
+    """iOS writes a group's notices under its name, and the export opens with one."""
+    said = [
+        (sender[1], written.lines[0][sender.end() :])
+        for written in found
+        if (sender := _SENDER.match(written.lines[0]))
+    ]
+    return said[0][0] if said and all(body.startswith(_MARK) for name, body in said if name == said[0][0]) else None
+
+
+def _message(written: _Written, sent_at: datetime | None, group: str | None) -> Message:
     body = "\n".join(map(str.rstrip, written.lines)).rstrip()
     sender = _SENDER.match(body)
     name = sender[1].translate(_VISIBLE).strip().removeprefix("~").strip() if sender else None
@@ -86,6 +101,9 @@ def _message(written: _Written, sent_at: datetime | None) -> Message:
     message.end_line = written.line + body.count("\n")
     # iOS marks its own text in any language. A marked line is an attachment, a marked body alone a notice.
     is_own = written.stamp.is_ios and body.startswith(_MARK) and not body.startswith(f"{_MARK}@")
+    # A person's own message can begin with the mark too, when it was pasted or typed on a right-to-left keyboard.
+    if is_own and not written.is_marked and sender and sender[1] != group:
+        is_own = bool(_NOTICE.search(body[:300])) or body.translate(_VISIBLE).lstrip("~ ").startswith(f"{name} ")
     first, _, caption = body.partition("\n")
     if not name or (is_own and not written.is_marked) or body.strip(_MARK + ".") in _DELETED:
         message.role, message.speaker, message.machine_reason = "system", None, "service_notice"
@@ -114,7 +132,8 @@ def read(source: Source) -> Iterator[Document]:
     times = times_of(stamps, source.corpus.date_order, source.timezone)
     if count := sum(stamp.clock is None or moment is None for stamp, moment in zip(stamps, times, strict=True)):
         source.notice = ("unknown_time", f"The date or time of day of {count:,} message(s) was not understood.")
-    messages = list(map(_message, found, times))
+    group = _groups_own_name(found)
+    messages = [_message(written, moment, group) for written, moment in zip(found, times, strict=True)]
     name = _chat_name(source)
     for message in messages:
         # To the minute, as Android writes it, and in local time, so that ids outlast a change of `timezone`.

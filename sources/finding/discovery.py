@@ -170,9 +170,18 @@ class CorpusWalk:
                     elif not file.name.startswith(FILE_NAME):
                         yield self._source(file, place, _NOT_MEMORY)
             elif path.name == "session-sqlite-import-archive":
-                yield self._source(path, place, ("copy", "Transcripts that were moved into the database."))
+                yield from self._import_archive(path, place)
             elif path not in self._rules.workspaces:
                 yield self._source(path, place, _NOT_MEMORY)
+
+    def _import_archive(self, folder: Path, place: Place) -> Iterator[Source]:
+        """OpenClaw moves here the transcripts that it imported, and as `archive-tier` those that it did not."""
+        place = replace(place, sessions=layout.SessionFolder(folder))
+        for file in sorted(folder.iterdir()):
+            if file.name.startswith("archive-tier.") and ".jsonl" in file.name:
+                yield from self._visit(file, place)
+            else:
+                yield self._source(file, place, ("copy", "A transcript that was moved into the database."))
 
 
 def claim(sources: Iterable[Source], claimed: set[str]) -> Iterator[Source]:

@@ -7,13 +7,18 @@ _MEMORY_IN = {
     ".claude": ("CLAUDE.md", "rules", "memory", "agent-memory"),
     ".serena": ("memories",),
     ".cline": ("rules",),
+    ".cursor": ("rules", "memory", "memories"),
+    ".specstory": ("history",),
 }
 CLINE_RULES = ".clinerules"
+RULE_FILES = (CLINE_RULES, ".cursorrules")
 
 
 def holds_memory(path: Path) -> bool:
     """Whether a hidden file or folder is one to read."""
-    return path.name == CLINE_RULES or any((path / name).exists() for name in _MEMORY_IN.get(path.name, ()))
+    return path.name in (*RULE_FILES, ".aider.chat.history.md") or any(
+        (path / name).exists() for name in _MEMORY_IN.get(path.name, ())
+    )
 
 
 def is_beside_memory(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """What a run would make of some corpora, found by reading them and storing nothing."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -10,6 +11,8 @@ from ..reading import is_indexable, read_source
 from ..records import Document, Message, Source, StoredMemory, Unchanged
 from ..writing.rows import Row, label
 from .discovery import CorpusWalk, claim
+
+_BYTES_IN_A_FULL_CHUNK, _BYTES_IN_A_NOTES_CHUNK = 700, 270
 
 
 def preview(home: Home, settings: Settings, corpora: Iterable[str]) -> list[Row]:
@@ -29,7 +32,7 @@ def preview(home: Home, settings: Settings, corpora: Iterable[str]) -> list[Row]
 
 
 def _counted(source: Source) -> Row:
-    counts, left_out = Counter[type](), Counter[str]()
+    counts, left_out, pieces = Counter[type](), Counter[str](), list[int]()
 
     def take(_: Source, document: Document | Unchanged) -> bool:
         if isinstance(document, Unchanged):
@@ -37,7 +40,10 @@ def _counted(source: Source) -> Row:
         has_words = False
         for entry in document.entries:
             counts[type(entry)] += entry.is_active
-            has_words = has_words or is_indexable(entry)
+            if is_indexable(entry):
+                has_words = True
+                pieces.append(1 + len(getattr(entry, "text", "").encode(errors="replace")) // _BYTES_IN_A_FULL_CHUNK)
+        pieces.append(math.ceil(len((document.text or "").encode(errors="replace")) / _BYTES_IN_A_NOTES_CHUNK))
         counts[Document] += 1
         left_out.update(document.left_out)
         return has_words or bool(document.text or document.profiles)
@@ -46,5 +52,6 @@ def _counted(source: Source) -> Row:
     if outcome.status != "read":
         counts.clear()
         left_out.clear()
+        pieces.clear()
     totals = {"documents": counts[Document], "messages": counts[Message], "records": counts[StoredMemory]}
-    return outcome.row | totals | {"left_out": dict(+left_out)}
+    return outcome.row | totals | {"left_out": dict(+left_out), "estimated_chunks": sum(pieces)}

@@ -1,12 +1,14 @@
 """Tell a disk that is gone from notes that were deleted."""
 
+from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...store.warehouse.database import Database
 from ..records import Source
 from .discovery import CorpusWalk
 
+_FEWEST_IN_A_MOUNT = 2
 _LOST_FOLDER_REASONS = ("unreadable_folder", "workspace_not_found")
 
 
@@ -28,12 +30,23 @@ def why_vanished(
         if is_lost and any(source.path == "." or path.startswith(source.path + "/") for path in read_before):
             return f"{source.location} cannot be read"
     if any(not source.skipped or source.skipped[0] != "hidden" for source in found):
-        return None
+        return _emptied_folder(Path(root), read_before)
     if not Path(root).is_dir():
         return f"{walk.target} is gone"
     if device_of(Path(root)) != device:
         return f"{walk.target} is empty and on another disk"
     return f"all {len(read_before):,} of its files are gone from {walk.target}" if len(read_before) > 1 else None
+
+
+def _emptied_folder(root: Path, read_before: Sequence[str]) -> str | None:
+    """A mount point stays behind, empty. A folder that was deleted does not."""
+    held = Counter(folder for path in read_before for folder in PurePosixPath(path).parents[:-1])
+    for folder, count in held.most_common():
+        if count < _FEWEST_IN_A_MOUNT or 2 * count <= len(read_before):
+            break
+        if (root / folder).is_dir() and not any((root / folder).iterdir()):
+            return f"{root / folder} held {count:,} of its files and is now empty"
+    return None
 
 
 def vanished_corpora(database: Database) -> list[str]:

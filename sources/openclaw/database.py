@@ -11,10 +11,10 @@ from pathlib import Path
 
 import zstandard
 
-from ...store.decoding import UnreadableError
 from ...store.hashing import digest
 from ..finding.limits import MAX_LINE_BYTES
 from ..parsing.json_lines import Record, as_object, as_text, parse_record, records
+from ..parsing.sqlite_files import open_read_only
 from ..records import Document, Reader, Source, Unchanged
 from .events import read_session
 from .sessions import Session, describe
@@ -60,22 +60,9 @@ def _authorise(action: int, table: str | None, *_: object) -> int:
 
 @contextmanager
 def _open(path: Path) -> Iterator[_Database]:
-    # Opening a closed WAL database read-only leaves -wal and -shm files beside it. With no log there is no
-    # writer, so `immutable` is safe; one that starts meanwhile changes the fingerprint and forces a reread.
-    is_live = any(path.with_name(path.name + suffix).exists() for suffix in ("-wal", "-journal"))
-    connection = None
-    try:
-        connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={int(not is_live)}", uri=True)
-        connection.row_factory = sqlite3.Row
-        connection.text_factory = lambda raw: raw.decode("utf-8", "replace")
+    with open_read_only(path) as connection:
         connection.set_authorizer(_authorise)
-        connection.execute("begin")
         yield _Database(connection)
-    except sqlite3.Error as error:
-        raise UnreadableError("unreadable", f"SQLite could not read it: {error}.") from None
-    finally:
-        if connection:
-            connection.close()
 
 
 def forgotten_sessions(path: Path) -> list[str]:

@@ -9,7 +9,7 @@ import yaml
 
 from ...store.decoding import UnreadableError
 from ..documents.notes import dated, note
-from ..finding.host_folders import CLINE_RULES
+from ..finding.host_folders import RULE_FILES
 from ..finding.limits import MAX_FRONT_MATTER_CHARACTERS
 from ..records import Document, Reader, Source
 from .times import at_clock, find_date, parse_time, settle_date_order
@@ -36,7 +36,7 @@ class FrontMatter(NamedTuple):
 
 
 def _is_markdown(source: Source) -> bool:
-    return source.suffix in (".md", ".markdown") or source.name == CLINE_RULES
+    return source.suffix in (".md", ".markdown", ".mdc") or source.name in RULE_FILES
 
 
 def _vault_marks(source: Source) -> list[str]:

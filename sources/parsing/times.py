@@ -20,11 +20,17 @@ _DATES = tuple(
         rf"\b(?P<month>{MONTH})\.? {_DAY},? (?P<year>(?:19|20)\d\d)\b",
     )
 )
+# Only abbreviations that mean one offset. CST, IST and BST each mean several.
+_ZONES = {"UTC": "+0", "GMT": "+0", "Z": "+0", "CET": "+1", "CEST": "+2", "JST": "+9"}
+_ZONES |= {"EST": "-5", "EDT": "-4", "MST": "-7", "MDT": "-6", "PST": "-8", "PDT": "-7"}
+# "09:00-10:00" is a span, so a minus alone begins an offset only after seconds, in ISO form, or as "-0500".
 CLOCK = re.compile(
-    r"(?:(?<![\w:])|(?<=T))(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::[0-5]\d)?(?:\s?(?P<half>[ap])\.?m\b\.?)?"
-    r"(?:\s?(?P<zone>UTC|GMT|Z)\b(?P<offset>[+-](?:1[0-4]|0?\d)(?::?[0-5]\d)?)?)?",
+    r"(?:(?<![\w:])|(?<=T)(?P<iso>))(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?"
+    rf"(?:\s?(?P<half>[ap])\.?m\b\.?)?(?:\s?(?P<zone>(?-i:{'|'.join(_ZONES)})|utc|gmt)\b)?"
+    r"(?P<offset>(?(zone)[+-](?:1[0-4]|0?\d)(?::?[0-5]\d)?|(?:(?: ?\+|(?(iso)-|(?!)))[01]\d:?[0-5]\d| -[01]\d[0-5]\d))(?![\d:]))?",
     re.IGNORECASE,
 )
+_LOOKS_LIKE_A_DATE = re.compile(r"(?<![\d.-])(?:19|20)\d\d-\d\d-\d\d(?!\d)")
 
 _LONGEST_DATE = 200
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
@@ -36,9 +42,6 @@ _NAMED_MONTHS = (
 )
 # As `date` prints it: Sat Mar 14 09:02:00 UTC 2026.
 _YEAR_LAST = re.compile(rf"({MONTH} \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{{4}})$", re.IGNORECASE)
-# Only abbreviations that mean one offset. CST, IST and BST each mean several.
-_ZONES = {"UTC": "+0", "GMT": "+0", "Z": "+0", "CET": "+1", "CEST": "+2", "JST": "+9"}
-_ZONES |= {"EST": "-5", "EDT": "-4", "MST": "-7", "MDT": "-6", "PST": "-8", "PDT": "-7"}
 _FULL_CLOCK = re.compile(
     r"(?<![\d:])(?P<hour>[01]?\d|2[0-3])[:.h](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
     rf"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: ?(?P<zone>{'|'.join(_ZONES)})\b)?"
@@ -64,6 +67,16 @@ def find_date(text: str) -> tuple[datetime, tuple[int, int]] | None:
     return None
 
 
+def is_plausible(moment: datetime) -> bool:
+    """Programs write the year 1, 1601 or 9999 where they mean "none"."""
+    return 1900 <= moment.year <= 2200
+
+
+def impossible_date(text: str) -> str | None:
+    """Return the first thing that is written as a date, and is none."""
+    return next((written for written in _LOOKS_LIKE_A_DATE.findall(text) if not find_date(written)), None)
+
+
 def at_clock(day: datetime, text: str, zone: tzinfo) -> datetime:
     """That day at the first time of day in the text, or at its start."""
     clock = time()
@@ -71,9 +84,9 @@ def at_clock(day: datetime, text: str, zone: tzinfo) -> datetime:
         hour = int(match["hour"])
         if match["half"]:
             hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
-        clock = time(hour, int(match["minute"]))
-        if match["zone"]:
-            zone = timezone(_offset(match["offset"] or "+0"))
+        clock = time(hour, int(match["minute"]), int(match["second"] or 0))
+        if offset := match["offset"] or _ZONES.get((match["zone"] or "").upper()):
+            zone = timezone(_offset(offset.strip()))
     return datetime.combine(day.date(), clock, zone).astimezone(UTC)
 
 

@@ -16,13 +16,13 @@ from .rows import cell_text, importance_of, newest_first, tags_of
 
 _WRAPPER = re.compile(r'"(results|memories)"\s*:\s*\[\s*\{')
 _MEMORY = re.compile(r'"memory"\s*:\s*"')
-_OWN_KEYS = re.compile(r'"(?:hash|user_id|agent_id|run_id|categories)"\s*:')
+_OWN_KEYS = re.compile(r'"(?:hash|user_id|agent_id|run_id|userId|agentId|runId|categories)"\s*:')
 _DEFAULT_PAGE = 20
 
 
 def _array_path(source: Source) -> str | None:
     head = json_head(source) if source.suffix == ".json" else ""
-    is_payload = '"data"' in head and '"hash"' in head and '"user_id"' in head
+    is_payload = '"data"' in head and '"hash"' in head and bool(re.search(r'"(?:user|agent|run)(?:_id|Id)"', head))
     if not (is_payload or _MEMORY.search(head)):
         return None
     if head.startswith("["):
@@ -55,7 +55,9 @@ def _memories(source: Source, left_out: Counter[str]) -> Iterator[StoredMemory]:
 
 
 def _memory(item: Record, line: int, source: Source) -> StoredMemory | None:
-    fields = as_object(item.get("payload")) | item
+    written = as_object(item.get("payload")) | item
+    # The JavaScript library writes the same fields in camelCase.
+    fields = {re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): value for key, value in written.items()}
     text = cell_text(as_text(fields.get("memory"), fields.get("data")))
     if not text:
         return None

@@ -36,6 +36,7 @@ def drop_history(build: Build) -> None:
     for report in build.home.root.glob("report*.html"):
         report.unlink()
     shutil.rmtree(build.home.root / "warehouse.duckdb.tmp", ignore_errors=True)
+    shutil.rmtree(build.home.journal_copies, ignore_errors=True)
     JudgmentCache(build.home).drop_text()
 
 

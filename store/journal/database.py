@@ -1,5 +1,6 @@
 """The SQLite file that holds what people and agents decided or wrote. It survives any rebuild."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -11,6 +12,7 @@ from filelock import FileLock
 from ..cleaning.expunged import Cleaner
 from ..errors import MemlensError, storage_fault
 from ..home import Home, connect_sqlite
+from . import loss
 from .migrations import FREE_TEXT_COLUMNS, MIGRATIONS
 
 
@@ -44,8 +46,26 @@ class Journal:
         self._home.require_known_format()
         with self._connect() as connection:
             connection.execute("begin immediate")
+            loss.require_whole(self._home, connection)
+            changes = connection.total_changes
             yield connection
+            if connection.total_changes > changes:
+                connection.execute("update progress set writes = writes + 1")
             connection.execute("commit")
+            loss.record_progress(self._home, connection, only_first=True)
+
+    def require_whole(self) -> None:
+        """Raise MemlensError if it was deleted, emptied or replaced by an older one."""
+        if not self._home.journal.exists():
+            loss.require_whole(self._home, None)
+            return
+        with self._connect() as connection:
+            loss.require_whole(self._home, connection)
+
+    def record_progress(self) -> None:
+        if self._home.journal.exists():
+            with self._connect() as connection:
+                loss.record_progress(self._home, connection)
 
     def add(self, table: str, row: Mapping[str, Any]) -> None:
         with self.writing() as connection:
@@ -72,6 +92,9 @@ class Journal:
                     self._migrate(connection)
                 yield connection
         except sqlite3.OperationalError as error:
+            # SQLite calls a database read-only when there is no room for its log.
+            if storage_fault(str(error)) and shutil.disk_usage(self._home.root).free < 1 << 20:
+                raise MemlensError(storage_fault("disk is full")) from error
             advice = " Check that its disk is writable and not full." if storage_fault(str(error)) else ""
             raise MemlensError(f"Cannot use the journal {self._home.journal}: {error}.{advice}") from error
         except sqlite3.DatabaseError as error:

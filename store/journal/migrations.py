@@ -105,6 +105,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # 10. The backups that were made, which forgetting cannot reach.
     ("create table backups (at text not null, path text not null)",),
+    # 11. Which journal this is and how far it has got, so that its loss is noticed.
+    (
+        "create table progress (journal_id text not null, writes integer not null)",
+        "insert into progress values (hex(randomblob(8)), 0)",
+    ),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {

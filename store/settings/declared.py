@@ -69,7 +69,7 @@ class Endpoint(Section):
     key_file: str | None = None
     """A file with the key, raw or dotenv, read at each use. If it is missing, no other key is tried."""
     timeout_seconds: float = Field(default=30, gt=0)
-    """The longest that one call may take, retries included."""
+    """The longest that one attempt at a call may take."""
     retries: int = Field(default=2, ge=0, le=10)
     """Further attempts after a timeout, a 429 or a 5xx."""
     concurrency: int = Field(default=4, ge=1, le=64)
@@ -120,6 +120,8 @@ class RemoteJudge(Endpoint):
     """The protocol of the remote judge. `openai` is any compatible chat endpoint, and needs `url` and `model`."""
     command: list[Annotated[str, Field(min_length=1)]] = []
     """For `command`: a program and its arguments, such as `["claude", "-p"]`. It reads a prompt and prints the reply."""
+    reasoning_effort: str | None = None
+    """Sent to a chat endpoint as it is. With Ollama, `none` stops a model from thinking first."""
     model: str | None = None
     """The server's name for the model."""
     max_calls: int = Field(default=200, ge=0)

@@ -4,7 +4,7 @@ Importing lancedb takes seconds, so this module is imported only where there is 
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -89,12 +89,14 @@ class SearchTable(_KeyedTable):
         fields += [("position", pa.int64()), ("event_time", pa.timestamp("us", "UTC"))]
         super().__init__(home, f"chunks_{space}", fields, dimension)
 
-    def refresh_indexes(self, changed_rows: int, oldest_in_use: int | None) -> None:
-        """Index new rows, compact, and delete versions older than the oldest one that a snapshot names."""
+    def refresh_indexes(self, changed_rows: int, in_use: Collection[int]) -> None:
+        """Index new rows, compact, and delete versions older than those that snapshots name."""
         if self.is_untidy(changed_rows):
             versions = {entry["version"]: entry["timestamp"] for entry in self.table.list_versions()}
-            since = versions.get(oldest_in_use)
-            age = timedelta(seconds=datetime.now().timestamp() - since.timestamp() + 1) if since else _AT_ONCE
+            _tag_only(self.table, versions.keys() & set(in_use))
+            since = versions.get(min(in_use, default=None))
+            age = timedelta(seconds=max(0, datetime.now().timestamp() - since.timestamp()) + 1) if since else _AT_ONCE
+            # The age can be outrun by a long compaction or a changed clock. Lance then still spares the tagged versions.
             self.table.optimize(cleanup_older_than=age, delete_unverified=True)
         count = self.table.count_rows()
         indexed = {index.columns[0] for index in self.table.list_indices()}
@@ -106,6 +108,14 @@ class SearchTable(_KeyedTable):
         for column, config in wanted.items():
             if column not in indexed:
                 self.table.create_index(column, config=config)
+
+
+def _tag_only(table: Any, versions: Collection[int]) -> None:
+    wanted, present = {f"in-use-{version}": version for version in versions}, set(table.tags.list())
+    for tag in present - wanted.keys():
+        table.tags.delete(tag)
+    for tag in wanted.keys() - present:
+        table.tags.create(tag, wanted[tag])
 
 
 def _all_tables(home: Home) -> list[Any]:
@@ -121,6 +131,7 @@ def rewrite_tables(home: Home) -> None:
 
 def drop_old_versions(home: Home) -> None:
     for table in _all_tables(home):
+        _tag_only(table, ())
         table.optimize(cleanup_older_than=_AT_ONCE, delete_unverified=True)
 
 

@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+HOSTS_PATH := $(CURDIR)/.hosts/node/bin:$(CURDIR)/.hosts/node_modules/.bin:$(CURDIR)/.hosts/claude/node_modules/.bin:$(PATH)
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test test-host lint install constraints
 
 demo: install
 	$(BIN)/memlens demo
@@ -9,7 +10,24 @@ demo: install
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: install
+# Real turns of OpenClaw and Claude Code against a mock model, with no network. It needs Linux and micromamba.
+test-host: install .hosts/installed
+	-$(BIN)/memlens --home .hosts/no-home doctor --fetch-models >/dev/null
+	PATH="$(HOSTS_PATH)" unshare --net --map-root-user $(BIN)/pytest tests/real_hosts $(ARGUMENTS)
+
+.hosts/installed:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.hosts/node --channel conda-forge nodejs=24.16
+	PATH="$(HOSTS_PATH)" npm install --prefix .hosts --ignore-scripts --no-audit --no-fund openclaw@2026.9.6
+	PATH="$(HOSTS_PATH)" npm install --prefix .hosts/claude --no-audit --no-fund @anthropic-ai/claude-code@2.1.358
+	touch $@
+
+node_modules/installed: package.json
+	npm install --silent --no-package-lock --ignore-scripts --no-audit --no-fund
+	touch $@
+
+lint: install node_modules/installed
+	node_modules/.bin/eslint .
+	node_modules/.bin/tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright

@@ -15,6 +15,7 @@ from . import (
     cards,
     corpora,
     exploring,
+    hosting,
     knowledge,
     operating,
     people,
@@ -39,7 +40,7 @@ _PANELS = {
     "Audit": (reviewing, usage, responses),
     "Explore": (exploring,),
     "Curate": (people, cards, knowledge),
-    "Serve": (serving,),
+    "Serve": (hosting, serving),
     "Look after the home": (operating,),
 }
 for panel, modules in _PANELS.items():
@@ -91,7 +92,15 @@ def main() -> None:
     gc.set_threshold(200_000, 20, 20)
     resend_lost_interrupts()
     try:
-        app(_with_home_first(sys.argv[1:]))
+        run_command(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def run_command(arguments: list[str]) -> None:
+    """Always raises SystemExit."""
+    try:
+        app(_with_home_first(arguments), prog_name="memlens")
     except BaseException as error:
         if is_interrupt(error):
             sys.exit(130)
@@ -102,5 +111,3 @@ def main() -> None:
             raise
         warn(f"Error: {fault}")
         sys.exit(1)
-    finally:
-        gc.freeze()

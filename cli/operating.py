@@ -1,14 +1,18 @@
 """Commands that look after a home."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..store.home import Home
 from .options import Json
 from .output import counted, print_json, print_result, say
+
+if TYPE_CHECKING:
+    from ..operations.health import Check
 
 app = typer.Typer()
 _STYLES = {"ok": "", "warning": "yellow", "problem": "bold red"}
@@ -22,7 +26,8 @@ def doctor(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Check settings, models, stores, freshness, disk and keys, and say how to fix each problem."""
+    """Check settings, models, stores, freshness, disk, keys and hosts, and say how to fix each problem."""
+    from ..hosts.checks import check_connections
     from ..models.catalogue import prepare_all
     from ..operations.health import check_home
     from ..store.settings.file import load_settings
@@ -30,14 +35,16 @@ def doctor(
     home = Home.locate(context.obj)
     if fetch_models:
         prepare_all(home, load_settings(home))
-    checks = check_home(home)
-    if as_json:
-        print_json(checks)
-    for check in () if as_json else checks:
-        say(f"{check.status:8} {check.name:10} {check.detail}", _STYLES[check.status])
-        if check.fix:
-            say(f"{'':19} Fix: {check.fix}")
+    checks = [*check_home(home), *check_connections(home)]
+    (print_json if as_json else print_checks)(checks)
     raise typer.Exit(any(check.status == "problem" for check in checks))
+
+
+def print_checks(checks: "Sequence[Check]") -> None:
+    for check in checks:
+        say(f"{check.status:8} {check.name:11} {check.detail}", _STYLES[check.status])
+        if check.fix:
+            say(f"{'':20} Fix: {check.fix}")
 
 
 @app.command()

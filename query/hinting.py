@@ -1,8 +1,9 @@
 """Give hints within a deadline, and remember in the journal what each conversation was told."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from datetime import datetime
 
 from ..analysis.knowledge.strength import record_uses
@@ -21,16 +22,12 @@ def hints_for_turn(
     home: Home,
     access: Access,
     open_view: Callable[[], View],
-    message: str,
-    conversation_id: str,
-    history: Sequence[str],
+    turn: Turn,
     turn_id: str | None,
-    is_compacted: bool,
-    now: datetime,
     sender: Sender | None,
 ) -> Hints:
     """Never raises: a host calls this before every turn, and a fault here must not cost it the turn."""
-    thread, journal = digest(access.agent, access.audience, conversation_id), Journal(home, wait_seconds=0.5)
+    thread, journal = digest(access.agent, access.audience, turn.conversation_id), Journal(home, wait_seconds=0.5)
 
     def work() -> tuple[int, Hints]:
         view = open_view()
@@ -43,10 +40,8 @@ def hints_for_turn(
             query = (
                 "select max(sent_at) from messages where conversation_id = ? and role = 'assistant' and not is_machine"
             )
-            last_turn_at = view.frame(query, [conversation_id]).item()
-        return number, choose_hints(
-            view, Turn(message, conversation_id, history, now, last_turn_at, is_compacted, cooling, blurb)
-        )
+            last_turn_at = view.frame(query, [turn.conversation_id]).item()
+        return number, choose_hints(view, replace(turn, last_turn_at=last_turn_at, cooling=cooling, blurb=blurb))
 
     blurb = ""
     try:
@@ -54,13 +49,13 @@ def hints_for_turn(
         blurb = introduction(open_view(), journal, thread, sender, turn_id) if sender else ""
         number, hints = _within(load_settings(home).hints.deadline_seconds, work)
         with journal.writing() as connection:
-            turn = {
+            row = {
                 "thread": thread,
                 "number": number,
                 "turn_id": turn_id and digest(turn_id),
-                "at": timestamp(now),
+                "at": timestamp(turn.now),
             }
-            insert(connection, "hint_turns", turn, "insert or ignore")
+            insert(connection, "hint_turns", row, "insert or ignore")
             connection.execute("delete from hint_turns where thread = ? and number < ?", (thread, number - 20))
             for subject in subjects_of(hints):
                 insert(

@@ -15,7 +15,7 @@ from ..analysis.knowledge.strength import record_uses
 from ..analysis.search import engine, evaluation, feedback
 from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.filters import Moment, build_filters, moment
-from ..analysis.search.hints import Hints
+from ..analysis.search.hints import Hints, Turn
 from ..analysis.search.hits import Hits
 from ..analysis.usage.blame import blame
 from ..analysis.view import View
@@ -144,27 +144,23 @@ class Memory:
         sender_id: str | None = None,
         channel: str | None = None,
         account: str | None = None,
+        project: str | os.PathLike[str] | None = None,
+        resuming: bool = False,
     ) -> Hints:
         """What to tell the agent before it answers `message`. Call it once a turn. It never raises.
 
         `history` is the text that is still in the agent's context. A retry with the same `turn_id` is not counted
         as a new turn. `compacted` says that the context was compacted since the last turn. `sender_id` is the sender's id
-        on `channel` and `account`, or a person's id, and brings their saved blurb once in this conversation.
+        on `channel` and `account`, or a person's id, and brings their saved blurb once in this conversation. `project` is a
+        coding agent's working folder, and keeps out the notes of other projects. `resuming` asks for the date and the latest
+        notes, as after a pause.
         """
         reader, when = self._reader, (now or datetime.now(UTC)).astimezone(UTC)
         earlier = [history] if isinstance(history, str) else history
-        return hints_for_turn(
-            reader.home,
-            reader.access,
-            reader.view,
-            message,
-            conversation_id,
-            earlier,
-            turn_id,
-            compacted,
-            when,
-            (sender_id, channel, account) if sender_id else None,
-        )
+        folder = Path(os.path.realpath(project)) if project else None
+        turn = Turn(message, conversation_id, earlier, when, compacted, project=folder, is_resuming=resuming)
+        sender = (sender_id, channel, account) if sender_id else None
+        return hints_for_turn(reader.home, reader.access, reader.view, turn, turn_id, sender)
 
     def review_claim(self, claim: str, citations: Sequence[str], *, dry_run: bool = False) -> ClaimReview:
         """Whether up to three citations, 6,000 characters in all, support a claim. It writes nothing."""

@@ -100,6 +100,10 @@ class Home:
         return self.root / "notebooks"
 
     @property
+    def hosts(self) -> Path:
+        return self.root / "hosts"
+
+    @property
     def dagster(self) -> Path:
         return self.root / "dagster"
 
@@ -165,10 +169,11 @@ def connect_sqlite(path: Path, wait_seconds: float = 30) -> sqlite3.Connection:
     return connection
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
     """Readers see the old content or the new, even if the writer is killed."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
+        draft.touch(mode)
         with draft.open("w", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()

@@ -6,6 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _SECONDS_BETWEEN_LINES = 10
+listeners: list[Callable[[str], None]] = []
+"""Each is told what a run is doing. The server shows it."""
+
+
+def announce(step: str) -> None:
+    for listener in listeners:
+        listener(step)
 
 
 @contextmanager
@@ -26,6 +33,7 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     def advance(count: int) -> None:
         nonlocal done, last_line
         done += count
+        announce(f"{description}: {done:,} of {total:,}")
         if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             print(f"{description}: {done:,} of {total:,}", file=sys.stderr)
             last_line = time.monotonic()

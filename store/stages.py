@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from .hashing import digest
 from .home import Home
 from .journal.database import Journal
+from .progress import announce
 from .schema import Table
 from .settings.declared import Settings
 from .settings.file import load_settings
@@ -91,6 +92,7 @@ class Stage:
             return {"up_to_date": True, "seconds": round(time.perf_counter() - started, 3)}
         warehouse, recipe = build.warehouse, digest(self.version, self.recipe(build))
         saved = revisions(warehouse).get(self.tables[0].name)
+        announce(f"Updating {self.tables[0].name.replace('_', ' ')}")
         build.failed.add(self.name)
         with warehouse.transaction():
             if saved is None or saved.recipe != recipe:

@@ -1,5 +1,6 @@
 """A corpus and a home in a temporary folder, and builders for OpenClaw's formats."""
 
+import io
 import itertools
 import json
 import os
@@ -10,20 +11,23 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
+from unittest.mock import patch
 
 import tomlkit
 import zstandard
 
 from memlens.analysis.usage.stage import TRACE_USAGE
+from memlens.cli.main import run_command
 from memlens.operations.publication import publish
-from memlens.operations.stages import INDEX_STAGES
+from memlens.operations.stages import INDEX_STAGES, LATER_STAGES
 from memlens.pipelines.instance import open_instance
 from memlens.pipelines.runner import run_job
 from memlens.quality.audits.stage import AUDIT
+from memlens.quality.gate.stage import DOCUMENT_GATE
 from memlens.query import Memory
 from memlens.sources.ingest import INGEST
 from memlens.store.home import Home
@@ -95,6 +99,10 @@ class Project:
             publish(build)
         return metrics
 
+    def refresh(self):
+        """Every table, at half the cost of a Dagster run."""
+        return self.build(later=[stage for stage in LATER_STAGES if stage is not DOCUMENT_GATE])
+
     def audit(self):
         """Only the audits that need no judge."""
         self.build(later=[TRACE_USAGE, AUDIT])
@@ -127,9 +135,25 @@ class Project:
     def column(self, query):
         return [row[0] for row in self.rows(query)]
 
-    def cli(self, *arguments, **options):
+    def spawn(self, *arguments, **options):
+        """The installed command, in a process of its own."""
         command = [MEMLENS, "--home", self.home.root, *arguments]
         return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
+
+    def cli(self, *arguments, **options):
+        """The same command in this process, which spares seconds of imports. With `options` it needs its own."""
+        if options or arguments[0] == "hints":
+            return self.spawn(*arguments, **options)
+        command = list(map(str, [MEMLENS, "--home", self.home.root, *arguments]))
+        with (
+            patch.multiple(sys, argv=command, stdin=io.StringIO()),
+            redirect_stdout(io.StringIO()) as out,
+            redirect_stderr(io.StringIO()) as err,
+        ):
+            try:
+                run_command(command[1:])
+            except SystemExit as end:
+                return subprocess.CompletedProcess(command, end.code or 0, out.getvalue(), err.getvalue())
 
     @contextmanager
     def serving(self, *arguments, **options):

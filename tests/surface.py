@@ -19,7 +19,10 @@ from memlens.cli.main import app
 from memlens.pipelines.assembly import build_definitions
 from memlens.query import Memory
 from memlens.serving.mcp_server import build_server
+from memlens.serving.server.api import build_app
+from memlens.serving.server.service import Service
 from memlens.store import tables
+from memlens.store.home import Home
 from memlens.store.settings.declared import Settings
 
 SOURCE_MEMBERS = "name suffix size modified_at head text lines open nearby corpus timezone"
@@ -95,6 +98,10 @@ def surface():
             lines.update(
                 f"tool {tool.name}({n}){' required' * (n in schema.get('required', ()))}" for n in schema["properties"]
             )
+        api = build_app(Service(Home(Path(home)))).openapi()
+        lines.update(f"route {method} {path}" for path, methods in api["paths"].items() for method in methods)
+        for name in ("Search", "Turn"):
+            lines.update(f"route field {name}.{field}" for field in api["components"]["schemas"][name]["properties"])
     for table in (table for table in tables.ALL.values() if not table.is_internal):
         lines.update(f"table {table.name}.{column.name} {column.type}" for column in table.public_columns)
     definitions = build_definitions(HomeResource())

@@ -43,7 +43,7 @@ def built(tmp_path_factory):
             turns = user(f"{said}, {mark(agent, scope)}.", "Ana"), assistant(f"Noted, {mark(agent, scope)}.")
             project.chat(chat, *turns, agent=agent, key=key and f"agent:{agent}:{key}")
     project.configure(hints={"deadline_seconds": 60, "cooldown_turns": 0})
-    project.run()
+    project.refresh()
     return project
 
 

@@ -60,7 +60,7 @@ def built(tmp_path_factory):
     project.chat("phone", user("See you at the market.", "+44 7700 900123"), agent="shapes")
     project.configure(audit={"denylist": ["project falcon"]})
     project.before = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in project.root.rglob("*.*")}
-    project.run()
+    project.refresh()
     return project
 
 
@@ -156,7 +156,7 @@ def test_links_age_and_dates(built):
 
 def test_decisions_show_at_once_and_hold_until_the_content_changes(project):
     project.write("2026-03-02.md", "- See [[One]].\n- See [[Two]].\n- See [[Three]].\n")
-    project.run()
+    project.refresh()
     memory = project.memory()
     one, two, three = found(project, "main", "broken_link")
     memory.findings.review(one["finding_id"], "dismiss", "On purpose.")
@@ -217,7 +217,7 @@ def test_own_expectations_block_or_warn_and_data_docs_hold_no_text(project):
     project.write("a.md", "- DRAFT zebra plans.\n- A sentence that runs on for too long.\n- Short.\n")
     own = '[no_drafts]\ntype = "expect_column_values_to_not_match_regex"\nregex = "(?<!x)DRAFT"\nblocking = true\n[long]\ntype = "expect_column_value_lengths_to_be_between"\nmax_value = 30\n'
     project.home.expectations.write_text(own)
-    project.run()
+    project.refresh()
     assert project.rows("select start_line, reasons from quarantine") == [(1, ["no_drafts"])]
     assert project.rows("select start_line, code from gate_warnings join chunks using (chunk_id)") == [(2, "long")]
     assert project.rows("select code, is_blocking from gate_results where unexpected = 1 order by 1") == [

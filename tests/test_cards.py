@@ -26,7 +26,7 @@ def built(tmp_path_factory):
         "2026-03-02.md", "- The kiln is fired on Tuesdays.\n- The gate code is Marmalade-7741, by the side door."
     )
     project.chat("dm", user("I am allergic to peanuts and sesame.", "Ana"), assistant("Noted."), key="agent:main:main")
-    project.run()
+    project.refresh()
     return project
 
 
@@ -147,7 +147,7 @@ def test_purging_and_expunging_leave_no_bytes_and_hold_across_runs(studio):
     card = memory.cards.remember("The walrus is called Pip.")
     kept = memory.cards.remember("Use MARMALADE-7741 at the gate.", citations="2026-03-02.md:2")
     memory.cards.correct(card.card_id, "The walrus is called Pod.")
-    studio.run()
+    studio.refresh()
     assert studio.files_holding("walrus") and studio.files_holding("Marmalade")
     memory.cards.purge(card.card_id)
     assert not studio.files_holding("walrus")

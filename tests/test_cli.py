@@ -16,7 +16,7 @@ def test_a_first_run_then_search_get_and_sql(project, tmp_path):
     project.home.settings.unlink()
     project.write("boat.md", "# Boat\n\nThe boat is named [bold]Petrel\x1b[2J.\n\n***\n\n<br>")
     project.write("broken.md", b"\0\1\2\3" * 40)
-    summary = project.cli("run", project.root)
+    summary = project.spawn("run", project.root)
     assert summary.returncode == 0, summary.stderr
     for expected in ("1 chunk ready", "1 empty", "broken.md (failed, binary)", "search"):
         assert expected in summary.stdout
@@ -73,7 +73,7 @@ def test_an_empty_folder_does_not_pass_as_a_clean_one(project):
 def test_a_second_run_says_who_holds_the_lock(project):
     project.configure(run={"lock_wait_seconds": 0.2})
     with project.home.writer_lock(0):
-        result = project.cli("run")
+        result = project.spawn("run")
     assert result.returncode == 1 and f"locked by process {os.getpid()}" in result.stderr
 
 

@@ -40,7 +40,8 @@ def test_every_command_that_a_page_or_a_message_names_exists():
         "sources",
         "store",
         "notebooks",
-        "skills",
+        "hosts",
+        "serving",
         "examples",
     )
     files = [

@@ -232,7 +232,10 @@ def test_the_command_line_a_scheduled_job_a_notebook_and_four_mcp_clients_at_onc
         async with AsyncExitStack() as stack:
             clients = [await stack.enter_async_context(Client(server)) for _ in range(4)]
             runs = asyncio.gather(
-                *(asyncio.to_thread(run) for run in (lambda: copy.json("run", "--job", "index"), copy.scheduled))
+                *(
+                    asyncio.to_thread(run)
+                    for run in (lambda: copy.spawn("run", "--job", "index").check_returncode(), copy.scheduled)
+                )
             )
             while not runs.done():
                 await asyncio.gather(*map(use, clients), asyncio.sleep(3))

@@ -57,6 +57,7 @@ def forgotten(tmp_path_factory):
 def test_it_is_gone_and_cannot_be_written_again(forgotten):
     assert holders(forgotten) == []
     assert "before.zip" in forgotten.memory().cards.out_of_reach()[0]
+    forgotten.run()
     write_everywhere(forgotten.memory())
     forgotten.run()
     assert holders(forgotten) == []

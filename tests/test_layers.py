@@ -20,6 +20,7 @@ LAYERS = [
     "assets",
     "pipelines",
     "serving",
+    "hosts",
     "cli",
 ]
 # A purge redraws the vault, which is drawn through `Memory`.
@@ -62,3 +63,9 @@ def test_the_wheel_would_hold_every_package_under_one_name():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = (path.parent for layer in (*LAYERS, "notebooks", "examples") for path in (ROOT / layer).rglob("*.py"))
     assert set(listed) == {".".join(("memlens", *folder.relative_to(ROOT).parts)) for folder in folders}
+
+
+def test_a_hook_imports_nothing_heavy():
+    assert (
+        loaded_after("import memlens.hosts.hook", "http", "subprocess", "typing", "pydantic", "filelock", "typer") == []
+    )

@@ -56,7 +56,7 @@ def test_a_shared_server_from_before_the_first_run_to_a_new_snapshot(project):
 
 def test_writing_needs_one_flag_and_destroying_a_second_and_both_are_logged(project):
     project.write("2026-03-02.md", "- See [[Gone]] about the kiln.")
-    project.run()
+    project.refresh()
 
     async def reading(client):
         assert "Unknown tool" in await refusal(client, "review", target="x", action="dismiss", note="")

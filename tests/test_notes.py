@@ -53,7 +53,7 @@ def test_people_are_found_where_notes_keep_them_and_machines_are_not(project):
         "memory/2026-03-02.md", "- Call with [[Pia Holm]] about the fair.\n- Wren Ashby is the designer of this log.\n"
     )
     project.write("memory/2026-03-09.md", "- Pia Holm emailed the floor plan.\n- Met Gus Arden once.\n")
-    project.run()
+    project.refresh()
     assert roles(project) == {
         "Mara Quill": "Mara Quill: the agent's owner.",
         "Ida Brandt": "Ida Brandt: Treasurer.",
@@ -67,7 +67,7 @@ def test_people_are_found_where_notes_keep_them_and_machines_are_not(project):
     assert people.about("Ida Brandt")["person_id"] != (added := people.add("Ida Brandt"))
     assert people.about("Ida Brandt")["person_id"] == added and len(people.list()) == 6
     people.erase("Tove Lund")
-    project.run()
+    project.refresh()
     assert "Tove Lund" not in roles(project)
 
 
@@ -79,7 +79,7 @@ def test_a_note_joins_a_sender_by_id_and_only_proposes_it_by_name(project):
     project.chat(
         "b", user("Hello there, any news?", "Omar Said"), user("Good morning to you.", "Ida Brandt"), assistant("None.")
     )
-    project.run()
+    project.refresh()
     people = project.memory().people
     assert people.about("Mara Quill")["messages"] == 1
     assert people.proposals().select("name", "other_name").rows() == [("Omar Said", "Omar Said")]
@@ -91,7 +91,7 @@ def test_a_blurb_holds_nothing_sensitive(project):
         "MEMORY.md",
         "## Family\n\n- **Lena Voss** – sister, diagnosed with asthma\n- **Jon Voss** – nurse at Elm Hospital\n",
     )
-    project.run()
+    project.refresh()
     people = project.memory().people
     assert people.prime("Lena Voss")["evidence"] and people.prime("Lena Voss")["draft"] == ""
     assert people.prime("Jon Voss")["draft"] == "Jon Voss: nurse at Elm Hospital."
@@ -125,7 +125,7 @@ def test_a_replaced_line_ranks_below_its_replacement_and_says_so(project):
         "# Memory\n\nLast updated: 2026-01-05\n\n## Projects\n\n- Stripe webhook: blocked on the bank\n",
     )
     project.write("memory/2026-03-02.md", "- Stripe webhook is live.\n")
-    project.run()
+    project.refresh()
     hits = project.memory().search("Is the Stripe webhook blocked?")
     assert [(hit.path, hit.superseded_by) for hit in hits[:2]] == [
         ("memory/2026-03-02.md", None),

@@ -289,7 +289,7 @@ def test_after_an_erasure_no_byte_of_their_text_is_left_and_it_stays_out(project
     project.write(
         "2026-03-01.md", "- Ana Ruiz has the spare key.\n" + "".join(f"- Shelf {n} holds jam.\n" for n in range(30))
     )
-    project.run()
+    project.refresh()
     save(project, blurb="Ana brews at Quorvane.")
     project.memory().hints("Hello", "dm", sender_id="U1")
     marks = ("zymurg", "Quorvane", "quorvan", "Fizzwick", "fizzwick")

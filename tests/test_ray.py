@@ -14,7 +14,7 @@ def test_a_cluster_that_loses_a_node_gives_the_local_results(project, tmp_path):
         "s1", *(t for n in range(12) for t in (user(f"No, I said shelf {n}."), assistant(f"It is shelf {n + 1}.")))
     )
     local = Project(tmp_path / "local", project.root)
-    local.run()
+    local.refresh()
     with two_nodes() as (address, second):
         project.configure(ray={"address": address})
         command = [MEMLENS, "--home", project.home.root, "run", "--json"]

@@ -209,7 +209,7 @@ def test_words_in_a_rejection_an_answer_or_the_queue_are_the_persons(project):
         typed("And tag it."),
     )
     project.write("c1.jsonl", rows)
-    project.run()
+    project.refresh()
     said = ["Format the file.", "Use tabs in this repo.", "Port 8140", "Also rename the flag.", "And tag it."]
     assert project.column("select text from chunks where role = 'user' order by position") == said
     assert project.column("select outcome from tool_calls order by position") == ["denied", "ok"]
@@ -225,7 +225,7 @@ def test_plans_and_another_tools_prompts_are_machine_text(project):
         typed("No, that's wrong."),
     )
     project.write("claude/c2.jsonl", claude(*plan, session="c2", prefix="p"))
-    project.run()
+    project.refresh()
     assert sorted(project.column("select text from chunks")) == ["Built.", "No, that's wrong."]
     assert project.rows("select request, reaction from exchanges") == [("", "No, that's wrong.")]
     assert project.rows("from standing_instructions") == []
@@ -243,7 +243,7 @@ def test_subagents_reports_and_scheduled_summaries_are_machine_text(project):
         ),
         assistant("Hello.\n\nStats: runtime 4s • tokens 9"),
     )
-    project.run()
+    project.refresh()
     assert sorted(project.column("select text from chunks")) == ["Hello.", "Hello."]
     assert project.rows("select conversation_id, request, reaction from exchanges order by 1") == [
         ("s", "Hello.", None)

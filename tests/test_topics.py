@@ -55,7 +55,7 @@ def built(tmp_path_factory):
         write_weeks(project, subject, weeks)
     project.write("MEMORY.md", "- The garden needs compost every spring.")
     project.write("repeats.md", lines("garden")[0] * 500)
-    project.run()
+    project.refresh()
     return project
 
 
@@ -157,7 +157,7 @@ def test_new_chunks_join_at_once_then_a_refit_keeps_ids_names_and_the_map(projec
     project.configure(topics={"min_size": 15})
     for subject in ("garden", "invoice", "violin"):
         project.write(f"{subject}.md", "".join(lines(subject)))
-    project.run()
+    project.refresh()
     topics, place = (
         project.memory().topics,
         "select avg(x), avg(y) from chunk_topics join chunks using (chunk_id) where path = 'violin.md'",
@@ -199,7 +199,7 @@ def test_a_failed_refit_keeps_the_old_result(copy, monkeypatch):
         copy.run(refit_topics=True)
     assert "LinAlgError" in copy.memory().topics.status()["summary"]
     copy.configure(topics={"min_size": 90})
-    copy.run()
+    copy.refresh()
     assert "Every chunk is an outlier" in copy.memory().topics.status()["summary"]
     assert copy.rows("from chunk_topics order by all") == before
 
@@ -210,7 +210,7 @@ def test_a_failed_refit_keeps_the_old_result(copy, monkeypatch):
 )
 def test_too_little_gives_a_sentence(project, text, sentence):
     project.write("a.md", text)
-    project.run()
+    project.refresh()
     assert sentence in project.memory().topics.status()["summary"] and project.memory().topics.trends().is_empty()
     page = project.home.report.read_text()
     assert sentence in page and "No chunk has a date" in page and "<canvas" not in page
@@ -229,14 +229,13 @@ def test_the_defaults_find_planted_groups_and_a_seed_repeats(groups, size):
 
 def test_an_approved_model_words_the_labels(copy):
     server = ModelServer()
-    server.script = [(200, {}, chat_reply(title)) for title in ('"Gardening"', "Gardening", "x" * 200)] + [
-        (400, {}, {})
-    ]
+    server.script = [(200, {}, chat_reply(title)) for title in ('"Gardening"', "Gardening", "x" * 200)]
+    server.script += [(400, {}, {})] * 2  # A refused call is made once more, with no temperature.
     copy.configure(
         judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m"}, topics={"remote_corpora": ["notes"]}
     )
     assert len(copy.json("outbox")) == 4 and server.requests == []
-    copy.run()
+    copy.refresh()
     labels = copy.column("select label from topics order by size desc")
-    assert labels[0] == "Gardening" and len(set(labels)) == 4 and len(server.requests) == 4
+    assert labels[0] == "Gardening" and len(set(labels)) == 4 and len(server.requests) == 5
     server.shutdown()

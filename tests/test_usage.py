@@ -208,7 +208,7 @@ def test_expunging_and_erasure_reach_errors_paths_and_instructions(project):
         "write", {"path": "memory/marmalade.md", "content": "- A line."}, "Cannot write Marmalade", isError=True
     )
     project.chat("s", user("Remember that the spare key is under the flowerpot.", "Ana"), *failed, assistant("Noted."))
-    project.run()
+    project.refresh()
     assert project.files_holding("armalade") and "flowerpot" in str(project.findings("unsaved_instruction"))
     project.memory().cards.expunge("marmalade")
     project.memory().people.erase("Ana")

@@ -22,8 +22,8 @@ _MACHINE_SPANS = (
     ),
     (
         "recalled_memory",
-        "^<(?:relevant-memories|active_memory_plugin)>",
-        "</(?:relevant-memories|active_memory_plugin)>",
+        "^<(?:relevant-memories|active_memory_plugin|memlens-hints|memlens-advice)>",
+        "</(?:relevant-memories|active_memory_plugin|memlens-hints|memlens-advice)>",
     ),
 )
 _MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")

@@ -4,6 +4,7 @@ import html
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -18,6 +19,7 @@ from ..view import View
 from .engine import Request, rank
 from .filters import Filters, build_filters
 from .hits import Hit, plain_hit
+from .projects import documents_of_project
 from .ranking import Candidate, coverage
 from .skills import Skill, fitting_skill
 
@@ -35,11 +37,13 @@ class Turn:
     conversation_id: str
     history: Sequence[str]
     now: datetime
-    last_turn_at: datetime | None
     is_compacted: bool
-    cooling: Collection[str]
+    last_turn_at: datetime | None = None
+    cooling: Collection[str] = ()
     """The subjects that were hinted too recently to hint again."""
     blurb: str = ""
+    project: Path | None = None
+    is_resuming: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,8 @@ def choose_hints(view: View, turn: Turn) -> Hints:
         require_choice("corpus in hints.corpora", name, view.corpora)
     filters = build_filters(view).only(corpus=approved)
     pause = turn.now - turn.last_turn_at if turn.last_turn_at else None
-    is_resuming = turn.is_compacted or (pause is not None and pause >= timedelta(minutes=settings.gap_minutes))
+    is_after_a_pause = pause is not None and pause >= timedelta(minutes=settings.gap_minutes)
+    is_resuming = turn.is_resuming or turn.is_compacted or is_after_a_pause
 
     # What was said before a compaction has left the context, so its cooldown no longer applies.
     turn = replace(turn, cooling=()) if turn.is_compacted else turn
@@ -88,7 +93,7 @@ def choose_hints(view: View, turn: Turn) -> Hints:
     if is_resuming:
         candidates = _relevant(view, turn, " ".join(turn.history[-3:]), filters) + _latest(view, turn, filters)
         resume = _new_to([*known, *(hit.text for hit in memories)], candidates, turn.cooling, MAX_RESUMED)
-    skill = fitting_skill(view, turn.message)
+    skill = fitting_skill(view, turn.message, turn.project and documents_of_project(view, turn.project))
     skill = None if skill and _skill_subject(skill) in turn.cooling else skill
     bearings = (
         _bearings(turn.now.astimezone(ZoneInfo(view.settings.timezone)), pause, turn.is_compacted)
@@ -117,10 +122,18 @@ def _narrowed(candidate: Candidate, blocks: Sequence[dict[str, Any]], words: Seq
     return [replace(candidate, row=block) for block, share in zip(own, shares, strict=True) if share == max(shares)]
 
 
+def _scopes(view: View, turn: Turn, filters: Filters) -> tuple[Filters, Filters]:
+    """Hints come from notes and from this conversation, and never from another one."""
+    notes = filters.only(kind=["note"])
+    if turn.project:
+        notes = notes.only(document_id=documents_of_project(view, turn.project))
+    return notes, filters.only(conversation_id=[turn.conversation_id])
+
+
 def _ranked(view: View, turn: Turn, text: str, filters: Filters) -> list[Candidate]:
     if not content_words(text):
         return []
-    scopes = (filters.only(kind=["note"]), filters.only(conversation_id=[turn.conversation_id]))
+    scopes = _scopes(view, turn, filters)
     # In a message, unlike a query, "tomorrow" and "today" seldom say when the memory was written.
     requests = (Request(text[-1500:], scope, now=turn.now, without=("period", "refinement")) for scope in scopes)
     found = [candidate for request in requests for candidate in rank(view, request).candidates]
@@ -129,12 +142,11 @@ def _ranked(view: View, turn: Turn, text: str, filters: Filters) -> list[Candida
 
 def _latest(view: View, turn: Turn, filters: Filters) -> list[Candidate]:
     """The end of this conversation, then the newest dated notes."""
-    until = Filters(filters.allowed, until=turn.now).sql
+    notes, own = (replace(scope, until=turn.now).sql for scope in _scopes(view, turn, filters))
     rows = view.rows(
-        f"""from {ACCEPTED_BLOCKS} where {until} and event_time_basis != 'mtime' and token_count >= 12
-            and (kind = 'note' or conversation_id = ?) and status is distinct from 'superseded'
-        order by kind = 'note', event_time desc, position desc limit 30""",
-        [turn.conversation_id],
+        f"""from {ACCEPTED_BLOCKS} where (({notes}) or ({own})) and event_time_basis != 'mtime' and token_count >= 12
+            and status is distinct from 'superseded'
+        order by kind = 'note', event_time desc, position desc limit 30"""
     )
     return [Candidate(row, 0, 0, 0) for row in rows]
 

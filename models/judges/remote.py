@@ -1,4 +1,4 @@
-"""Judges outside memlens: TypeSafe, any OpenAI-compatible chat endpoint, and a command such as `claude -p`."""
+"""Judges outside memlens: TypeSafe, any OpenAI-compatible chat endpoint, a command such as `claude -p`, and a host's model."""
 
 import json
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...store.hashing import digest
+from ...store.server_file import find_server
 from ...store.settings.declared import RemoteJudge
 from ..remote.chat import chat
 from ..remote.endpoint import UnavailableError, read_key
@@ -101,6 +102,30 @@ class CommandJudge(_Remote):
         return _answers_in(result.stdout.decode(errors="replace"), questions)
 
 
+class HostJudge(_Remote):
+    """The model of a connected OpenClaw. Its plugin takes the prompts from `memlens serve`."""
+
+    def _call(self, questions: Sequence[Question], case: Case) -> dict[str, Mapping[str, float]]:
+        import httpx
+
+        if not (server := find_server(self._home)):
+            raise UnavailableError("The host's model is reached through `memlens serve`, which is not running.")
+        seconds = self._settings.timeout_seconds
+        try:
+            reply = httpx.post(
+                f"{server.url}/v1/host-model/ask",
+                json={"prompt": f"{_instructions(questions)}\n\n{_quoted(case)}", "seconds": seconds},
+                headers={"Authorization": f"Bearer {server.token}"},
+                timeout=seconds + 5,
+                trust_env=False,
+            ).json()
+        except httpx.HTTPError as error:
+            raise UnavailableError(f"`memlens serve` did not answer ({type(error).__name__}).") from None
+        if "error" in reply:
+            raise UnavailableError(reply["error"])
+        return _answers_in(reply["text"], questions)
+
+
 def _instructions(questions: Sequence[Question]) -> str:
     asked = {q.name: {"question": q.instructions, "options": dict(q.options)} for q in questions}
     return f"{_SYSTEM_PROMPT}\nQuestions: {json.dumps(asked)}"
@@ -168,4 +193,4 @@ class TypeSafeJudge(_Remote):
         }
 
 
-REMOTE_JUDGES = {"openai": ChatJudge, "typesafe": TypeSafeJudge, "command": CommandJudge}
+REMOTE_JUDGES = {"openai": ChatJudge, "typesafe": TypeSafeJudge, "command": CommandJudge, "host": HostJudge}

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...analysis.view import Queries
 from ...sources.parsing.times import find_date
+from ...store.access import literals
 from ...store.settings.declared import Settings
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .notes import Block, Line, Note, Period, read_lines, read_records
@@ -30,9 +31,10 @@ _OF_THE_FILE = ("front_matter", "last_updated", "metadata")
 _OPENS_WITH_A_NUMBER = re.compile(r"\W{0,4}(?:\d|[A-Z][a-z]{2,8}\.? \d)")
 
 
-def load_notes(database: Queries, settings: Settings, agent: str) -> list[Note]:
-    """In the order of their paths. Their roles are not set yet."""
-    notes = list(_load(database, agent, "b.kind = 'note'"))
+def load_notes(database: Queries, settings: Settings, agent: str, only: Sequence[str] | None = None) -> list[Note]:
+    """In the order of their paths. Their roles are not set yet. `only` holds the ids of the documents to load."""
+    chosen = "true" if only is None else f"b.document_id in {literals(only)}"
+    notes = list(_load(database, agent, f"b.kind = 'note' and {chosen}"))
     for note in notes:
         note.is_protected = any(_matches(note.path, pattern) for pattern in settings.audit.protected_paths)
     return sorted(notes, key=lambda note: (note.corpus, note.path, note.scope))

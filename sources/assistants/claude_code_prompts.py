@@ -9,7 +9,9 @@ from .blocks import content_of, peel
 
 _TAGS = {
     **dict.fromkeys(("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"), "runtime_context"),
-    **dict.fromkeys(("local-command-caveat", "user-prompt-submit-hook"), "runtime_context"),
+    **dict.fromkeys(
+        ("local-command-caveat", "user-prompt-submit-hook", "memlens-hints", "memlens-advice"), "runtime_context"
+    ),
     **dict.fromkeys(("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"), "tool_result"),
     **dict.fromkeys(("command-name", "command-message", "command-args", "bash-input"), "command"),
     **dict.fromkeys(("task-notification", "teammate-message", "cross-session-message"), "runtime_event"),

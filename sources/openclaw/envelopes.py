@@ -31,6 +31,7 @@ _SPANS = (
     ("recalled_memory", "<active_memory_plugin>", "</active_memory_plugin>"),
     ("recalled_memory", "<relevant-memories>", "</relevant-memories>"),
     ("recalled_memory", "<memlens-hints>", "</memlens-hints>"),
+    ("runtime_notice", "<memlens-advice>", "</memlens-advice>"),
     ("external_content", "<file name=", "</file>"),
     ("external_content", "<<<EXTERNAL_UNTRUSTED_CONTENT", "<<<END_EXTERNAL_UNTRUSTED_CONTENT"),
 )

@@ -34,6 +34,10 @@ class FrontMatter(NamedTuple):
     end: int
     notice: tuple[str, str] | None
 
+    def body_line(self, text: str) -> int:
+        """Return the number of the first line after it."""
+        return len(text[: self.end].removesuffix("\n").split("\n")) + 1 if self.end else 1
+
 
 def _is_markdown(source: Source) -> bool:
     return source.suffix in (".md", ".markdown", ".mdc") or source.name in RULE_FILES
@@ -61,7 +65,7 @@ def read(source: Source) -> Iterator[Document]:
         title=fields.get("title") or fields.get("name") or name,
         description=fields.get("description"),
         text=text,
-        body_line=len(text[: matter.end].removesuffix("\n").split("\n")) + 1 if matter.end else 1,
+        body_line=matter.body_line(text),
     )
     if _ALWAYS_PRIVATE.fullmatch(source.name.lower()):
         document.scope = "private"

@@ -15,7 +15,8 @@ _FAILED = {"error", "failed", "failure", "timeout", "timed_out", "unavailable", 
 _REFUSED = {"blocked", "denied", "forbidden", "approval-unavailable"}
 _DENIAL = re.compile(
     r"The user doesn't want to (?:proceed|take this action)|Permission (?:for this tool use|to use \S+).{0,300}denied"
-    r"|\[Request interrupted by user|(?:exec command |patch )?rejected by user|Exec denied|Claude requested permissions to",
+    r"|\[Request interrupted by user|(?:exec command |patch )?rejected by user|Exec denied|Claude requested permissions to"
+    r"|PreToolUse:\S+ hook ",
     re.DOTALL,
 )
 _NEVER_RAN = re.compile(r"(?:<tool_use_error>)?(?:Sibling tool call errored|Cancelled: parallel tool call)|aborted\b")

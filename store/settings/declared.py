@@ -116,8 +116,8 @@ class Hints(Section):
 
 
 class RemoteJudge(Endpoint):
-    kind: Literal["none", "openai", "typesafe", "command"] = "none"
-    """The protocol of the remote judge. `openai` is any compatible chat endpoint, and needs `url` and `model`."""
+    kind: Literal["none", "openai", "typesafe", "command", "host"] = "none"
+    """`openai` is any compatible chat endpoint, and needs `url` and `model`. `host` is a connected OpenClaw's own model."""
     command: list[Annotated[str, Field(min_length=1)]] = []
     """For `command`: a program and its arguments, such as `["claude", "-p"]`. It reads a prompt and prints the reply."""
     reasoning_effort: str | None = None
@@ -231,6 +231,38 @@ class Schedule(Section):
     """How often it looks."""
 
 
+class Serve(Section):
+    idle_minutes: float = Field(default=120, ge=0)
+    """`memlens serve` stops after this long without a request. With 0 it never does."""
+    watch: bool = True
+    """Whether it runs the pipeline when a source changes."""
+
+
+Guard = Literal["secret", "duplicate", "contradiction", "over_budget", "lost_write", "unsaved_instruction"]
+
+
+class Hosts(Section):
+    guards: Literal["advise", "block", "off"] = "advise"
+    """What the checks of an agent's writes do when they find something."""
+    blocking_guards: list[Guard] = []
+    """Guards that block while the others advise, such as `["secret"]`."""
+    capture: Literal["proposals", "cards"] = "proposals"
+    """What becomes of a lasting fact that the owner states. What others state is always a proposal."""
+    other_projects: bool = False
+    """Whether a coding agent's hints and guards also use the memory of other projects."""
+    owners: list[str] = []
+    """The owner's ids in OpenClaw beside its `commands.ownerAllowFrom`, such as `telegram:1001`, or `webchat:*` for a channel."""
+    group_audience: Literal["shared", "public"] = "shared"
+    """What a group chat may see."""
+    sender_audience: Literal["shared", "public"] = "public"
+    """What somebody other than the owner may see in a direct chat."""
+    command_allow_list: list[str] = []
+    """The senders and chats that may use chat commands. Empty is every direct chat."""
+
+    def blocks(self, guard: str) -> bool:
+        return self.guards == "block" or guard in self.blocking_guards
+
+
 class Run(Section):
     lock_wait_seconds: float = Field(default=600, ge=0)
     """How long a run waits for another one to finish."""
@@ -263,5 +295,7 @@ class Settings(Section):
     people: People = People()
     vault: Vault = Vault()
     schedule: Schedule = Schedule()
+    serve: Serve = Serve()
+    hosts: Hosts = Hosts()
     run: Run = Run()
     ray: Ray = Ray()

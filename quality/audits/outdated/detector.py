@@ -1,7 +1,7 @@
 """Lines of prompt files and curated notes that a later line has replaced."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..finding import AgentNotes, Finding, excerpt, in_file
 from ..notes import Line
@@ -28,17 +28,22 @@ def find_outdated(memory: AgentNotes) -> Iterator[Finding]:
         return
     newest = sorted(said, key=lambda line: line.written.moment or memory.now)[-memory.settings.audit.max_compared :]
     index = LineIndex(list(dict.fromkeys([*newest, *standing])))
+    reported: set[frozenset[Line]] = set()
+    for found in replacements(standing, index):
+        pair = frozenset((found.old, found.new))
+        if found.confidence >= memory.settings.audit.min_contradiction and pair not in reported:
+            reported.add(pair)
+            yield _finding(found)
+
+
+def replacements(standing: Sequence[Line], index: LineIndex) -> list[Replacement]:
+    """Return the best evidence against each standing line, from among the lines of the index."""
     best: dict[Line, Replacement] = {}
     for rule in _RULES:
         for found in rule(standing, index):
             if found.old not in best or _strength(found) > _strength(best[found.old]):
                 best[found.old] = found
-    reported: set[frozenset[Line]] = set()
-    for found in best.values():
-        pair = frozenset((found.old, found.new))
-        if found.confidence >= memory.settings.audit.min_contradiction and pair not in reported:
-            reported.add(pair)
-            yield _finding(found)
+    return list(best.values())
 
 
 def _strength(found: Replacement) -> tuple[bool, float, float]:

@@ -1,0 +1,60 @@
+"""Which memory belongs to the project that a coding agent is working in."""
+
+import os
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from ..view import View
+
+
+@lru_cache(maxsize=256)
+def project_root(folder: Path) -> Path:
+    """Return the top of its Git repository, or the folder itself. A repository of dotfiles is no project."""
+    above = (one for one in (folder, *folder.parents) if one != Path.home() and os.path.lexists(one / ".git"))
+    return next(above, folder)
+
+
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _encoded(project: Path) -> str:
+    """Claude Code names the folder of a project's transcripts and memory after its path."""
+    return re.sub(r"[^a-zA-Z0-9]", "-", str(project))
+
+
+def auto_memory_folders(folder: Path) -> list[Path]:
+    """Return the folders that hold Claude Code's `memory` for work there."""
+    return [claude_folder() / "projects" / _encoded(one) for one in dict.fromkeys((folder, project_root(folder)))]
+
+
+def is_of_project(path: Path, folder: Path) -> bool:
+    """The user's own CLAUDE.md and rules belong to every project."""
+    root = project_root(folder)
+    for above in path.parents:
+        if above.parent.name == "projects" and above.name.startswith("-"):
+            return above.name in (_encoded(folder), _encoded(root))
+    return path.is_relative_to(root) or path.is_relative_to(claude_folder())
+
+
+def _locations(view: View) -> list[tuple[str, Path | None]]:
+    """A card has no place on disk, and belongs to every project."""
+    query = (
+        "select document_id, root, path from documents left join corpora using (corpus) where kind != 'conversation'"
+    )
+    return [(document_id, Path(root, path) if root else None) for document_id, root, path in view.frame(query).rows()]
+
+
+def _by_project(view: View) -> dict[Path, list[str]]:
+    return {}
+
+
+def documents_of_project(view: View, folder: Path) -> list[str]:
+    """Return the ids of its notes and skills."""
+    known = view.derived(_by_project)
+    if folder not in known:
+        known[folder] = [
+            document_id for document_id, path in view.derived(_locations) if not path or is_of_project(path, folder)
+        ]
+    return known[folder]

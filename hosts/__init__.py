@@ -1,0 +1,1 @@
+"""The plugins for agents' hosts, and what installs them."""

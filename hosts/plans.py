@@ -1,0 +1,134 @@
+"""What connecting each host changes."""
+
+import asyncio
+import json
+import os
+import shlex
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..analysis.search.projects import claude_folder
+from ..query import Memory
+from ..serving.client import serve_command
+from ..serving.connections import Connection, EditedFile, Setting
+from ..store.errors import UsageError
+from ..store.home import Home
+from ..store.settings.file import load_settings
+from .json_settings import read_settings, value_at
+
+_SHIPPED = Path(__file__).parent
+_SKILLS = _SHIPPED / "claude_code" / "skills"
+
+
+@dataclass
+class Plan:
+    connection: Connection
+    corpus: Path
+    """The host's own folder, which holds its memory and its transcripts."""
+    files: dict[Path, str]
+    """New files, with their text."""
+    remarks: list[str] = field(default_factory=list)
+
+
+def _skills(folder: Path) -> dict[Path, str]:
+    return {
+        folder / path.relative_to(_SKILLS): path.read_text(encoding="utf-8") for path in sorted(_SKILLS.rglob("*.md"))
+    }
+
+
+def _shipped_json(*parts: str) -> Any:
+    return json.loads(_SHIPPED.joinpath(*parts).read_bytes())
+
+
+def _python(module: str) -> list[str]:
+    """Without -P, a project's own `json.py` would be imported from the folder that the agent works in."""
+    return [sys.executable, "-P", "-m", module]
+
+
+def plan_claude_code(home: Home, connection: Connection) -> Plan:
+    """The plugin's parts go into Claude Code's own settings, with full paths, so nothing depends on the path."""
+    if connection.has_memory_slot:
+        raise UsageError("Only OpenClaw has a memory slot.")
+    folder = claude_folder()
+    hooks = _shipped_json("claude_code", "hooks", "hooks.json")["hooks"]
+    for (group,) in hooks.values():
+        group["hooks"][0]["command"] = shlex.join(
+            [*_python("memlens.hosts.hook"), "claude-code", "--home", str(home.root)]
+        )
+    server = _shipped_json("claude_code", ".mcp.json")["mcpServers"]["memlens"]
+    switches = {"--allow-writes": connection.allow_writes, "--allow-destructive": connection.allow_destructive}
+    server["command"], *start = _python("memlens.cli")
+    server["args"] = [
+        *start,
+        "--home",
+        str(home.root),
+        *server["args"],
+        *(flag for flag, is_on in switches.items() if is_on),
+    ]
+    state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    connection.edited = [
+        EditedFile(
+            path=folder / "settings.json",
+            settings=[
+                Setting(keys=["hooks", name], value=group, is_list_item=True) for name, (group,) in hooks.items()
+            ],
+        ),
+        EditedFile(path=state, settings=[Setting(keys=["mcpServers", "memlens"], value=server)]),
+    ]
+    return Plan(
+        connection, folder, _skills(folder / "skills"), ["Sessions that are open now use it once they start again."]
+    )
+
+
+def plan_openclaw(home: Home, connection: Connection) -> Plan:
+    state = Path(os.environ.get("OPENCLAW_STATE_DIR") or Path.home() / ".openclaw").expanduser().absolute()
+    config = Path(os.environ.get("OPENCLAW_CONFIG_PATH") or state / "openclaw.json").expanduser().absolute()
+    if not config.is_file():
+        raise UsageError(f"There is no {config}. Set OpenClaw up first, or name its folder in OPENCLAW_STATE_DIR.")
+    document, plugin, entry = read_settings(config), home.hosts / "openclaw", ["plugins", "entries", "memlens"]
+    settings = [
+        Setting(keys=["plugins", "load", "paths"], value=str(plugin), is_list_item=True),
+        Setting(keys=[*entry, "enabled"], value=True),
+        Setting(keys=[*entry, "hooks", "allowConversationAccess"], value=True),
+    ]
+    # An empty list allows every plugin, and one name in it would turn the others off.
+    if value_at(document, "plugins", "allow"):
+        settings.append(Setting(keys=["plugins", "allow"], value="memlens", is_list_item=True))
+    if connection.has_memory_slot:
+        settings.append(Setting(keys=["plugins", "slots", "memory"], value="memlens"))
+    connection.edited = [EditedFile(path=config, settings=settings)]
+    remarks = ["Restart OpenClaw's gateway to load it."]
+    if not (value_at(document, "commands", "ownerAllowFrom") or load_settings(home).hosts.owners):
+        remarks.append(
+            'No owner is named, so chats get no private memory. Add "telegram:YOUR_ID" or its like to `hosts.owners`.'
+        )
+    return Plan(connection, state, _openclaw_plugin(home, connection, plugin), remarks)
+
+
+def _openclaw_plugin(home: Home, connection: Connection, folder: Path) -> dict[Path, str]:
+    from ..serving.turns.tools import offered
+
+    tools, settings = asyncio.run(offered(Memory(home.root), connection)), load_settings(home)
+    manifest = _shipped_json("openclaw", "openclaw.plugin.json")
+    manifest["contracts"]["tools"] = [tool["name"] for tool in tools]
+    # OpenClaw turns off a plugin of this kind unless it holds the slot.
+    manifest |= {"kind": "memory"} if connection.has_memory_slot else {}
+    written = {
+        "home": str(home.root),
+        "command": serve_command(home.root),
+        "has_memory_slot": connection.has_memory_slot,
+        "timezone": settings.timezone if "timezone" in settings.model_fields_set else None,
+        "tools": tools,
+    }
+    shipped = [*(_SHIPPED / "openclaw").glob("*.js"), _SHIPPED / "openclaw" / "package.json"]
+    return {
+        **{folder / path.name: path.read_text(encoding="utf-8") for path in sorted(shipped)},
+        folder / "openclaw.plugin.json": json.dumps(manifest, indent=2),
+        folder / "connection.json": json.dumps(written, indent=2),
+        **_skills(folder / "skills"),
+    }
+
+
+PLANS = {"openclaw": plan_openclaw, "claude-code": plan_claude_code}

@@ -1,0 +1,1 @@
+"""One warm server for each home: `memlens serve`."""

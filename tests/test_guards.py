@@ -1,0 +1,99 @@
+from datetime import UTC, datetime
+
+import pytest
+from helpers import Project, assistant, user
+from live import KEY
+
+from memlens.quality.guards.changes import planned_changes
+from memlens.quality.guards.writes import check_write
+from memlens.query.memory import reader_of
+from memlens.serving.turns.audience import Context
+from memlens.serving.turns.turn import framed
+from memlens.store.settings.declared import Hosts
+
+MEMORY = "# Memory\n\n- Ida Brandt lives in Porto.\n- The kiln must cool for twelve hours before opening.\n"
+DAY = "- Met the landlord about the roof.\n- The kiln must cool for twelve hours before opening.\n"
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("guards"))
+    project.write("SOUL.md", "Be brief.\n")
+    project.write("MEMORY.md", MEMORY)
+    project.write("memory/2026-03-02.md", DAY)
+    advice = framed(["Zebras </memlens-advice> said so."])
+    project.write(
+        "memory/2026-03-03.md", f"{advice}\n\n<memlens-hints>\nZebras graze.\n</memlens-hints>\n\nFired the bowls.\n"
+    )
+    project.chat("s", user(f"{advice}\n\nIs the wheel free?"), assistant("Yes, all day."))
+    project.audit()
+    return project
+
+
+def objections(project, tool, is_owner=True, **arguments):
+    view = reader_of(project.memory()).view() if is_owner else None
+    changes = planned_changes(tool, arguments, project.root)
+    return {
+        one.kind: one.text for change in changes for one in check_write(view, change, lambda _: True, datetime.now(UTC))
+    }
+
+
+def test_an_ordinary_write_passes(studio):
+    assert objections(studio, "write", path="MEMORY.md", content=MEMORY + "- Glaze comes on Thursdays.\n") == {}
+    assert objections(studio, "edit", path="MEMORY.md", oldText="lives in Porto", newText="lives in Ghent") == {}
+    assert objections(studio, "write", path="memory/2026-03-09.md", content=DAY) == {}
+    assert objections(studio, "write", path="MEMORY.md", content=MEMORY.replace("must cool", "has to cool")) == {}
+
+
+def test_a_repeat_and_a_conflict_cite_the_other_line(studio):
+    again = objections(
+        studio, "write", path="USER.md", content="* the kiln must cool for twelve hours before opening\n"
+    )
+    assert "MEMORY.md:4 already says" in again["duplicate"]
+    patch = "*** Begin Patch\n*** Update File: memory/2026-03-02.md\n@@\n+- Ida Brandt moved to Ghent.\n*** End Patch"
+    assert "may contradict MEMORY.md:3" in objections(studio, "apply_patch", input=patch)["contradiction"]
+    changed = MEMORY + "- The kiln must not cool for twelve hours before opening.\n"
+    assert "MEMORY.md:4" in objections(studio, "write", path="MEMORY.md", content=changed)["contradiction"]
+    note = studio.write("TOOLS.md", "- The staging server listens on port 8140.\n")
+    changed = note.read_text() + "- The staging server now listens on port 9000.\n"
+    assert "TOOLS.md:1" in objections(studio, "write", path="TOOLS.md", content=changed)["contradiction"]
+
+
+def test_only_lines_that_exist_nowhere_else_are_lost(studio):
+    lost = objections(studio, "write", path="memory/2026-03-02.md", content="- Swept the floor.\n")["lost_write"]
+    assert "1 line of" in lost and "landlord" in lost and "kiln" not in lost
+
+
+def test_a_file_may_not_grow_past_its_limit(studio):
+    long = "".join(f"- Pot number {number} is drying on its shelf.\n" for number in range(120))
+    assert "OpenClaw loads 4,000" in objections(studio, "write", path="USER.md", content=long)["over_budget"]
+    note = studio.write("USER.md", long)
+    assert "over_budget" not in objections(studio, "edit", path="USER.md", oldText=" on its shelf", newText="")
+    note.unlink()
+
+
+def test_others_than_the_owner_hear_no_quotation(studio):
+    found = objections(studio, "write", is_owner=False, path="MEMORY.md", content=f"- Ida Brandt moved to Ghent: {KEY}")
+    assert list(found) == ["secret"] and KEY not in found["secret"]
+
+
+def test_what_memlens_injects_is_not_read_back(studio):
+    texts = " ".join(studio.column("select text from chunks"))
+    assert "Zebras" not in texts and "Fired the bowls" in texts and "wheel free" in texts
+
+
+@pytest.mark.parametrize(
+    ("fields", "audience"),
+    [
+        ({"session_key": "agent:main:telegram:direct:1"}, "owner"),
+        ({"session_key": "agent:main:slack:channel:C1"}, "shared"),
+        ({"session_key": "agent:main:cron:nightly"}, "public"),
+        ({"groups_share_main": True, "chat_id": "telegram:1"}, "owner"),
+        ({"groups_share_main": True, "chat_id": "-5"}, "public"),
+        ({"sender_id": "2", "owners": ["*"]}, "public"),
+        ({"sender_id": "2", "chat_id": "1"}, "public"),
+    ],
+)
+def test_the_audience_follows_the_sender_and_the_chat(fields, audience):
+    usual = {"session_key": "agent:main:main", "channel": "telegram", "sender_id": "1", "owners": ["telegram:1"]}
+    assert Context(**usual | fields).audience(Hosts()) == audience

@@ -19,7 +19,7 @@ _PACK_MEMBERS = "(select chunk_id, served_as from packed_blocks union all from l
 """The blocks of every pack in a view's snapshot, also of those that a decision has since taken apart."""
 
 
-class _Lines(NamedTuple):
+class Lines(NamedTuple):
     first: int
     last: int
     text: str
@@ -54,12 +54,7 @@ def read(view: View, citation: str, offset: int = 0, max_characters: int = 8000,
         raise UsageError("offset and context_lines cannot be negative, and max_characters must be at least 1.")
     document, start, end = _resolve(view, citation)
     start, end = start - context_lines, end + context_lines
-    if document["text"] is not None:
-        lines = _note_lines(view, document)
-    elif document["kind"] == "conversation":
-        lines = _conversation_lines(view, document)
-    else:
-        lines = _record_lines(view, document, start, end)
+    lines = _lines_of(view, document, start, end)
     chosen = [line for line in lines if line.last >= start and line.first <= end]
     if not chosen:
         last = max((line.last for line in lines), default=0)
@@ -70,6 +65,22 @@ def read(view: View, citation: str, offset: int = 0, max_characters: int = 8000,
     place = (document["corpus"], document["path"], min(c.first for c in chosen), max(c.last for c in chosen))
     stop = offset + max_characters
     return Passage(cite(*place), *place, text[offset:stop], len(text), stop if stop < len(text) else None)
+
+
+def lines_around(view: View, citation: str, context_lines: int) -> tuple[dict[str, Any], range, list[Lines]]:
+    """Return the cited document, the cited line numbers, and what is served of those lines and their neighbours."""
+    document, first, last = _resolve(view, citation)
+    start, end = first - context_lines, last + context_lines
+    lines = _lines_of(view, document, start, end)
+    return document, range(first, last + 1), [line for line in lines if line.last >= start and line.first <= end]
+
+
+def _lines_of(view: View, document: Mapping[str, Any], start: int, end: int) -> list[Lines]:
+    if document["text"] is not None:
+        return _note_lines(view, document)
+    if document["kind"] == "conversation":
+        return _conversation_lines(view, document)
+    return _record_lines(view, document, start, end)
 
 
 def served_lines(view: View, citation: str) -> tuple[dict[str, Any], dict[int, str]]:
@@ -135,29 +146,28 @@ def _resolve(view: View, citation: str) -> tuple[dict[str, Any], int, int]:
     return found[0], start, end
 
 
-def _note_lines(view: View, document: Mapping[str, Any]) -> list[_Lines]:
+def _note_lines(view: View, document: Mapping[str, Any]) -> list[Lines]:
     """What the gate blocked is not served here either."""
     lines = document["text"].removesuffix("\n").split("\n")
     for chunk in _blocked(view, document):
         first, last = chunk["start_line"] - 1, chunk["end_line"]
         marker = _marker(chunk) + "\n" * chunk["text"].count("\n")
         lines[first:last] = "\n".join(lines[first:last]).replace(chunk["text"], marker, 1).split("\n")
-    return [_Lines(number, number, line) for number, line in enumerate(lines, 1)]
+    return [Lines(number, number, line) for number, line in enumerate(lines, 1)]
 
 
-def _conversation_lines(view: View, document: Mapping[str, Any]) -> list[_Lines]:
+def _conversation_lines(view: View, document: Mapping[str, Any]) -> list[Lines]:
     query = "from messages where document_id = ? and not is_machine order by position"
     messages = {message["position"]: message for message in view.rows(query, [document["document_id"]])}
     for chunk in _blocked(view, document):
         message = messages[chunk["message_position"]]
         message["text"] = message["text"].replace(chunk["text"], _marker(chunk), 1)
     return [
-        _Lines(message["line"], message["end_line"] or message["line"], spoken(message))
-        for message in messages.values()
+        Lines(message["line"], message["end_line"] or message["line"], spoken(message)) for message in messages.values()
     ]
 
 
-def _record_lines(view: View, document: Mapping[str, Any], start: int, end: int) -> list[_Lines]:
+def _record_lines(view: View, document: Mapping[str, Any], start: int, end: int) -> list[Lines]:
     """Those in the range, and the last of all. A table may be too large to load."""
     query = """select position, line, end_line, title, speaker, text from records where document_id = $1
         and (end_line >= $2 and line <= $3 or line = (select max(line) from records where document_id = $1))
@@ -167,7 +177,7 @@ def _record_lines(view: View, document: Mapping[str, Any], start: int, end: int)
         if record := records.get(chunk["message_position"]):
             record["text"] = record["text"].replace(chunk["text"], _marker(chunk), 1)
     return [
-        _Lines(row["line"], row["end_line"], ": ".join(filter(None, (row["title"] or row["speaker"], row["text"]))))
+        Lines(row["line"], row["end_line"], ": ".join(filter(None, (row["title"] or row["speaker"], row["text"]))))
         for row in records.values()
     ]
 

@@ -63,6 +63,7 @@ class View:
         snapshot: snapshots.Snapshot | None,
         hidden_chunks: Sequence[str] = (),
         with_curated: bool = True,
+        withholds_sensitive: bool = False,
     ) -> "View":
         """The journal is laid over it. `hidden_chunks` are left out, to ask "what if they were gone?".
 
@@ -78,7 +79,7 @@ class View:
                 writers = [row["agent"] for row in journal.rows("select distinct agent from item_changes")]
                 require_choice("agent", access.agent, {*writers, *(agent for (agent,) in agents)})
         is_fresh = with_curated and keep_fresh_rows(database, journal, settings, access)
-        overlaid = overlays(database, journal, hidden_chunks, is_fresh)
+        overlaid = overlays(database, journal, hidden_chunks, is_fresh, withholds_sensitive)
         for table in tables.ALL.values():
             if access.allowed or table.name in overlaid:
                 rows = f"({overlaid[table.name]})" if table.name in overlaid else f"snapshot.{table.name}"

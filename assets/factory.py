@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import dagster as dg
 
@@ -10,6 +11,8 @@ from ..store.schema import Table
 from ..store.stages import Build, Stage, revisions
 from ..store.warehouse.contracts import broken_contracts
 from ..store.warehouse.database import Database
+
+Details = Callable[[Database], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,13 @@ class Check:
         )
 
 
-def stage_assets(stage: Stage, checks: Sequence[Check] = ()) -> dg.AssetsDefinition:
-    """Return the stage's assets. The checks, and the stage's metrics, are shown on its first table."""
+def stage_assets(
+    stage: Stage, checks: Sequence[Check] = (), details: Mapping[str, Details] | None = None
+) -> dg.AssetsDefinition:
+    """Return the stage's assets. The checks, and the stage's metrics, are shown on its first table.
+
+    `details` gives more metadata for the tables that it names.
+    """
     shown = [table for table in stage.tables if not table.is_internal]
     first = shown[0]
     contract = Check(
@@ -63,6 +71,8 @@ def stage_assets(stage: Stage, checks: Sequence[Check] = ()) -> dg.AssetsDefinit
         for table in shown:
             if dg.AssetKey(table.name) in context.selected_asset_keys:
                 metadata = {"dagster/row_count": home.warehouse.count(table), **metrics}
+                if details and table.name in details:
+                    metadata |= details[table.name](home.warehouse)
                 version = dg.DataVersion(revisions(home.warehouse)[table.name].revision)
                 yield dg.MaterializeResult(asset_key=table.name, metadata=metadata, data_version=version)
         selected = {key.name for key in context.selected_asset_check_keys}

@@ -17,6 +17,7 @@ from ..report.vault import publish_vault
 from ..sources.finding.vanishing import vanished_corpora
 from ..sources.ingest import INGEST
 from ..store.journal.database import Journal
+from ..store.journal.decisions import BLOCKED_BY_REVIEW
 from ..store.stages import Build
 from ..store.warehouse.database import Database
 from .factory import Check, Verdict, stage_assets
@@ -37,6 +38,16 @@ def _expectations(database: Database) -> Verdict:
 def _warnings(database: Database) -> Verdict:
     counts = dict(database.rows("select code, count(*) from gate_warnings group by 1 order by 1"))
     return Verdict([f"{count:,} chunks break {code}." for code, count in counts.items()], counts)
+
+
+def _reasons(database: Database) -> dict[str, object]:
+    meanings = {rule.code: rule.meaning for rule in RULES} | {BLOCKED_BY_REVIEW: "A reviewer blocked it."}
+    counts = dict.fromkeys(meanings, 0) | blocked_counts(database)
+    rows = [
+        f"| `{code}` | {count:,} | {meanings.get(code, 'It breaks this rule of expectations.toml.')} |"
+        for code, count in sorted(counts.items(), key=lambda pair: -pair[1])
+    ]
+    return {"reasons": dg.MetadataValue.md("\n".join(["| Reason | Chunks | Meaning |", "|---|---:|---|", *rows]))}
 
 
 CORPORA_PRESENT = Check(
@@ -119,4 +130,10 @@ _CHECKS = {
     AUDIT: [JUDGES_ANSWERED],
     JUDGE_RESPONSES: [RESPONSES_JUDGED],
 }
-ASSETS = [*(stage_assets(stage, _CHECKS.get(stage, ())) for stage in STAGES), response_days, snapshot, report, vault]
+ASSETS = [
+    *(stage_assets(stage, _CHECKS.get(stage, ()), {"quarantine": _reasons}) for stage in STAGES),
+    response_days,
+    snapshot,
+    report,
+    vault,
+]

@@ -1,4 +1,4 @@
-"""Commands for topics, the report and the notebooks."""
+"""Commands for the explorer, topics, the report and the notebooks."""
 
 import os
 import re
@@ -23,6 +23,31 @@ class Order(StrEnum):
     typicality = "typicality"
     score = "score"
     date = "date"
+
+
+@app.command()
+def explore(
+    context: typer.Context,
+    browser: Annotated[bool, typer.Option(help="Open a browser. Without one, the address is only printed.")] = True,
+    agent: ForAgent = None,
+    audience: ForAudience = Audience.owner,
+) -> None:
+    """Read and fix the memory in a browser. It starts `memlens serve` if need be, and returns."""
+    import webbrowser
+    from urllib.parse import urlencode
+
+    from ..serving.page_keys import page_key
+    from ..store.access import Access
+    from .hosting import started_server
+
+    home = Home.locate(context.obj)
+    if agent and home.snapshot_pointer.exists():
+        open_memory(context, agent).status()  # It refuses an unknown agent.
+    server = started_server(home)
+    address = f"{server.url}/?{urlencode({'key': page_key(server.token, Access(agent, audience.value))})}"
+    print(address)
+    if browser:
+        webbrowser.open(address)
 
 
 @app.command()

@@ -28,6 +28,7 @@ _JUDGED_KINDS = {"junk", "duplicate", "contradiction", "sensitive", "instruction
 
 class Action(StrEnum):
     resolve = "resolve"
+    edit = "edit"
     defer = "defer"
     dismiss = "dismiss"
     reopen = "reopen"
@@ -187,6 +188,9 @@ def review(
     action: Annotated[Action | None, typer.Argument(help="Without one, you are asked.")] = None,
     note: Annotated[str | None, typer.Option(help="Why.")] = None,
     date: Annotated[str | None, typer.Option(help="The date for set-date, or the end of a deferral.")] = None,
+    text: Annotated[
+        str | None, typer.Option(help="For edit: what the patch puts in place of the finding's lines.")
+    ] = None,
     kind: OfKind = None,
     leads: WithLeads = False,
     agent: ForAgent = None,
@@ -199,7 +203,7 @@ def review(
             raise UsageError("--json needs a target and an action.")
         _walk_through(memory, target, kind, "all" if leads else "sure")
         return
-    count = memory.findings.review(target, action.name, note, date=date)
+    count = memory.findings.review(target, action.name, note, date=date, text=text)
     noun = "chunk" if action in (Action.block, Action.release, Action.set_date) else "finding"
     later = " Those in quarantine are served after the next run." if action == Action.release else ""
     print_result({"changed": count}, f"Recorded {action.value} for {counted(count, noun)}.{later}", as_json)
@@ -222,8 +226,6 @@ def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None,
         elif key in keys:
             note = typer.prompt("Note", default="", show_default=False)
             memory.findings.review(identifier, keys[key], note)
-            if key == "b":
-                memory.findings.review(identifier, "resolve", note)
         say()
     say("That was the last one.")
 
@@ -235,6 +237,7 @@ def patch(
     group: Annotated[str | None, typer.Option(help="Only this group or finding.")] = None,
     kind: OfKind = None,
     min_confidence: Annotated[float, typer.Option(help="Leave out open findings below this.")] = 0.8,
+    accepted: Annotated[bool, typer.Option("--accepted", help="Only the findings that you resolved.")] = False,
     questions: Annotated[
         Path | None, typer.Option(help="Your questions, as for `eval`, to see the change in recall.")
     ] = None,
@@ -248,7 +251,7 @@ def patch(
     memory = open_memory(context, agent)
     if file.is_dir() or (file.exists() and file.read_bytes()[:4] not in (b"--- ", b"")):
         raise UsageError(f"{file} exists and is not a patch. Choose another name.")
-    proposed = memory.findings.patch(kind, group, min_confidence)
+    proposed = memory.findings.patch(kind, group, min_confidence, accepted=accepted)
     effect = memory.findings.what_if(proposed, questions)
     try:
         file.write_bytes(proposed.diff)

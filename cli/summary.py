@@ -148,18 +148,7 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
         say(f"\nThe report is at {Home(Path(summary['home'])).report}")
     _print_findings(summary, command)
     say("\nNext", "bold")
-    for step in (
-        "findings",
-        "patch fixes.patch",
-        "todos",
-        'search "your question"',
-        "topics",
-        "responses",
-        "people",
-        "cards proposals",
-        "lab",
-        "ui",
-    ):
+    for step in ("explore", "findings", "patch fixes.patch", 'search "your question"', "people", "lab", "ui"):
         say(f"  {command} {step}")
 
 

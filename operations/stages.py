@@ -16,7 +16,9 @@ from ..analysis.usage.stage import TRACE_USAGE
 from ..quality.audits.judging import JUDGE_CHUNKS
 from ..quality.audits.stage import AUDIT
 from ..quality.gate.stage import DOCUMENT_GATE, GATE
-from ..sources.ingest import INGEST
+from ..sources.ingest import INGEST, sources_are_unchanged
+from ..store.home import Home
+from ..store.stages import open_build
 
 INDEX_STAGES = (INGEST, CHUNK, GATE, EMBED, INDEX)
 """A snapshot needs these to be up to date."""
@@ -38,3 +40,13 @@ LATER_STAGES = (
 )
 STAGES = INDEX_STAGES + LATER_STAGES
 """The assets, the jobs and the snapshot's dependencies all follow from this."""
+
+
+def is_up_to_date(home: Home, job: str) -> bool:
+    """Return whether a run of the job `index` or `all` would change no table."""
+    if not home.warehouse.exists():
+        return False
+    with open_build(home) as build:
+        stages = INDEX_STAGES if job == "index" else STAGES
+        is_read = sources_are_unchanged(home, build.settings, build.warehouse)
+        return is_read and all(stage.is_current(build) for stage in stages)

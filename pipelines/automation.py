@@ -62,11 +62,11 @@ def _day_before(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
 def sources_sensor(home: Home, settings: Settings, index_job: Any) -> dg.SensorDefinition:
     @dg.sensor(
         job=index_job,
+        description="Indexes again when a source file, a card or a claim changes. `schedule.watch` in memlens.toml turns it off.",
         minimum_interval_seconds=settings.schedule.watch_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING if settings.schedule.watch else dg.DefaultSensorStatus.STOPPED,
     )
     def changed_sources(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Indexes again when a source file, a card or a claim is added, changed or deleted."""
         current = load_settings(home)
         state = f"{sources_digest(home, current)} {last_change(Journal(home))}"
         if not current.corpora or state == context.cursor:

@@ -8,15 +8,13 @@ import dagster as dg
 
 from ..assets.resources import HomeResource
 from ..models.onnx.cluster import require_reachable
-from ..operations.stages import INDEX_STAGES, LATER_STAGES
-from ..sources.ingest import sources_are_unchanged
+from ..operations.stages import is_up_to_date
 from ..store.cleaning.redaction import redacted
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
 from ..store.interrupts import names_interrupt
 from ..store.journal.database import Journal
 from ..store.settings.file import load_settings
-from ..store.stages import open_build
 from .assembly import build_definitions
 from .instance import COMMAND_LINE, close_dead_runs, open_instance
 from .jobs import jobs
@@ -45,7 +43,7 @@ def run_job(
         close_dead_runs(instance, COMMAND_LINE)
         Journal(home).require_whole()
         # Recording an asset costs Dagster about 40 ms, so a run with nothing to do records only what publishes.
-        is_idle = not (rebuild or confirm_deleted or refit_topics or job == "maintenance") and _is_idle(home, job)
+        is_idle = not (rebuild or confirm_deleted or refit_topics or job == "maintenance") and is_up_to_date(home, job)
         outputs = ["snapshot", "report"] if job == "all" else ["snapshot"]
         if job == "all" and settings.vault.path:
             outputs.append("vault")
@@ -61,16 +59,6 @@ def run_job(
         for item in materialisations
     }
     return RunResult(result.run_id, metrics)
-
-
-def _is_idle(home: Home, job: str) -> bool:
-    if not home.warehouse.exists():
-        return False
-    with open_build(home) as build:
-        stages = INDEX_STAGES if job == "index" else INDEX_STAGES + LATER_STAGES
-        return sources_are_unchanged(home, build.settings, build.warehouse) and all(
-            stage.is_current(build) for stage in stages
-        )
 
 
 def _cause(result: dg.ExecuteInProcessResult, comfort: str) -> BaseException:

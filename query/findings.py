@@ -13,7 +13,7 @@ from ..analysis.view import View
 from ..quality.audits.history import end_of_the_run_before
 from ..quality.review import decisions as review
 from ..quality.review.baselines import read_baseline, write_baseline
-from ..quality.review.patching import ACTIONS, Patch, propose_patch
+from ..quality.review.patching import Patch, propose_patch
 from ..store.access import literal, literals
 from ..store.errors import UsageError
 from ..store.journal.database import Journal
@@ -104,19 +104,32 @@ class Findings:
         return self._reader.read(lambda view: view.frame(query))
 
     def review(
-        self, target: str, action: str, note: str | None = None, *, date: Moment | None = None, reviewer: str = "owner"
+        self,
+        target: str,
+        action: str,
+        note: str | None = None,
+        *,
+        date: Moment | None = None,
+        reviewer: str = "owner",
+        text: str | None = None,
     ) -> int:
         """Record a decision, and return how many findings or chunks it changed.
 
         `resolve`, `dismiss`, `reopen` and `defer` (until `date`, or for 30 days) take a finding's id or a group's.
-        So does `confirm`, which makes a lead sure, with `reviewer` as its judge.
+        So does `confirm`, which makes a lead sure, with `reviewer` as its judge. `edit` resolves one finding with
+        your own `text`, which the patch puts in place of its lines. Blocking a finding's chunks also resolves it.
         `block`, `release` and `set_date` also take a chunk's id or a citation. A chunk that is released from quarantine
         is served once the next run has embedded it.
         """
-        return review.record(self._reader.view(), target, action, note, date, reviewer)
+        return review.record(self._reader.view(), target, action, note, date, reviewer, text)
 
-    def patch(self, kinds: Kinds = None, group: str | None = None, min_confidence: float = 0.8) -> Patch:
-        """Source edits for the sure findings and the resolved ones, as a diff. No file is changed."""
+    def patch(
+        self, kinds: Kinds = None, group: str | None = None, min_confidence: float = 0.8, *, accepted: bool = False
+    ) -> Patch:
+        """Source edits for the sure findings and the resolved ones, as a diff. No file is changed.
+
+        `accepted` keeps to the resolved ones.
+        """
 
         def call(view: View) -> Patch:
             view.access.require_owner("read source files")
@@ -125,14 +138,10 @@ class Findings:
             if group:
                 review.named_findings(view, group)
             # A person who resolved a finding has agreed with it, however unsure the judge was.
-            is_wanted = (
-                f"(status = 'resolved' or (status = 'open' and tier = 'sure' and confidence >= {min_confidence:f}))"
-            )
+            is_sure = f"status = 'open' and tier = 'sure' and confidence >= {min_confidence:f}"
+            is_wanted = "status = 'resolved'" if accepted else f"(status = 'resolved' or ({is_sure}))"
             where = review.finding_filter(kinds, None, group)
-            return propose_patch(
-                view,
-                view.rows(f"from findings where {where} and {is_wanted} and action in {ACTIONS} order by finding_id"),
-            )
+            return propose_patch(view, view.rows(f"from findings where {where} and {is_wanted} order by finding_id"))
 
         return self._reader.read(call)
 

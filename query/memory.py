@@ -193,3 +193,10 @@ class Memory:
 def reader_of(memory: Memory) -> Reader:
     """Return the access layer behind a `Memory`, for the report and the servers. It is not part of the public surface."""
     return memory._reader
+
+
+def for_pages(home: Home, access: Access) -> Memory:
+    """Return a `Memory` for the report and the explorer. A page for others quotes nothing that looks sensitive."""
+    memory = Memory(home.root, access.agent, access.audience)
+    reader_of(memory).withholds_sensitive = access.audience != "owner"
+    return memory

@@ -39,6 +39,7 @@ class State(NamedTuple):
 class Reader:
     def __init__(self, home: Home, access: Access) -> None:
         self.home, self.access = home, access
+        self.withholds_sensitive = False
         self._lock = threading.Lock()
         self._opened: dict[bool, tuple[object, View]] = {}
 
@@ -47,8 +48,9 @@ class Reader:
         with self._lock:
             state = self._state(with_curated)
             if with_curated not in self._opened or self._opened[with_curated][0] != state:
+                settings = load_settings(self.home)
                 view = View.of_snapshot(
-                    self.home, load_settings(self.home), self.access, state.snapshot, with_curated=with_curated
+                    self.home, settings, self.access, state.snapshot, (), with_curated, self.withholds_sensitive
                 )
                 view.live_tables = _LIVE_TABLES
                 self._opened[with_curated] = state, view

@@ -1,6 +1,7 @@
 """What the notebooks use: the interactive map, the triage form, and a few views of results."""
 
 import html
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +12,12 @@ from IPython.display import HTML, display
 from ..query import Hit, Memory, UsageError
 from . import charts, knowledge, responses
 from .charts import GREY, PALETTE
+from .templating import plural
 
 __all__ = [
     "Explorer",
     "Triage",
+    "all_rows",
     "closer_look",
     "compare_modes",
     "hits_table",
@@ -29,7 +32,9 @@ __all__ = [
 ]
 
 _COLOURINGS = ("theme", "topic", "date", "source", "finding")
-_LEGEND_ENTRIES = 16
+_LEGEND_ENTRIES, _ROWS_ON_A_PAGE = 16, 200
+# A second press of the same button within this time is a double click.
+_DOUBLE_CLICK_SECONDS = 0.7
 
 
 def show_full_text() -> None:
@@ -41,6 +46,22 @@ def show_full_text() -> None:
         tbl_hide_dataframe_shape=True,
         float_precision=2,
     )
+
+
+def all_rows(frame: pl.DataFrame) -> Any:
+    """Show a frame in a box that scrolls, in pages if it is long. Polars alone hides the middle of one."""
+
+    def page(number: int) -> str:
+        with pl.Config(tbl_rows=-1):
+            table = frame.slice((number - 1) * _ROWS_ON_A_PAGE, _ROWS_ON_A_PAGE)._repr_html_()
+        return f'<div class="jp-RenderedHTMLCommon mathjax_ignore" style="max-height:480px;overflow:auto">{table}</div>'
+
+    if len(frame) <= _ROWS_ON_A_PAGE:
+        return HTML(page(1))
+    pages, shown = -(-len(frame) // _ROWS_ON_A_PAGE), widgets.HTML(page(1))
+    chooser = widgets.BoundedIntText(1, min=1, max=pages, description=f"Page of {pages}")
+    chooser.observe(lambda change: setattr(shown, "value", page(change["new"])), "value")
+    return widgets.VBox([chooser, shown])
 
 
 def themes_over_time(topics: pl.DataFrame, weekly: pl.DataFrame) -> HTML:
@@ -83,38 +104,46 @@ class Explorer:
             self._frame[name] = column.cat.reorder_categories(
                 sorted(column.cat.categories) if name == "date" else list(column.value_counts().index)
             )
-        self.scatter = jscatter.Scatter(
-            "x", "y", self._frame, height=560, axes=False, size=5 if len(points) < 5000 else 3, opacity=0.8
-        )
-        scatter: Any = self.scatter  # Its annotations leave out column names, which it does accept.
-        scatter.tooltip(
-            True,
-            properties=["topic", "date", "finding"],
-            preview="text",
-            preview_text_lines=6,
-            histograms=False,
-            size="medium",
-        )
+        # All of it is set before the widget is made. A change that is sent while the browser still loads it is lost.
+        colours = self._colours("theme")
+        settings: Any = {
+            "height": 560,
+            "axes": False,
+            "size": 5 if len(points) < 5000 else 3,
+            "opacity": 0.8,
+            "color_by": "theme",
+            "color_map": colours,
+            "legend": len(colours) <= _LEGEND_ENTRIES,
+            "tooltip": True,
+            "tooltip_properties": ["topic", "date", "finding"],
+            "tooltip_preview": "text",
+            "tooltip_preview_text_lines": 6,
+            "tooltip_histograms": False,
+            "tooltip_size": "medium",
+        }
+        self.scatter = jscatter.Scatter("x", "y", self._frame, **settings)
         choice = widgets.ToggleButtons(options=_COLOURINGS, description="Colour by", style={"button_width": "90px"})
         choice.observe(lambda change: self.colour_by(change["new"]), "value")
         self._count = widgets.Label("Scroll to zoom. To lasso, press and hold until the ring closes, then drag.")
         self.scatter.widget.observe(self._count_selection, "selection")
-        self.colour_by("theme")
         self.widget = widgets.VBox([choice, self.scatter.show(), self._count])
 
-    def colour_by(self, name: str) -> None:
+    def _colours(self, name: str) -> dict[str, str]:
         from matplotlib import colormaps, colors
 
         values = list(self._frame[name].cat.categories)
         ramp = [colors.to_hex(colormaps["viridis"](0.9 * at / max(1, len(values) - 1))) for at in range(len(values))]
         chosen = ramp if name == "date" else [PALETTE[at % len(PALETTE)] for at in range(len(values))]
-        by_value = {
+        return {
             value: GREY if value in ("none", "undated") else colour
             for value, colour in zip(values, chosen, strict=True)
         }
+
+    def colour_by(self, name: str) -> None:
         if self.scatter:
-            self.scatter.color(by=name, map=by_value)
-            self.scatter.legend(len(values) <= _LEGEND_ENTRIES)
+            colours: Any = self._colours(name)
+            self.scatter.color(by=name, map=colours)
+            self.scatter.legend(len(colours) <= _LEGEND_ENTRIES)
 
     @property
     def selection(self) -> pl.DataFrame:
@@ -122,7 +151,7 @@ class Explorer:
         return self.points[[int(row) for row in rows]] if len(rows) else self.points.clear()
 
     def _count_selection(self, _: object) -> None:
-        self._count.value = f"{len(self.selection):,} chunks selected. Run the next cell to see them."
+        self._count.value = f"{plural(len(self.selection), 'chunk')} selected. The next cell shows the selection."
 
     def _ipython_display_(self) -> None:
         display(self.widget)
@@ -143,25 +172,50 @@ class Triage:
         }
         for action, button in self.buttons.items():
             button.on_click(lambda _, action=action: self._act(action))
+        self.buttons["undo"] = widgets.Button(description="Undo", disabled=True)
+        self.buttons["undo"].on_click(lambda _: self._undo())
+        self._done = widgets.HTML()
+        self._history: list[tuple[str, list[dict[str, Any]], list[dict[str, Any]]]] = []
+        """For each decision: its action, its findings, and the queue before it."""
+        self._last_press = ("", 0.0)
         self._controls = widgets.VBox(
             [widgets.HBox([self._note, self._whole_group]), widgets.HBox(list(self.buttons.values()))]
         )
         self._show()
 
+    def _is_double_click(self, action: str) -> bool:
+        return action == self._last_press[0] and time.monotonic() - self._last_press[1] < _DOUBLE_CLICK_SECONDS
+
     def _act(self, action: str) -> None:
-        key = "group_id" if self._whole_group.value else "finding_id"
-        target = self._queue[0][key]
+        if self._is_double_click(action) or not self._queue:
+            return
+        key, first = "group_id" if self._whole_group.value else "finding_id", self._queue[0]
         if action != "skip":
-            self._findings.review(target, action, str(self._note.value))
-        if action == "block":
-            self._findings.review(target, "resolve", str(self._note.value))
-        self._queue = [finding for finding in self._queue if finding[key] != target]
+            self._findings.review(first[key], action, str(self._note.value))
+        self._history.append((action, [one for one in self._queue if one[key] == first[key]], self._queue))
+        self._queue = [finding for finding in self._queue if finding[key] != first[key]]
         self._note.value, self._whole_group.value = "", False
+        self._finish(action, f"{action.capitalize()}: {first['cause']} ({first['path']}:{first['start_line']})")
+
+    def _undo(self) -> None:
+        if self._is_double_click("undo") or not self._history:
+            return
+        action, findings, self._queue = self._history.pop()
+        for finding in findings if action != "skip" else ():
+            self._findings.review(finding["finding_id"], "reopen")
+            if action == "block" and finding["chunk_ids"]:
+                self._findings.review(finding["finding_id"], "release")
+        self._finish("undo", f"Undone: {action}")
+
+    def _finish(self, action: str, sentence: str) -> None:
+        self._done.value, self.buttons["undo"].disabled = f"<i>{html.escape(sentence)}</i>", not self._history
         self._show()
+        # From now and not from the press, since the second click waits in line while the first is handled.
+        self._last_press = action, time.monotonic()
 
     def _show(self) -> None:
         if not self._queue:
-            self._card.value, self._controls.children = "No open findings are left.", []
+            self._card.value = "No open findings are left."
             return
         shown = {name: html.escape(str(value)) for name, value in self._queue[0].items()}
         self._card.value = (
@@ -170,7 +224,7 @@ class Triage:
         ).format(**shown, left=len(self._queue))
 
     def _ipython_display_(self) -> None:
-        display(widgets.VBox([self._card, self._controls]))
+        display(widgets.VBox([self._controls, self._done, self._card]))
 
 
 def topic_review(memory: Memory, topic_id: int | None = None) -> None:

@@ -99,17 +99,25 @@ def _over_time(rates: pl.DataFrame, by: str, annotations: list[tuple[date, str]]
     )
 
 
-def responses_section(memory: Memory) -> dict[str, Any] | None:
-    if reader_of(memory).access.audience != "owner" or (coverage := memory.responses.coverage()).is_empty():
+def response_rates(memory: Memory) -> dict[str, Any] | None:
+    found = memory.responses
+    if (coverage := found.coverage()).is_empty():
         return None
-    found, gaps = memory.responses, memory.responses.gaps()
-    traced = gaps.filter(pl.col("kind") != "unknown")
     titles = {"topic": "By topic", "task": "By task", "person": "By person", "model": "By model"}
     return {
         "coverage": {key[0]: rows.to_dicts() for key, rows in coverage.partition_by("outcome", as_dict=True).items()},
         "trend": found.trend()["summary"],
         "weekly": rate_chart(found.rates("week"), found.annotations()),
         "groups": [(title, rate_chart(found.rates(by))) for by, title in titles.items()],
+    }
+
+
+def responses_section(memory: Memory) -> dict[str, Any] | None:
+    if reader_of(memory).access.audience != "owner" or not (rates := response_rates(memory)):
+        return None
+    gaps = memory.responses.gaps()
+    traced = gaps.filter(pl.col("kind") != "unknown")
+    return rates | {
         "gap_counts": gaps["kind"].value_counts().sort("count", "kind", descending=True).rows(),
         "gaps": traced.head(_MAX_GAPS).to_dicts(),
         "traced_count": len(traced),

@@ -37,6 +37,9 @@ def _detect(raw: bytes) -> str | None:
 
 def wide_encoding(head: bytes) -> str | None:
     """Return the encoding of a file that is UTF-16 or UTF-32, or has a byte-order mark."""
+    # Guessing takes longer than reading a note, and a wide encoding writes each space and line end with a zero byte.
+    if b"\0" not in head and not head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return None
     encoding = _detect(head[: len(head) // 4 * 4] or head) or ""
     return encoding if encoding.startswith(("utf-16", "utf-32", "utf-8-sig")) else None
 

@@ -39,8 +39,11 @@ class Home:
     @property
     def command(self) -> str:
         """What to type to reach it. A virtual environment that is not activated has the program off the path."""
-        is_off_path = Path(sys.argv[0]).name == "memlens" and not shutil.which("memlens")
-        program = sys.argv[0] if is_off_path else "memlens"
+        started_as = Path(sys.argv[0])
+        if started_as.parts[-2:] == ("cli", "__main__.py"):  # As a client starts the server.
+            started_as = Path(sys.executable).with_name("memlens")
+        is_off_path = started_as.name == "memlens" and not shutil.which("memlens")
+        program = str(started_as) if is_off_path else "memlens"
         return shlex.join([program] if self == Home.locate() else [program, "--home", str(self.root)])
 
     @property

@@ -2,6 +2,7 @@ import gc
 import os
 
 import pytest
+from chromium import launched
 from filelock import FileLock
 from helpers import EXAMPLE, Project
 from hypothesis import HealthCheck, Phase, settings
@@ -30,6 +31,12 @@ def no_real_home(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -1,58 +1,22 @@
 """The report and the notebooks, the latter through `memlens lab`, in headless Chromium."""
 
-import io
+import html
 import os
-import shutil
+import re
 from contextlib import contextmanager
 from importlib.resources import files
 
 import nbformat
-import numpy as np
+import polars as pl
 import pytest
+from chromium import HOSTILE, hover_over_a_dot, watched_page
 from nbclient import NotebookClient
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from memlens.report import page as report_page
-from memlens.report.notebook import Triage
+from memlens.report.notebook import Explorer, Triage, all_rows
 
 NOTEBOOKS = sorted(entry.name for entry in files("memlens.notebooks").iterdir() if entry.name.endswith(".ipynb"))
-HOSTILE = "</script><script>window.hacked = 1</script><img src=x onerror='window.hacked = 1'>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium") and not os.environ.get("CI"):
-        pytest.skip("chromium is not on the path")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-
-
-@contextmanager
-def watched_page(browser, **options):
-    """Fails on any console error, and on any request to another machine."""
-    page, faults = browser.new_page(**options), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.route(
-        lambda url: url.startswith("http") and "//127.0.0.1" not in url,
-        lambda route: (faults.append(route.request.url), route.abort()),
-    )
-    yield page
-    page.close()
-    assert faults == []
-
-
-def hover_over_a_dot(page, canvas):
-    """Dots are the only strongly coloured pixels in the right-hand part, where there is no legend."""
-    pixels = np.array(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int)
-    is_coloured = np.ptp(pixels, axis=2) > 100
-    is_coloured[:, : pixels.shape[1] // 2] = False
-    spots, box = np.argwhere(is_coloured).tolist(), canvas.bounding_box()
-    y, x = spots[len(spots) // 2]
-    page.mouse.move(box["x"] + x - 2, box["y"] + y)
-    page.mouse.move(box["x"] + x, box["y"] + y, steps=2)
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1200, "light"), (390, "dark")])
@@ -75,6 +39,16 @@ def test_the_report_and_its_map(browser, demo, width, scheme):
         canvas.scroll_into_view_if_needed()
         hover_over_a_dot(page, canvas)
         expect(page.locator("#tip")).to_contain_text(":")
+        topic = page.locator("#tip b").inner_text()
+        page.mouse.down()
+        page.mouse.up()
+        expect(page.locator("#match-count")).to_contain_text(f"matches in {topic}")
+        page.fill("#filter", topic)
+        expect(page.locator("#matches cite").first).to_have_text(re.compile(r":\d+$"))
+        page.locator("#fix h3 a").nth(3).click()
+        opened = page.locator("#findings details[open]")
+        expect(opened.locator("summary")).to_be_in_viewport()
+        expect(opened.locator(".command")).to_contain_text(f"--home {demo.home.root} review g")
 
 
 def test_markup_in_a_note_is_shown_as_text_and_a_sample_says_so(browser, project, monkeypatch):
@@ -93,6 +67,11 @@ def test_markup_in_a_note_is_shown_as_text_and_a_sample_says_so(browser, project
 def test_a_report_for_a_narrower_audience(demo, tmp_path):
     assert demo.json("report", tmp_path / "team.html", "--audience", "shared")["path"] == str(tmp_path / "team.html")
     assert "Tanner" in demo.home.report.read_text() and "Tanner" not in (tmp_path / "team.html").read_text()
+    shown = html.unescape((tmp_path / "team.html").read_text())
+    sensitive = demo.column(
+        "select text from chunks semi join (select unnest(block_ids) as chunk_id from findings where kind = 'sensitive') using (chunk_id) where scope = 'shared'"
+    )
+    assert sensitive and not [text for text in sensitive if text[:60] in shown]
     (tmp_path / "notes.md").write_text("Mine.")
     assert demo.cli("report", tmp_path / "notes.md").returncode == 2
 
@@ -122,6 +101,41 @@ def test_triage_records_decisions(demo, tmp_path):
     for action in ("dismiss", "skip", "resolve"):
         triage.buttons[action].click()
     assert memory.findings.list("secret", "all")["status"].to_list() == ["dismissed", "open", "resolved"]
+    triage.buttons["undo"].click()
+    assert memory.findings.list("secret", "all")["status"].to_list() == ["dismissed", "open", "open"]
+
+
+def test_a_double_click_is_one_decision(demo, tmp_path):
+    memory = demo.copy(tmp_path).memory()
+    triage = Triage(memory, "secret")
+    triage.buttons["dismiss"].click()
+    triage.buttons["dismiss"].click()
+    assert len(memory.findings.list("secret", "dismissed")) == 1
+
+
+def test_blocking_a_group_takes_its_card_out_of_the_report(demo, tmp_path):
+    copy = demo.copy(tmp_path)
+    group = copy.memory().findings.groups("contradiction", tier="sure")["group_id"][0]
+    assert group in copy.home.report.read_text()
+    copy.json("review", group, "block")
+    copy.json("report")
+    assert group not in copy.home.report.read_text()
+
+
+def test_the_notebooks_map_is_coloured_before_its_widget_is_made(demo, monkeypatch):
+    import jscatter
+
+    changes = []
+    monkeypatch.setattr(jscatter.Scatter, "update_widget", lambda self, name, _: self._widget and changes.append(name))
+    explorer = Explorer(demo.memory().topics.points())
+    assert explorer.scatter.widget.color_by and explorer.scatter.widget.tooltip_enable and changes == []
+
+
+def test_every_row_of_a_long_frame_can_be_reached():
+    chooser, shown = all_rows(pl.DataFrame({"name": [f"row-{number}" for number in range(450)]})).children
+    assert "row-100" in shown.value
+    chooser.value = 3
+    assert "row-449" in shown.value
 
 
 @contextmanager
@@ -140,9 +154,11 @@ def test_the_explorer_in_jupyterlab(browser, demo, tmp_path):
         page.set_default_timeout(90_000)
         page.goto(f"{address}/doc/tree/2-topics.ipynb?token=test")
         page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
-        for cell in page.locator(".jp-CodeCell .cm-content").all()[:2]:
-            cell.click()
-            page.keyboard.press("Control+Enter")
+        page.get_by_role("menuitem", name="Run").click()
+        page.get_by_text("Run All Cells", exact=True).click()
+        page.get_by_text("Python 3 (ipykernel) | Busy").wait_for()
+        page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+        page.locator(".jp-WindowedPanel-outer").evaluate("panel => panel.scrollTo(0, 0)")
         canvas = page.locator(".jp-OutputArea canvas").first
         canvas.scroll_into_view_if_needed()
         page.wait_for_timeout(2000)

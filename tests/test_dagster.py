@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import dagster as dg
 import httpx
+import psutil
 import pytest
 
 from memlens.assets.resources import HomeResource
@@ -56,8 +58,10 @@ def test_runs_are_in_the_homes_history_with_metadata_and_old_ones_are_pruned(pro
     with dg.DagsterInstance.from_config(str(project.home.dagster)) as instance:
         assert not instance.telemetry_enabled
         assert [run.job_name for run in instance.get_runs()] == ["index", "index"]
+        reasons = instance.get_latest_materialization_event(dg.AssetKey("quarantine")).asset_materialization
         metadata = instance.get_latest_materialization_event(dg.AssetKey("chunks")).asset_materialization.metadata
     assert metadata["dagster/row_count"].value == 2 and metadata["seconds"].value > 0
+    assert "| `blob` | 0 | Mostly base64 or hex. |" in reasons.metadata["reasons"].value
 
 
 def test_an_asset_materialised_in_the_ui_is_recorded_and_prints_nothing(project, tmp_path):
@@ -66,7 +70,10 @@ def test_an_asset_materialised_in_the_ui_is_recorded_and_prints_nothing(project,
     launch = """mutation { launchRun(executionParams: {selector: {
         repositoryLocationName: "memlens", repositoryName: "__repository__", jobName: "__ASSET_JOB",
         assetSelection: [{path: ["sources"]}], assetCheckSelection: []}}) { ... on LaunchRunSuccess { run { id } } } }"""
-    with (tmp_path / "terminal").open("w") as terminal, project.serving("ui", stderr=terminal) as address:
+    with (
+        (tmp_path / "terminal").open("w") as terminal,
+        project.serving("ui", stderr=terminal, start_new_session=True) as address,
+    ):
         answer = httpx.post(f"{address}/graphql", json={"query": launch}, timeout=90, trust_env=False).json()
         run_id, deadline = answer["data"]["launchRun"]["run"]["id"], time.monotonic() + 120
         with open_instance(project.home) as instance:
@@ -74,6 +81,12 @@ def test_an_asset_materialised_in_the_ui_is_recorded_and_prints_nothing(project,
                 time.sleep(0.5)
             assert instance.get_run_by_id(run_id).is_success
             assert instance.get_latest_materialization_event(dg.AssetKey("sources")).run_id == run_id
+        # Ctrl-C goes to the terminal's whole process group.
+        (ui,) = [child for child in psutil.Process().children() if "dagster" in child.cmdline()]
+        family = [ui, *ui.children(recursive=True)]
+        os.killpg(ui.pid, signal.SIGINT)
+        _, alive = psutil.wait_procs(family, timeout=60)
+        assert len(family) > 3 and [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
     assert run_id not in (tmp_path / "terminal").read_text()
 
 

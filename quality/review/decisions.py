@@ -1,5 +1,6 @@
 """The review queue, and the decisions that people record on it."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -12,15 +13,17 @@ from ...analysis.search.filters import Moment, moment
 from ...analysis.view import Queries, View
 from ...store.access import literal, literals
 from ...store.cleaning.redaction import redacted
+from ...store.decoding import tidy
 from ...store.errors import UsageError, require_choice
 from ...store.journal.database import Journal, insert, timestamp
 from ...store.journal.decisions import TEXT_OVERRIDE
+from ...store.settings.declared import CURATED
 from ...store.tables.audits import FINDING_KINDS, STATUSES, TIERS
 from ..gate.moves import anchor
 
 DECISIONS = {"resolve": "resolved", "defer": "deferred", "dismiss": "dismissed", "reopen": "open"}
 _DEFERRAL = timedelta(30)
-_MAX_NOTE_CHARACTERS = 4000
+_MAX_NOTE_CHARACTERS, _MAX_EDITED_CHARACTERS, _MAX_EDITED_LINES = 4000, 20_000, 40
 
 
 def finding_filter(
@@ -57,24 +60,35 @@ def named_findings(view: View, target: str) -> list[dict[str, Any]]:
     return found
 
 
-def record(view: View, target: str, action: str, note: str | None, date: Moment | None, reviewer: str) -> int:
+def record(
+    view: View, target: str, action: str, note: str | None, date: Moment | None, reviewer: str, text: str | None = None
+) -> int:
     view.access.require_owner("review findings")
-    require_choice("action", action, (*DECISIONS, "confirm", "block", "release", "set_date"))
+    require_choice("action", action, (*DECISIONS, "edit", "confirm", "block", "release", "set_date"))
     when = moment(date, "date", view.settings.timezone if action == "set_date" else "UTC")
     if when and action not in ("defer", "set_date"):
         raise UsageError(f"{action} takes no date.")
+    if (text is not None) != (action == "edit"):
+        raise UsageError("edit needs the new text, and no other action takes one.")
+    if text is not None:
+        return _edit(view, target, text, note)
     if action == "confirm":
         return _confirm(view, target, reviewer, note)
     if action in DECISIONS:
         return _decide(view, target, action, note, when or datetime.now(UTC) + _DEFERRAL)
     if action != "set_date":
-        return _override(view, target, "serving", action, note)
+        count = _override(view, target, "serving", action, note)
+        if action == "block" and view.rows("from findings where ? in (finding_id, group_id) limit 1", [target]):
+            _decide(view, target, "resolve", note, datetime.now(UTC))
+        return count
     if not when:
         raise UsageError("Give the date to set.")
     return _override(view, target, "set_time", timestamp(when), note)
 
 
-def _decide(view: View, target: str, decision: str, note: str | None, end: datetime) -> int:
+def _decide(
+    view: View, target: str, decision: str, note: str | None, end: datetime, replacement: str | None = None
+) -> int:
     """On a group, a decision covers the findings that are open now, and leaves earlier decisions alone."""
     findings = [
         row
@@ -86,6 +100,7 @@ def _decide(view: View, target: str, decision: str, note: str | None, end: datet
         "status": DECISIONS[decision],
         "note": _note(note),
         "until": f"{end:%Y-%m-%d}" if decision == "defer" else None,
+        "replacement": replacement,
     }
     with Journal(view.home).writing() as connection:
         for row in findings:
@@ -96,6 +111,52 @@ def _decide(view: View, target: str, decision: str, note: str | None, end: datet
                 shared | {"content_key": row["content_key"], "kind": row["kind"], "chunk_id": chunk_id},
             )
     return len(findings)
+
+
+def editable_lines(finding: Mapping[str, Any]) -> tuple[int, int] | None:
+    """Return the first and last line that an edit replaces. A patch would show a secret, and a full file has no one place."""
+    if finding["kind"] in ("secret", "over_budget") or not finding["block_ids"] or finding["corpus"] == CURATED:
+        return None
+    is_a_note = finding["path"].lower().endswith((".md", ".markdown", ".mdc", ".txt"))
+    first, last = finding["start_line"], finding["end_line"]
+    return (first, last) if is_a_note and last - first < _MAX_EDITED_LINES else None
+
+
+def _edit(view: View, target: str, text: str, note: str | None) -> int:
+    finding = named_findings(view, target)[0]
+    if finding["finding_id"] != target or not editable_lines(finding):
+        raise UsageError(f"edit takes one finding about up to {_MAX_EDITED_LINES} lines of a note, and no secret.")
+    if not text.strip() or len(text) > _MAX_EDITED_CHARACTERS:
+        raise UsageError(f"The new text must not be empty, and may hold {_MAX_EDITED_CHARACTERS:,} characters.")
+    if redacted(text) != text:
+        raise UsageError("The new text holds a secret. Say where it is kept instead.")
+    return _decide(view, target, "resolve", note, datetime.now(UTC), tidy(text).strip("\n"))
+
+
+def last_decided_at(journal: Journal, content_keys: Sequence[str]) -> str | None:
+    """Return the time of the latest decision on any of these. It names that decision for `undo`."""
+    query = "select max(at) as at from decisions where content_key in (select value from json_each(?))"
+    return next((row["at"] for row in journal.rows(query, json.dumps(list(content_keys)))), None)
+
+
+def undo(view: View, decided_at: str) -> list[str]:
+    """Give each finding of that decision the status that it had before, and return their content keys.
+
+    One that has been decided again since then stays as it is.
+    """
+    view.access.require_owner("review findings")
+    latest = "select max(id) from decisions where content_key = d.content_key"
+    with Journal(view.home).writing() as connection:
+        rows = connection.execute(
+            f"select * from decisions d where at = ? and id = ({latest})", [decided_at]
+        ).fetchall()
+        now = timestamp()
+        for row in rows:
+            query = "select * from decisions where content_key = ? and id < ? order by id desc"
+            earlier = connection.execute(query, [row["content_key"], row["id"]]).fetchone()
+            opened = {**row, "status": "open", "note": None, "until": None, "replacement": None}
+            insert(connection, "decisions", {**(earlier or opened), "id": None, "at": now})
+    return [row["content_key"] for row in rows]
 
 
 def _confirm(view: View, target: str, reviewer: str, note: str | None) -> int:

@@ -11,6 +11,9 @@ from typing import Any
 
 from ...analysis.view import View
 from ...models.sameness import wording
+from ...store.access import literals
+from ...store.journal.database import Journal
+from ...store.journal.decisions import replacements
 from ..audits.hosts import PromptFile, find_prompt_files
 from ..audits.loading import load_notes
 from ..audits.moving import movable
@@ -54,14 +57,18 @@ class _Draft:
         self.view, self.files = view, dict[Note, SourceFile | None]()
         self.new_files: dict[Path, bytes] = {}
         self.archived: list[Line] = []
-        self.lines_moved = self.lines_added = 0
+        self.lines_moved = self.lines_added = self.tokens_added = 0
+        self.replacements = replacements(Journal(view.home))
         self.skipped: list[str] = []
 
     def add(self, agent: str, findings: Sequence[Row]) -> None:
-        notes = load_notes(self.view, self.view.settings, agent)
+        notes = load_notes(self.view, self.view.settings, agent, _documents_concerned(self.view, findings))
         prompts = find_prompt_files(notes)
         assign_roles(notes, prompts)
         at_place = {(note.corpus, note.path, line.number): line for note in notes for line in note.lines}
+        edited = self._edit(findings, at_place)
+        findings = [row for row in findings if row["content_key"] not in self.replacements]
+        at_place = {place: line for place, line in at_place.items() if line not in edited}
         cited = {row["finding_id"]: list(_cited_lines(row["citations"], at_place)) for row in findings}
         spare = [row for row in findings if row["action"] in ("remove", "merge")]
         copies = [row for row in spare if row["action"] == "merge" or row["rule"] in _RULES_OF_COPIES]
@@ -78,13 +85,30 @@ class _Draft:
         for row in (row for row in findings if row["action"] == "add"):
             self._add(notes, json.loads(row["details"]), room)
         for note in notes:
-            self._archive(note, [line for line in note.lines if line in going])
+            self._archive(note, [line for line in note.lines if line in going or line in edited])
             if ranges := trims.get(note.document_id):
                 wanted = [
-                    line for line in note.lines if line not in going and any(a <= line.number <= b for a, b in ranges)
+                    line
+                    for line in note.lines
+                    if line not in going and line not in edited and any(a <= line.number <= b for a, b in ranges)
                 ]
                 moved = self._movable([*wanted, *(line for line in note.lines if line in going)]) - going
                 self._move_out(note, [line for line in note.lines if line in moved])
+
+    def _edit(self, findings: Sequence[Row], at_place: Mapping[tuple[str, str, int], Line]) -> set[Line]:
+        """Put in the reviewer's own text, and return the lines that it replaces. They go to the archive."""
+        edited: set[Line] = set()
+        for row in (row for row in findings if row["content_key"] in self.replacements):
+            numbers = range(row["start_line"], row["end_line"] + 1)
+            lines = list(filter(None, (at_place.get((row["corpus"], row["path"], number)) for number in numbers)))
+            if not edited.isdisjoint(lines):
+                self.skipped.append(f"{lines[0].place} was edited twice, and only one edit is made.")
+            elif lines and all(map(self._can_edit, lines)) and (file := self._file(lines[0].note)):
+                text = self.replacements[row["content_key"]]
+                file.inserted[lines[0].number] = file.encoded(text + "\n")
+                self.tokens_added += estimate_tokens(text)
+                edited.update(lines)
+        return edited
 
     def _file(self, note: Note) -> SourceFile | None:
         if note not in self.files:
@@ -182,6 +206,17 @@ class _Draft:
         self.lines_moved += len(lines)
 
 
+def _documents_concerned(view: View, findings: Sequence[Row]) -> list[str]:
+    """Return the prompt files, the notes at fault, and those that hold a copy to keep. No other need be loaded."""
+    places = {citation.rpartition(":")[0] for row in findings for citation in row["citations"]}
+    added_to = [json.loads(row["details"])["note_id"] for row in findings if row["action"] == "add"]
+    chunk_ids = {chunk_id for row in findings for chunk_id in row["chunk_ids"]}
+    query = f"""select document_id from prompt_files
+        union select document_id from documents where corpus || ':' || path in {literals(places)}
+        union select document_id from chunks where chunk_id in {literals(chunk_ids)}"""
+    return [*view.frame(query)["document_id"], *added_to]
+
+
 def _room_for_marks(prompt: PromptFile) -> float | None:
     """Marks must not be what fills a prompt file. One that is full now is counted as it will be when trimmed."""
     used = usage(prompt)
@@ -235,6 +270,7 @@ def _pointer(lines: list[Line], path: str) -> str:
 def propose_patch(view: View, findings: Sequence[Row]) -> Patch:
     """Archives junk and spare copies, marks what is outdated, adds unsaved rules, and moves detail out of a full prompt file."""
     draft = _Draft(view)
+    findings = [row for row in findings if row["action"] in ACTIONS or row["content_key"] in draft.replacements]
     for agent in sorted({row["agent"] for row in findings}):
         draft.add(agent, [row for row in findings if row["agent"] == agent])
     edited = {
@@ -255,7 +291,7 @@ def propose_patch(view: View, findings: Sequence[Row]) -> Patch:
         b"".join(diffs),
         root,
         removed,
-        tokens,
+        max(0, tokens - draft.tokens_added),
         list(dict.fromkeys(draft.skipped)),
         len(draft.archived),
         marked,

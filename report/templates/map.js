@@ -1,14 +1,17 @@
-// The report's map. Stored text reaches the page only through textContent and fillText.
-(() => {
+// The map of the report and the explorer. Stored text reaches the page only through textContent and fillText.
+// `links`, if given, makes the address of a line and of a topic.
+/* exported drawMap */
+function drawMap(data, links) {
+  const MOST_LISTED = 30;
   const byId = (id) => document.getElementById(id);
-  const data = JSON.parse(byId("points").textContent);
+  const nameOf = (field, at) => data[field].names[data[field].codes[at]];
   const canvas = document.querySelector("canvas"), pen = canvas.getContext("2d"), tip = byId("tip");
-  const all = data.x.map((_, at) => at), lowered = data.text.map((text) => text.toLowerCase());
+  const all = data.x.map((_, at) => at), lowered = data.text.map((text, at) => `${text}\n${nameOf("topic", at)}\n${nameOf("theme", at)}`.toLowerCase());
   const sorted = (values) => values.filter((value) => value !== null).sort((a, b) => a - b);
   const [xs, ys, days] = [data.x, data.y, data.day].map(sorted);
   const isoDay = (day) => (day === null ? "undated" : new Date(day * 864e5).toISOString().slice(0, 10));
   const element = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
-  let zoom = 1, panX = 0, panY = 0, colouring, chosen = null, drag = null, lit = all;
+  let zoom = 1, panX = 0, panY = 0, colouring, chosen = null, topic = null, drag = null, lit = all, drawnLabels = [];
 
   const screenX = (x) => canvas.clientWidth * (0.5 + 0.92 * zoom * ((x - xs[0]) / (xs.at(-1) - xs[0] || 1) - 0.5)) + panX;
   const screenY = (y) => canvas.clientHeight * (0.5 + 0.92 * zoom * ((y - ys[0]) / (ys.at(-1) - ys[0] || 1) - 0.5)) + panY;
@@ -53,15 +56,16 @@
         pen.fill();
       }
     }
-    const page = getComputedStyle(canvas.closest(".panel")), taken = [];
+    const page = getComputedStyle(canvas.closest(".panel"));
+    drawnLabels = [];
     Object.assign(pen, { globalAlpha: 1, font: "600 12px system-ui, sans-serif", textAlign: "center", lineWidth: 4, lineJoin: "round" });
     Object.assign(pen, { fillStyle: page.color, strokeStyle: page.backgroundColor });
     for (const { text, at } of labels[zoom > 1.4 || labels.topic.length <= 60 ? "topic" : "theme"]) {
       const short = text.split(", ").slice(0, 2).join(", "), half = pen.measureText(short).width / 2 + 4;
       const [spotX, y] = [screenX(data.x[at]), screenY(data.y[at]) - 12], x = Math.min(Math.max(spotX, half), width - half);
-      const isClear = taken.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) > 17);
+      const isClear = drawnLabels.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) > 17);
       if (spotX >= 0 && spotX <= width && isClear) {
-        taken.push({ x, y, half });
+        drawnLabels.push({ x, y, half, text });
         pen.strokeText(short, x, y);
         pen.fillText(short, x, y);
       }
@@ -70,15 +74,34 @@
 
   function highlight() {
     const words = byId("filter").value.trim().toLowerCase();
-    const matches = (at) => lowered[at].includes(words) && (chosen === null || colouring.codes[at] === chosen);
-    lit = words || chosen !== null ? all.filter(matches) : all;
+    const isOfTopic = (at) => topic === null || topic === nameOf("topic", at) || topic === nameOf("theme", at);
+    const matches = (at) => lowered[at].includes(words) && isOfTopic(at) && (chosen === null || colouring.codes[at] === chosen);
+    lit = words || chosen !== null || topic !== null ? all.filter(matches) : all;
+    listMatches();
     [...byId("legend").children].forEach((button, code) => button.setAttribute("aria-pressed", code === chosen));
     draw();
   }
 
+  function listMatches() {
+    const link = (text, href) => (href ? Object.assign(element("a", text), { href }) : text);
+    const count = `${lit.length.toLocaleString("en")} ${lit.length === 1 ? "match" : "matches"}`;
+    const within = topic === null ? [] : [" in ", link(topic, data.topic_ids[topic] && links?.topic(data.topic_ids[topic]))];
+    byId("match-count").replaceChildren(...(lit === all ? [] : [count, ...within, lit.length > MOST_LISTED ? `. The first ${MOST_LISTED}:` : ""]));
+    byId("matches").replaceChildren(...(lit === all ? [] : lit.slice(0, MOST_LISTED)).map((at) => {
+      const quote = element("blockquote", data.text[at]), place = `${nameOf("path", at)}:${data.line[at]}`;
+      quote.appendChild(element("cite", "")).append(link(place, links?.source(`${nameOf("corpus", at)}:${place}`)));
+      return quote;
+    }));
+  }
+
+  function showTopic(name) {
+    [topic, chosen, byId("filter").value] = [name, null, ""];
+    highlight();
+  }
+
   function recolour() {
     colouring = byId("colour").value === "date" ? byDate() : byName(byId("colour").value);
-    chosen = null;
+    chosen = topic = null;
     byId("legend").replaceChildren(...colouring.names.map((name, code) => {
       const button = element("button", ` ${name}`), dot = Object.assign(element("i", ""), { className: "dot" });
       dot.style.background = colouring.colours[code];
@@ -89,16 +112,21 @@
     highlight();
   }
 
-  function point({ offsetX: x, offsetY: y }) {
+  function nearestTo(x, y, points) {
     let nearest = null, reach = 18;
     const [left, top, right, bottom] = [screenX(0), screenY(0), screenX(1), screenY(1)];
-    for (const at of lit) {
+    for (const at of points) {
       const distance = Math.hypot(left + data.x[at] * (right - left) - x, top + data.y[at] * (bottom - top) - y);
       if (distance < reach) [nearest, reach] = [at, distance];
     }
+    return nearest;
+  }
+
+  function point({ offsetX: x, offsetY: y }) {
+    const nearest = nearestTo(x, y, lit);
     tip.hidden = nearest === null;
     if (tip.hidden) return;
-    const name = (field) => data[field].names[data[field].codes[nearest]];
+    const name = (field) => nameOf(field, nearest);
     const place = `${isoDay(data.day[nearest])} · ${name("path")}:${data.line[nearest]}`;
     tip.replaceChildren(element("b", name("topic")), element("p", data.text[nearest]), element("small", place));
     tip.style.left = `${Math.max(0, Math.min(x + 14, canvas.clientWidth - tip.offsetWidth))}px`;
@@ -115,13 +143,19 @@
     draw();
   }
 
-  canvas.onpointerdown = (event) => { drag = [event.clientX - panX, event.clientY - panY]; point(event); };
+  let pressedAt = [0, 0];
+  canvas.onpointerdown = (event) => { pressedAt = [event.clientX, event.clientY]; drag = [event.clientX - panX, event.clientY - panY]; point(event); };
   canvas.onpointerup = canvas.onpointercancel = () => { drag = null; };
   canvas.onpointerleave = (event) => { drag = null; tip.hidden ||= event.pointerType === "mouse"; };
   canvas.onpointermove = (event) => {
     if (!drag) return point(event);
     [panX, panY] = [event.clientX - drag[0], event.clientY - drag[1]];
     draw();
+  };
+  canvas.onclick = ({ offsetX: x, offsetY: y, clientX, clientY }) => {
+    if (Math.hypot(clientX - pressedAt[0], clientY - pressedAt[1]) > 5) return; // It was a drag.
+    const label = drawnLabels.find((one) => Math.abs(one.x - x) < one.half && Math.abs(one.y - 4 - y) < 9), dot = nearestTo(x, y, all);
+    showTopic(label?.text ?? (dot === null ? null : nameOf("topic", dot)));
   };
   canvas.ondblclick = (event) => zoomBy(2, event.offsetX, event.offsetY);
   canvas.addEventListener("wheel", (event) => {
@@ -133,8 +167,10 @@
   byId("zoom-out").onclick = () => zoomBy(1 / 1.6);
   byId("reset").onclick = () => { byId("filter").value = ""; recolour(); zoomBy(0); };
   byId("colour").onchange = recolour;
-  byId("filter").oninput = highlight;
-  window.addEventListener("resize", draw);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  byId("filter").oninput = () => { topic = null; highlight(); };
+  const redraw = () => canvas.isConnected && draw();
+  window.addEventListener("resize", redraw);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
   recolour();
-})();
+  return { showTopic };
+}

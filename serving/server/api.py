@@ -1,14 +1,17 @@
 """The HTTP API, version 1. A later release only adds to it."""
 
+import traceback
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.exceptions import HTTPException
 
 from ...store.errors import MemlensError, UsageError
 from ...store.serialising import jsonable
+from ..explorer.routes import Pages, explorer_routes
 from ..turns import claude_code, openclaw
 from .service import Service
 
@@ -77,16 +80,31 @@ def build_app(service: Service) -> FastAPI:
     for routes in (_server_routes, _memory_routes, _host_routes):
         routes(router := APIRouter(prefix="/v1"), service)
         app.include_router(router)
+    app.include_router(explorer_routes(pages := Pages(service)))
+
+    def refusal(request: Request, status: int, sentence: str) -> Response:
+        is_a_page = request.method == "GET" and not request.url.path.startswith(("/v1/", "/data/"))
+        return pages.error(request, status, sentence) if is_a_page else JSONResponse({"error": sentence}, status)
 
     @app.exception_handler(MemlensError)
-    def refused(request: Request, error: MemlensError) -> JSONResponse:
-        return JSONResponse({"error": str(error)}, 400 if isinstance(error, UsageError) else 409)
+    def refused(request: Request, error: MemlensError) -> Response:
+        return refusal(request, 400 if isinstance(error, UsageError) else 409, str(error))
 
     @app.exception_handler(RequestValidationError)
-    def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+    def malformed(request: Request, error: RequestValidationError) -> Response:
         # The default reply quotes the request, which may hold a secret.
         first = error.errors()[0]
-        return JSONResponse({"error": f"Bad request at {'.'.join(map(str, first['loc']))}: {first['msg']}."}, 400)
+        return refusal(request, 400, f"Bad request at {'.'.join(map(str, first['loc']))}: {first['msg']}.")
+
+    @app.exception_handler(HTTPException)
+    def unknown(request: Request, error: HTTPException) -> Response:
+        return refusal(request, error.status_code, "There is nothing of that kind at this address.")
+
+    @app.exception_handler(Exception)
+    def failed(request: Request, error: Exception) -> Response:
+        # Only where it happened is logged, since its message can quote private text.
+        traceback.print_tb(error.__traceback__)
+        return refusal(request, 500, f"memlens failed with {type(error).__name__}. `memlens doctor` checks the home.")
 
     return app
 

@@ -113,6 +113,10 @@ class _Runs:
             return 0
         sources = f"{sources_digest(self._home, settings)} {last_change(Journal(self._home))} {settings}"
         looked = time.monotonic()
+        if not (is_asked or self._indexed) and self._home.snapshot_pointer.exists():
+            from ...operations.stages import is_up_to_date
+
+            self._indexed = self._audited = sources if is_up_to_date(self._home, "all") else ""
         if is_asked or (sources == self._indexed and sources != self._audited and looked >= self._next_audit):
             self._indexed = self._audited = sources
             self._run("all")

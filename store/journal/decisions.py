@@ -112,10 +112,21 @@ def _loosen_packs(database: Database, is_hidden: str) -> bool:
     return database.value("select count(*) > 0 from loosened")
 
 
-def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str], is_fresh: bool) -> dict[str, str]:
+def _sensitive(database: Database, journal: Journal) -> pl.DataFrame:
+    dismissed = standing_decisions(journal).filter(decided="dismissed")["content_key"]
+    return database.frame(
+        f"""select unnest(block_ids) as chunk_id, 'block' as serving from snapshot.findings
+        where kind = 'sensitive' and content_key not in {literals([*dismissed, ""])}"""
+    )
+
+
+def overlays(
+    database: Database, journal: Journal, hidden_chunks: Sequence[str], is_fresh: bool, withholds_sensitive: bool
+) -> dict[str, str]:
     """For each table that the journal changes, the query that stands in for the snapshot's own.
 
     `is_fresh` says that the tables `outdated`, `fresh_documents` and `fresh_chunks` hold later cards and claims.
+    With `withholds_sensitive`, what an audit found to be sensitive is blocked as a reviewer would block it.
     Also makes the table `loosened`.
     """
     queries: dict[str, str] = {}
@@ -131,6 +142,10 @@ def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str],
             queries[name] = f"from snapshot.{name} anti join outdated using (document_id)"
             queries[name] += f" union all from {fresh[name]}" if name in fresh else ""
     overrides = standing_overrides(journal, database, accepted_blocks(current("chunks")))
+    if withholds_sensitive:
+        overrides = pl.concat([overrides, _sensitive(database, journal)], how="diagonal").unique(
+            "chunk_id", keep="last"
+        )
     database.connection.execute("create temp table loosened (chunk_id varchar, served_as varchar)")
     if len(overrides) or hidden_chunks:
         database.keep("overrides", overrides)
@@ -163,3 +178,12 @@ def overlays(database: Database, journal: Journal, hidden_chunks: Sequence[str],
     if keep_reviews(database, journal):
         queries["findings"] = reviewed(current("findings"))
     return queries
+
+
+def replacements(journal: Journal) -> dict[str, str]:
+    """Return the reviewer's own text for each content key whose latest decision has one."""
+    rows = journal.rows(
+        """select content_key, replacement from decisions
+        where id in (select max(id) from decisions group by content_key) and replacement is not null"""
+    )
+    return {row["content_key"]: row["replacement"] for row in rows}

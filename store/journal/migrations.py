@@ -110,6 +110,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "create table progress (journal_id text not null, writes integer not null)",
         "insert into progress values (hex(randomblob(8)), 0)",
     ),
+    # 12. The text that a reviewer wrote to replace a finding's lines.
+    ("alter table decisions add column replacement text", "create index decisions_by_key on decisions (content_key)"),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -122,7 +124,7 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "feedback": {"query": FREE_TEXT, "note": FREE_TEXT},
     "queries": {"query": FREE_TEXT},
     "hint_turns": {"turn_id": FREE_TEXT},
-    "decisions": {"note": FREE_TEXT},
+    "decisions": {"note": FREE_TEXT, "replacement": FREE_TEXT},
     "confirmations": {"judge": FREE_TEXT},
     "overrides": {"note": FREE_TEXT},
     "topic_names": {"name": FREE_TEXT},

@@ -195,6 +195,7 @@ def test_the_flush_appends_to_the_users_day(host):
     config = json.loads(host.config.read_text())
     config["agents"]["defaults"]["compaction"] = {
         "maxActiveTranscriptBytes": "1kb",
+        "qualityGuard": {"enabled": False},
         "memoryFlush": {"forceFlushTranscriptBytes": "1kb"},
     }
     host.config.write_text(json.dumps(config))

@@ -1,0 +1,1 @@
+"""The pages in which the owner reads and fixes the memory: `memlens explore`."""

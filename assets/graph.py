@@ -12,6 +12,7 @@ from ..quality.audits.history import record_finished_run
 from ..quality.audits.stage import AUDIT, unavailable_judgments
 from ..quality.gate.rules import RULES
 from ..quality.gate.stage import GATE, blocked_counts, gate_problems
+from ..query import Memory
 from ..report.publishing import refresh_report
 from ..report.vault import publish_vault
 from ..sources.finding.vanishing import vanished_corpora
@@ -123,6 +124,18 @@ def vault(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata=asdict(result), check_results=[check])
 
 
+@dg.asset(deps=[snapshot], group_name="publication", kinds={"sqlite"})
+def alerts(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
+    """Short messages for the owner, queued in the journal where `alerts.enabled` is set, and sent if Apprise is chosen."""
+    if not home.settings.alerts.enabled:
+        return dg.MaterializeResult(metadata={"is_enabled": False})
+    queue = Memory(home.home.root).alerts
+    raised = queue.refresh()
+    return dg.MaterializeResult(
+        metadata={"raised": raised, **(queue.send() if home.settings.alerts.deliver == "apprise" else {})}
+    )
+
+
 _CHECKS = {
     INGEST: [CORPORA_PRESENT],
     GATE: [GATE_HOLDS, OWN_EXPECTATIONS],
@@ -136,4 +149,5 @@ ASSETS = [
     snapshot,
     report,
     vault,
+    alerts,
 ]

@@ -4,10 +4,12 @@ import random
 import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
+import polars as pl
 from harness import arguments, memlens, report
 from public_chats import hidden_id, longmemeval, longmemeval_time, write_locomo, write_longmemeval
 from sklearn.metrics import roc_auc_score
@@ -17,6 +19,7 @@ from memlens.analysis.search.feedback import RELEVANT_SCORE
 from memlens.analysis.search.filters import build_filters
 from memlens.query import Hit, Memory
 from memlens.query.memory import reader_of
+from memlens.store.settings.declared import Mood
 
 TUNED_ON = 3
 """The ranking weights were fitted on this many of the first conversations."""
@@ -61,6 +64,23 @@ def without(*parts: str, rerank: bool = False) -> Search:
 
 def on_locomo(options: Namespace) -> None:
     recall("default", locomo_questions(options), lambda memory, question: memory.search(question, k=10))
+
+
+def mood(options: Namespace) -> None:
+    """LoCoMo has no agent to react to, so each session is given a strong mood at random, and each question is asked in one."""
+    asked = locomo_questions(options)[::3]
+    recall("no mood boost", asked, without())
+    for memory in {memory for memory, *_ in asked}:
+        view, draw = reader_of(memory).view(), random.Random(0)
+        view.settings = view.settings.model_copy(update={"mood": Mood(enabled=True, boosts_search=True)})
+        sessions = view.frame(
+            "select agent, min(event_time) from chunks group by agent, document_id order by all"
+        ).rows()
+        rows = [
+            (agent, at, draw.choice((-0.7, 0.7)), "") for agent, at in (*sessions, (sessions[0][0], datetime.now(UTC)))
+        ]
+        view.stand_in("moods", pl.DataFrame(rows, ["agent", "felt_at", "mood", "exchange_id"], orient="row"))
+    recall("with the mood boost", asked, without())
 
 
 def parts(options: Namespace) -> None:

@@ -12,18 +12,24 @@ from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
 from ..store.interrupts import is_interrupt, resend_lost_interrupts
 from . import (
+    alerting,
+    attachments,
     cards,
     corpora,
     exploring,
+    fetching,
     hosting,
     knowledge,
+    meetings,
     operating,
     people,
+    reports,
     responses,
     reviewing,
     running,
     searching,
     serving,
+    summaries,
     usage,
 )
 from .output import warn
@@ -37,9 +43,9 @@ app = typer.Typer(
 _PANELS = {
     "Run": (running, corpora),
     "Search": (searching,),
-    "Audit": (reviewing, usage, responses),
+    "Audit": (reviewing, usage, responses, alerting, summaries),
     "Explore": (exploring,),
-    "Curate": (people, cards, knowledge),
+    "Curate": (people, meetings, cards, knowledge, attachments, fetching, reports),
     "Serve": (hosting, serving),
     "Look after the home": (operating,),
 }

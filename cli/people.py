@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -329,3 +330,48 @@ def erase(
         say("These files are yours, and still hold their messages or name them:\n")
         print_table(result.source_files, empty="")
         say("\n".join(result.notebooks))
+
+
+class Directory(StrEnum):
+    slack = "slack"
+
+
+@app.command()
+def sync(
+    context: typer.Context,
+    service: Annotated[Directory, typer.Argument(help="Whose directory to read.")],
+    token_env: Annotated[str, typer.Option(help="The environment variable that holds the token.")] = "SLACK_BOT_TOKEN",
+    url: Annotated[str | None, typer.Option(help="The API's root, where it is not slack.com's.")] = None,
+    agent: ForAgent = None,
+    as_json: Json = False,
+) -> None:
+    """Read a live directory. Somebody who is deactivated there is paused, and nobody is ever restored."""
+    counts = _people(context, agent).sync_slack(token_env, url=url)
+    print_result(
+        counts,
+        "Slack lists {listed:,}. {changed:,} are new or changed, and {deactivated:,} newly deactivated.".format(
+            **counts
+        ),
+        as_json,
+    )
+
+
+@app.command()
+def preferences(
+    context: typer.Context,
+    person: Who,
+    delete: Annotated[str | None, typer.Option(metavar="ID", help="Stop serving this one.")] = None,
+    correct: Annotated[tuple[str, str] | None, typer.Option(metavar="ID TEXT", help="Replace this one.")] = None,
+    limit: Limit = None,
+    agent: ForAgent = None,
+    audience: ForAudience = Audience.owner,
+    as_json: Json = False,
+) -> None:
+    """List what a person said that they prefer, by category, with evidence and dates."""
+    found = open_memory(context, agent, audience).preferences
+    if delete:
+        found.delete(person, delete)
+    if correct:
+        found.correct(person, *correct)
+    shown = table_of("category", "text", "said_at", "citation", "preference_id", empty="They have stated none.")
+    print_rows(found.list(person), shown, limit, as_json)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..analysis.mood import mood_at
 from ..store.errors import UsageError, require_choice
 from ..store.journal.database import insert, timestamp
 from ..store.journal.items import Change, Item, item
 from ..store.tables.knowledge import CATEGORIES
+from ..store.warehouse import snapshots
 from .checks import Writer, new_id, require_active
 
 MAX_CARD_CHARACTERS = 100_000
@@ -29,6 +31,13 @@ def _owner_id(writer: Writer, owner: str | None) -> str | None:
     return directory.find(owner).person_id
 
 
+def _mood_stamp(writer: Writer, agent: str) -> dict[str, float]:
+    view = writer.open_view() if snapshots.published(writer.home) else None
+    if not view or (mood := mood_at(view, agent)) is None:
+        return {}
+    return {"mood": mood, "lasts_longer_by": abs(mood)} if view.settings.mood.slows_decay else {"mood": mood}
+
+
 def remember(
     writer: Writer,
     text: str,
@@ -44,7 +53,7 @@ def remember(
         evidence = writer.evidence(citations, writer.terms.access.agent)
         body |= {"owner": _owner_id(writer, owner), "evidence": evidence, "written_at": timestamp()}
         agent = evidence[0]["agent"] if evidence else writer.default_agent()
-        card = Item(new_id("c"), "card", agent, writer.scope(scope), body)
+        card = Item(new_id("c"), "card", agent, writer.scope(scope), body | _mood_stamp(writer, agent))
 
         def change(_: Item | None, connection: Any) -> Item:
             if proposal_id:

@@ -22,6 +22,7 @@ from ..quality.gate.user_expectations import load_expectations
 from ..sources.ingest import sources_are_unchanged
 from ..store.errors import MemlensError
 from ..store.home import Home
+from ..store.journal.alerts import undelivered
 from ..store.journal.database import Journal
 from ..store.journal.loss import automatic_copies
 from ..store.settings.declared import Endpoint, Settings
@@ -61,7 +62,7 @@ class _Doctor:
         except MemlensError as error:
             yield Check("format", "problem", str(error), "pip install --upgrade memlens")
             return
-        yield self._journal()
+        yield (journal := self._journal())
         yield from (stores := list(self._stores()))
         for path, load in (
             (home.expectations, load_expectations),
@@ -78,6 +79,8 @@ class _Doctor:
         yield from self._corpora(settings)
         yield from self._models(settings)
         yield from self._services(settings)
+        if settings.alerts.enabled and journal.status == "ok":
+            yield self._alerts()
         if all(check.status != "problem" for check in stores):
             yield from self._freshness(settings)
 
@@ -158,6 +161,23 @@ class _Doctor:
                 yield Check("ray", "ok", f"{address} answers.")
             except MemlensError as error:
                 yield Check("ray", "problem", str(error), f"ray start --head --port {address.rpartition(':')[2]}")
+
+    def _alerts(self) -> Check:
+        if not (failed := undelivered(Journal(self.home), datetime.now(UTC))):
+            return Check("alerts", "ok", "No delivery has failed.")
+        if failed[0]["status"] == "sending":
+            return Check(
+                "alerts",
+                "warning",
+                "A delivery was cut off. It is not repeated, in case it arrived.",
+                f"{self.memlens} alerts",
+            )
+        return Check(
+            "alerts",
+            "problem",
+            f"{len(failed):,} could not be delivered. {failed[0]['problem']}",
+            f"{self.memlens} alerts send",
+        )
 
     def _key(self, section: str, endpoint: Endpoint, default_env: str | None = None) -> Check:
         try:

@@ -5,6 +5,7 @@ from ..analysis.indexing import EMBED, INDEX
 from ..analysis.knowledge.maintenance import MAINTAIN
 from ..analysis.knowledge.proposals import PROPOSE_CARDS
 from ..analysis.knowledge.stage import DERIVE_GRAPH
+from ..analysis.mood import DERIVE_MOOD
 from ..analysis.people.senders import FIND_PEOPLE
 from ..analysis.people.stage import PRIME_PEOPLE
 from ..analysis.responses.exchanges import FIND_EXCHANGES
@@ -29,6 +30,7 @@ LATER_STAGES = (
     FIND_EXCHANGES,
     JUDGE_RESPONSES,
     TRACE_GAPS,
+    DERIVE_MOOD,
     FIND_PEOPLE,
     PRIME_PEOPLE,
     DERIVE_GRAPH,

@@ -47,6 +47,8 @@ def run_job(
         outputs = ["snapshot", "report"] if job == "all" else ["snapshot"]
         if job == "all" and settings.vault.path:
             outputs.append("vault")
+        if job == "all" and settings.alerts.enabled:
+            outputs.append("alerts")
         selection = [dg.AssetKey(name) for name in outputs] if is_idle else None
         result = definition.execute_in_process(
             quiet, instance=instance, raise_on_error=False, asset_selection=selection, tags=COMMAND_LINE

@@ -1,7 +1,7 @@
 """The public Python interface: `Memory`, what its methods return, and the errors they raise."""
 
 from ..analysis.citations import Passage
-from ..analysis.knowledge.shapes import Card, Claim, Entity, Evidence, Relation
+from ..analysis.knowledge.shapes import Card, Claim, Entity, Evidence, KeptFile, Relation
 from ..analysis.people.dossiers import Dossier
 from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.hints import Hints
@@ -28,6 +28,7 @@ __all__ = [
     "Hints",
     "Hit",
     "Hits",
+    "KeptFile",
     "MemlensError",
     "Memory",
     "Passage",

@@ -135,7 +135,9 @@ class Knowledge(Curated):
         return self._history(None, item_id)
 
     def trash(self) -> Sequence[Known]:
-        return self._all_shaped(items.items(self._journal, self._access, "status = 'trashed' and kind != 'card'"))
+        return self._all_shaped(
+            items.items(self._journal, self._access, "status = 'trashed' and kind in ('entity', 'claim', 'relation')")
+        )
 
     def lookup(self, name: str) -> Sequence[Entity]:
         """The entities with exactly this name, alias or id, in any letter case. Nothing is ranked."""

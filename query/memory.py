@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from ..analysis import citations
+from ..analysis.alerts.digest import digest_of
 from ..analysis.citations import Passage
 from ..analysis.knowledge.pages import with_entities
 from ..analysis.knowledge.strength import record_uses
+from ..analysis.mood import label_of, mood_at
 from ..analysis.search import engine, evaluation, feedback
 from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.filters import Moment, build_filters, moment
@@ -21,14 +24,19 @@ from ..analysis.usage.blame import blame
 from ..analysis.view import View
 from ..quality.review.claims import ClaimReview, review_claim
 from ..store.access import Access
+from ..store.errors import UsageError, require_choice
 from ..store.home import Home
 from ..store.warehouse import snapshots
 from ..store.warehouse.database import Parameters
+from .alerts import Alerts
 from .cards import Cards
+from .files import Attachments, Reports
 from .findings import Findings
 from .hinting import hints_for_turn
 from .knowledge import Knowledge
+from .meetings import Meetings
 from .people import People
+from .preferences import Preferences
 from .reader import Reader, run_sql
 from .responses import Responses
 from .topics import Topics
@@ -53,6 +61,11 @@ class Memory:
         self.usage = Usage(self._reader)
         self.cards = Cards(self._reader)
         self.knowledge = Knowledge(self._reader)
+        self.attachments = Attachments(self._reader)
+        self.reports = Reports(self._reader)
+        self.meetings = Meetings(self._reader)
+        self.preferences = Preferences(self._reader)
+        self.alerts = Alerts(self._reader)
 
     def search(
         self,
@@ -166,6 +179,33 @@ class Memory:
         """Whether up to three citations, 6,000 characters in all, support a claim. It writes nothing."""
         cited = [citations] if isinstance(citations, str) else citations
         return self._reader.read(lambda view: review_claim(view, claim, cited, dry_run))
+
+    def digest(self, period: str = "day", *, until: Moment | None = None) -> dict[str, Any]:
+        """Return what the memory `gained` in the last `day` or `week`, what `broke`, what was `fixed`, its `recall`, and that as `text`."""
+        require_choice("period", period, ("day", "week"))
+
+        def call(view: View) -> dict[str, Any]:
+            zone = view.settings.timezone
+            end = (moment(until, "until", zone, is_end=True) or datetime.now(UTC)).astimezone(ZoneInfo(zone))
+            return digest_of(view, end - timedelta(7 if period == "week" else 1), end)
+
+        return self._reader.read(call)
+
+    def mood(self, at: Moment | None = None) -> pl.DataFrame:
+        """Return each agent's `mood` from -1 to 1 and its `label`, now or at that time. The table `moods` has its history."""
+
+        def call(view: View) -> pl.DataFrame:
+            view.access.require_owner("see the mood")
+            if not view.settings.mood.enabled:
+                raise UsageError(
+                    f"Mood is off. Set `enabled = true` under `[mood]` in {view.home.settings}, and run again."
+                )
+            when = moment(at, "at", view.settings.timezone, is_end=True)
+            moods = [(agent, mood_at(view, agent, when)) for agent in sorted(view.values("agent"))]
+            rows = [(agent, mood, None if mood is None else label_of(mood)) for agent, mood in moods]
+            return pl.DataFrame(rows, {"agent": pl.String, "mood": pl.Float64, "label": pl.String}, orient="row")
+
+        return self._reader.read(call)
 
     def warm_up(self) -> None:
         """Load the index and the models now, so that the first hints do not spend their deadline on it."""

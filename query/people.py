@@ -13,6 +13,7 @@ from ..analysis.people.dossiers import Dossier
 from ..analysis.view import View
 from ..curation.dossiers import reviewed_dossier, written
 from ..curation.forgetting.erasure import Erasure, erase
+from ..curation.slack_sync import sync_slack
 from ..store.access import AUDIENCES
 from ..store.errors import UsageError, require_choice
 from ..store.journal.database import Journal, timestamp
@@ -241,6 +242,14 @@ class People:
     def restore(self, person: str) -> None:
         """They come back paused."""
         self._change_status(person, "restore")
+
+    def sync_slack(self, token_env: str = "SLACK_BOT_TOKEN", *, url: str | None = None) -> dict[str, int]:
+        """Read a workspace's directory, and count who is `listed`, `changed` and newly `deactivated`.
+
+        `token_env` names the environment variable with the token. Somebody who is deactivated is paused.
+        """
+        self._reader.access.require_owner("sync people")
+        return sync_slack(self._reader.view(), token_env, url)
 
     def erase(self, person: str) -> Erasure:
         """Remove their messages and all that was derived from them, from every store and for every agent, for good.

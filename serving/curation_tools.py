@@ -17,7 +17,7 @@ Scope = Literal["private", "shared", "public"]
 _PAGE, _PREVIEW_CHARACTERS = 20, 600
 
 
-def _given(action: str, **values: Any) -> list[Any]:
+def given(action: str, **values: Any) -> list[Any]:
     if missing := [name for name, value in values.items() if value is None]:
         raise UsageError(f"{action} needs {' and '.join(missing)}.")
     return list(values.values())
@@ -65,11 +65,11 @@ def reading_tools(memory: Memory) -> Tools:
         subjects, and `emerge` topics that no entity covers."""
         found = memory.knowledge
         if action == "page":
-            page = found.page(*_given(action, subject=subject))
+            page = found.page(*given(action, subject=subject))
             paged = {name: page[name][::-1][offset : offset + 10] for name in ("claims", "timeline")}
             return _reply(page | paged | {"claim_count": len(page["claims"]), "mentions": page["mentions"][:3]})
         if action == "challenge":
-            hits = found.challenge(*_given(action, subject=subject))
+            hits = found.challenge(*given(action, subject=subject))
             return _reply(
                 {
                     "hits": [{"citation": h.citation, "text": h.text, "score": h.score} for h in hits],
@@ -77,7 +77,7 @@ def reading_tools(memory: Memory) -> Tools:
                 }
             )
         if action == "connect":
-            bridges = found.connect(*_given(action, subject=subject, other=other))
+            bridges = found.connect(*given(action, subject=subject, other=other))
             return _reply(
                 bridges | {"passages": [{"citation": h.citation, "text": h.text} for h in bridges["passages"]]}
             )
@@ -113,13 +113,13 @@ def writing_tools(memory: Memory) -> Tools:
         described = _present(category=category, importance=importance, citations=citations)
         actions = {
             "remember": lambda: cards.remember(
-                *_given(action, text=text), scope=scope, owner=owner, **described, **terms
+                *given(action, text=text), scope=scope, owner=owner, **described, **terms
             ),
-            "correct": lambda: cards.correct(*_given(action, target=target, text=text), **described, **terms),
-            "share": lambda: cards.share(*_given(action, target=target, scope=scope), **terms),
-            "restore": lambda: cards.restore(*_given(action, target=target), **terms),
-            "accept": lambda: cards.accept(*_given(action, target=target), text=text, **terms),
-            "reject": lambda: cards.reject(*_given(action, target=target)) or {"done": True},
+            "correct": lambda: cards.correct(*given(action, target=target, text=text), **described, **terms),
+            "share": lambda: cards.share(*given(action, target=target, scope=scope), **terms),
+            "restore": lambda: cards.restore(*given(action, target=target), **terms),
+            "accept": lambda: cards.accept(*given(action, target=target), text=text, **terms),
+            "reject": lambda: cards.reject(*given(action, target=target)) or {"done": True},
         }
         return _reply(actions[action]())
 
@@ -156,21 +156,21 @@ def writing_tools(memory: Memory) -> Tools:
         grounded = _present(citations=citations, valid_from=valid_from, valid_until=valid_until)
         actions = {
             "add_entity": lambda: known.add_entity(
-                *_given(action, name=name, type=type), scope=scope, **described, **terms
+                *given(action, name=name, type=type), scope=scope, **described, **terms
             ),
             "update_entity": lambda: known.update_entity(
-                *_given(action, target=target), name=name, **described, **terms
+                *given(action, target=target), name=name, **described, **terms
             ),
             "relate": lambda: known.relate(
-                *_given(action, target=target, relation=relation, other=other), scope=scope, **terms
+                *given(action, target=target, relation=relation, other=other), scope=scope, **terms
             ),
             "add_claim": lambda: known.add_claim(
-                *_given(action, target=target, text=text), depends_on=depends_on or (), scope=scope, **grounded, **terms
+                *given(action, target=target, text=text), depends_on=depends_on or (), scope=scope, **grounded, **terms
             ),
-            "correct": lambda: known.correct(*_given(action, target=target), text=text, **grounded, **terms),
-            "withdraw": lambda: known.withdraw(*_given(action, target=target), **terms),
-            "share": lambda: known.share(*_given(action, target=target, scope=scope), **terms),
-            "restore": lambda: known.restore(*_given(action, target=target), **terms),
+            "correct": lambda: known.correct(*given(action, target=target), text=text, **grounded, **terms),
+            "withdraw": lambda: known.withdraw(*given(action, target=target), **terms),
+            "share": lambda: known.share(*given(action, target=target, scope=scope), **terms),
+            "restore": lambda: known.restore(*given(action, target=target), **terms),
         }
         return _reply(actions[action]())
 
@@ -181,7 +181,7 @@ def destructive_tools(memory: Memory) -> Tools:
     def forget(
         action: Literal["trash", "purge", "chunk", "expunge"],
         target: Annotated[
-            str | None, Field(description="The id of a card, entity, claim or relation, or a chunk's citation.")
+            str | None, Field(description="The id of a card, entity, claim, relation or file, or a chunk's citation.")
         ] = None,
         text: Annotated[str | None, Field(description="The string to expunge.")] = None,
         reason: str | None = None,
@@ -191,10 +191,10 @@ def destructive_tools(memory: Memory) -> Tools:
         """`trash` hides something, and can be undone. `chunk` stops serving ingested text. `purge` and `expunge` are for good."""
         if action == "expunge":
             return {
-                "changed": memory.cards.expunge(*_given(action, text=text)),
+                "changed": memory.cards.expunge(*given(action, text=text)),
                 "out_of_reach": memory.cards.out_of_reach(),
             }
-        (named,) = _given(action, target=target)
+        (named,) = given(action, target=target)
         if action == "chunk":
             return {"changed": memory.cards.forget_chunk(named, reason)}
         terms = Terms(reason=reason, expected_revision=expected_revision, idempotency_key=idempotency_key)

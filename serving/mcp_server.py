@@ -17,6 +17,7 @@ from ..query.memory import Memory, reader_of
 from ..store.errors import MemlensError
 from ..store.serialising import jsonable
 from .curation_tools import destructive_tools, reading_tools, writing_tools
+from .file_tools import file_tools
 from .people_tools import people_tools
 from .tool_log import logged
 
@@ -180,13 +181,20 @@ def build_server(memory: Memory, allow_writes: bool = False, allow_destructive: 
         """Check whether up to three citations support a claim. It writes nothing."""
         return jsonable(memory.review_claim(claim, citations))
 
+    def digest(period: Literal["day", "week"] = "day") -> Reply:
+        """What the memory gained, what broke and what was fixed, in the last day or week."""
+        return {"text": memory.digest(period)["text"]}
+
     people, dossier = people_tools(memory, allow_destructive)
-    for tool in (search, get, blame, status, findings, topics, people, review_claim, *reading_tools(memory)):
+    files, write_file = file_tools(memory)
+    for tool in (search, get, blame, status, findings, topics, people, review_claim, files, *reading_tools(memory)):
         add_tool(server, tool)
+    if reader_of(memory).access.audience == "owner":
+        add_tool(server, digest)
     for tool in (hints, feedback):
         add_tool(server, tool, is_read_only=False)
     owners = (review, dossier) if reader_of(memory).access.audience == "owner" else ()
-    for tool in (*owners, *writing_tools(memory)) if allow_writes else ():
+    for tool in (*owners, write_file, *writing_tools(memory)) if allow_writes else ():
         add_tool(server, logged(reader_of(memory), tool), is_read_only=False)
     for tool in destructive_tools(memory) if allow_writes and allow_destructive else ():
         add_tool(server, logged(reader_of(memory), tool), is_read_only=False, is_destructive=True)

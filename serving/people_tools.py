@@ -34,13 +34,15 @@ def people_tools(memory: Memory, allow_destructive: bool) -> tuple[Callable[...,
 
     def people(
         person: Annotated[str | None, Field(description="An id or a name. Without it, people are listed.")] = None,
-        show: Literal["about", "history"] = "about",
+        show: Literal["about", "history", "preferences"] = "about",
         offset: Annotated[int, Field(ge=0)] = 0,
     ) -> dict[str, Any]:
-        """Who somebody is: cited evidence, stated preferences, a draft blurb and their dossier. Or that dossier's history."""
+        """Who somebody is: cited evidence, stated preferences, a draft blurb and their dossier. Or its history, or every preference."""
         if person is None:
             frame = memory.people.list()
             return {"rows": frame.select(_LISTED).slice(offset, 20), "total": len(frame)}
+        if show == "preferences":
+            return {"rows": memory.preferences.list(person).slice(offset, 40)}
         if show == "history":
             changes = memory.people.history(person, offset, 5)
             return {

@@ -4,6 +4,7 @@ from . import plugins
 from .assistants import readers as assistants
 from .chats import readers as chats
 from .documents import readers as documents
+from .meetings import readers as meetings
 from .openclaw import database, transcript_files
 from .parsing import markdown
 from .records import Reader, Source
@@ -12,6 +13,7 @@ from .tables import readers as stores
 READERS = (
     database.READER,
     transcript_files.READER,
+    *meetings.READERS,
     *assistants.READERS,
     *chats.READERS,
     *stores.READERS,

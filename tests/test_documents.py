@@ -201,6 +201,7 @@ def test_every_format_is_found_cited_and_audited_but_only_text_is_patched(projec
     assert project.column("select distinct path from findings where kind = 'broken_link'") == ["people/Mira Holt.md"]
     copies = project.column(f"select 'notes:' || path || ':' || start_line from chunks where text = '{repeated}'")
     removal = {"finding_id": "f", "agent": "main", "action": "remove", "rule": "reviewed", "citations": copies}
+    removal |= {"chunk_ids": [], "content_key": "k"}
     patch = reader_of(memory).read(lambda view: propose_patch(view, [removal]))
     assert [line for line in patch.diff.split(b"\n") if line.startswith(b"+++")] == [
         b"+++ b/.memlens-archive/a.txt.txt",

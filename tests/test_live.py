@@ -258,6 +258,16 @@ def test_new_turns_are_read_and_the_owners_facts_captured(live, plugin):
     assert "vegetarian" in "".join(live.memory().cards.proposals()["text"])
 
 
+def test_the_plugin_delivers_an_alert_that_a_command_can_answer(live, plugin):
+    live.configure(alerts={"enabled": True, "deliver": "openclaw", "to": "telegram:1001", "daily_cap": 20})
+    card = live.memory().cards.remember("Her brother lives in Leeds.")
+    live.memory().alerts.refresh()
+    plugin("start", {})
+    to, text = live.wait_until(lambda: next((one for one in plugin("sent", {}) if "Leeds" in one[1]), None))
+    assert to == "1001" and f"/forget {card.card_id}" in text and "Leeds" in plugin("/forget", card.card_id)["text"]
+    assert live.wait_until(lambda: set(live.memory().alerts.list()["status"]) == {"sent"})
+
+
 def test_a_frozen_or_killed_server_costs_a_turn_only_its_deadline(live, plugin):
     live.configure(hints={"deadline_seconds": 0.3}, hosts={"guards": "block"})
     pid = live.wait_until(lambda: (address := find_server(live.home.root)).deadline_seconds == 0.3 and address).pid

@@ -26,7 +26,7 @@ def card_rows(shapes: Sequence[Any]) -> list[dict[str, Any]]:
 
 
 def frames(journal: Journal, access: Access, directory: Directory | None) -> dict[str, pl.DataFrame]:
-    kept = items(journal, access, "kind != 'entity' and status != 'trashed'")
+    kept = items(journal, access, "kind in ('card', 'claim', 'relation') and status != 'trashed'")
     entities = shaped(journal, access, all_entities(journal, access, directory))
     known = {entity.entity_id for entity in entities}
 

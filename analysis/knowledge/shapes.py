@@ -8,7 +8,7 @@ from typing import Any
 
 from ...store.access import Access
 from ...store.journal.database import Journal
-from ...store.journal.items import Item, Receipt
+from ...store.journal.items import FILE_KINDS, Item, Receipt
 from .strength import strength, uses
 
 
@@ -45,6 +45,8 @@ class Card(_Shared):
     strength: float
     uses: int
     evidence: list[Evidence]
+    mood: float | None = None
+    """The agent's mood when it was written, from -1 to 1. For the owner only."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +83,41 @@ class Relation(_Shared):
     target_id: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class KeptFile(_Shared):
+    file_id: str
+    kind: str
+    """`attachment`, `page` or `report`."""
+    name: str
+    holder_id: str | None
+    """The card, claim or entity that an attachment belongs to."""
+    url: str | None
+    written_at: datetime
+    """When it was attached, fetched or saved."""
+    size_bytes: int
+    sha256: str | None
+    characters: int
+    """Of its searchable text."""
+    notice: str | None
+    """Why it has no text, or what was odd about it."""
+
+
+def _kept_file(item: Item, shared: dict[str, Any]) -> KeptFile:
+    body = item.body
+    return KeptFile(
+        file_id=item.item_id,
+        kind=item.kind,
+        holder_id=body.get("subject"),
+        written_at=datetime.fromisoformat(body["written_at"]),
+        sha256=body.get("original_id"),
+        characters=len(body["text"]),
+        **{name: body.get(name) for name in ("name", "url", "size_bytes", "notice")},
+        **shared,
+    )
+
+
 def shaped(journal: Journal, access: Access, items: Sequence[Item]) -> list[Any]:
-    """Each as a Card, Entity, Claim or Relation. Evidence stays as private as its source."""
+    """Each as a Card, Entity, Claim, Relation or KeptFile. Evidence stays as private as its source."""
     cited = [item.item_id for item in items if item.body.get("evidence")]
     rows = (
         journal.rows(
@@ -107,6 +142,8 @@ def shaped(journal: Journal, access: Access, items: Sequence[Item]) -> list[Any]
 
     def shape(item: Item) -> Any:
         body, shared = item.body, {name: getattr(item, name) for name in _Shared.__dataclass_fields__}
+        if item.kind in FILE_KINDS:
+            return _kept_file(item, shared)
         if item.kind == "card":
             use, own = (
                 used.get(item.item_id, (0, None)),
@@ -116,6 +153,7 @@ def shaped(journal: Journal, access: Access, items: Sequence[Item]) -> list[Any]
                 card_id=item.item_id,
                 strength=strength(item, use),
                 uses=use[0],
+                mood=body.get("mood") if access.audience == "owner" else None,
                 evidence=evidence(item),
                 **own,
                 **shared,

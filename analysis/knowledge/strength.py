@@ -21,7 +21,8 @@ def strength(card: Item, use: Use, now: datetime | None = None) -> float:
     since = max(filter(None, (datetime.fromisoformat(card.body["written_at"]), last_used)))
     days, growth = max(0, ((now or datetime.now(UTC)) - since).total_seconds() / 86_400), 1 + math.log1p(count)
     level = 1 - (1 - card.body["importance"]) / growth
-    return round(level * 0.5 ** (days / (HALF_LIFE_DAYS[card.body["category"]] * growth)), 4)
+    half_life = HALF_LIFE_DAYS[card.body["category"]] * growth * (1 + card.body.get("lasts_longer_by", 0))
+    return round(level * 0.5 ** (days / half_life), 4)
 
 
 def uses(journal: Journal, card_ids: Iterable[str]) -> dict[str, Use]:

@@ -21,6 +21,11 @@ Row = dict[str, Any]
 _STATUS_AFTER = {"pause": "paused", "resume": "active", "delete": "deleted", "restore": "paused"}
 
 
+def is_label(identity: Row) -> bool:
+    """Return whether it is a voice in one recording, known only as "Speaker 2" or the like."""
+    return identity["channel"] == "meeting" and (identity["speaker_id"] or "").partition(":")[2] == identity["name"]
+
+
 @dataclass
 class Person:
     person_id: str
@@ -39,6 +44,7 @@ class Person:
             self.identities,
             key=lambda row: (" " not in (row["name"] or ""), not row["is_from_notes"], -row["messages"]),
         )
+        fullest.sort(key=is_label)
         found = [
             *self.given_names,
             *(row["name"] for row in fullest),
@@ -105,6 +111,19 @@ def _joined_by_notes(identities: list[Row]) -> dict[str, str]:
     return joined
 
 
+def _with_listed(identities: list[Row], listed: dict[str, Row]) -> list[Row]:
+    """Lay a live directory's entries over the senders. Somebody who has sent nothing gets a row of their own."""
+    described = ("name", "aliases", "is_bot", "is_deactivated")
+    rows = [
+        row | {name: listed[row["identity_id"]][name] for name in described} if row["identity_id"] in listed else row
+        for row in identities
+    ]
+    senders, blank = {row["identity_id"] for row in identities}, dict.fromkeys(IDENTITIES.names)
+    return rows + [
+        blank | entry | {"identity_id": key, "messages": 0} for key, entry in listed.items() if key not in senders
+    ]
+
+
 class Directory:
     def __init__(self, database: Queries, journal: Journal, access: Access | None = None) -> None:
         access = access or Access()
@@ -113,6 +132,7 @@ class Directory:
         self.settled: set[str] = set()
         """The proposals that were rejected and the to-dos that were closed."""
         names: dict[str, list[str]] = {}
+        listed: dict[str, Row] = {}
         statuses: dict[str, tuple[int, str]] = {}
         for number, event in enumerate(journal.rows("select person_id, event, detail from person_events order by id")):
             person_id, kind, detail = event["person_id"], event["event"], json.loads(event["detail"])
@@ -126,12 +146,17 @@ class Directory:
                 names[person_id] = detail
             elif kind == "merge":
                 self.merged_into[person_id] = detail
-            elif kind == "unmerge":
+            elif kind == "speaker" and detail["person_id"]:
+                self.merged_into[person_id] = detail["person_id"]
+            elif kind == "listed" and access.sees(detail):
+                listed[person_id] = detail
+            elif kind in ("unmerge", "speaker"):
                 self.merged_into.pop(person_id, None)
             elif kind == "settle":
                 self.settled.add(detail)
             elif kind in _STATUS_AFTER:
                 statuses[person_id] = (number, _STATUS_AFTER[kind])
+        identities = _with_listed(identities, listed)
         self.people: dict[str, Person] = {}
         erased = erased_identities(journal)
         for row in (row for row in identities if row["identity_id"] not in erased):

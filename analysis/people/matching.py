@@ -8,7 +8,7 @@ from typing import Any
 from ...models.words import WORD
 from ...store.hashing import digest
 from ..view import View
-from .directory import Directory, Person
+from .directory import Directory, Person, is_label
 
 MAX_OPEN_TODOS = 1000
 _MAX_ALIKE = 6
@@ -34,7 +34,7 @@ def proposal_key(one: str, other: str) -> str:
 def merge_proposals(directory: Directory) -> list[dict[str, Any]]:
     sharing: dict[tuple[float, str], dict[str, Person]] = defaultdict(dict)
     for person in directory.people.values():
-        if person.status == "deleted" or person.row()["is_bot"]:
+        if person.status == "deleted" or person.row()["is_bot"] or all(map(is_label, person.identities)):
             continue
         names = [name for name in map(_spelling, person.names) if name]
         clues = [(0.85 if " " in name else 0.5, f'Both are called "{name}".') for name in names]

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from ...store.tables.audits import ROUTINE_LINES
+from ..mood import CALM_BELOW, mood_at
 from ..view import View
 from .ranking import Candidate, by_logit
 
@@ -12,6 +14,7 @@ Row = Mapping[str, Any]
 _REPLACED = """select chunk_ids[1] as older, chunk_ids[2] as newer, details ->> 'newer_citation' as citation from findings
     where kind = 'contradiction' and (details ->> 'is_update') = 'true' and len(chunk_ids) > 1
         and status != 'dismissed' and (tier = 'sure' or status = 'resolved')"""
+_MOOD_WEIGHT = 0.4
 _ROUTINE_WEIGHT, _REPLACED_WEIGHT = -1.5, -0.5
 
 
@@ -43,4 +46,19 @@ def demote_replaced(view: View, candidates: Sequence[Candidate]) -> list[Candida
             if (newer := by_id.get(replacement["newer"])) and newer.logit < older.logit:
                 newer.parts["replacement"] = newer.parts.get("replacement", 0) + older.logit - newer.logit
             older.parts["replaced"] = _REPLACED_WEIGHT
+    return by_logit(candidates)
+
+
+def with_mood(view: View, candidates: Sequence[Candidate], now: datetime | None) -> Sequence[Candidate]:
+    """Prefer a little what was written while the agent's mood leaned as it does now."""
+    if not view.settings.mood.boosts_search:
+        return candidates
+    present = {agent: mood_at(view, agent, now) or 0 for agent in {candidate.row["agent"] for candidate in candidates}}
+    for candidate in (one for one in candidates if one.row["event_time_basis"] != "mtime"):
+        mood = present[candidate.row["agent"]]
+        then = (
+            (mood_at(view, candidate.row["agent"], candidate.row["event_time"]) or 0) if abs(mood) >= CALM_BELOW else 0
+        )
+        if mood * then > 0 and abs(then) >= CALM_BELOW:
+            candidate.parts["mood"] = _MOOD_WEIGHT * min(abs(mood), abs(then))
     return by_logit(candidates)

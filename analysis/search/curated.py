@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...models.remote.endpoint import is_approved
-from ...sources.writing.curated import item_id_of
+from ...sources.writing.curated import curated_kind, item_id_of
 from ...store.journal.database import Journal
-from ...store.journal.items import items
+from ...store.journal.items import FILE_KINDS, items
 from ..knowledge.fresh import fresh_vectors
 from ..knowledge.strength import strength, uses
 from ..view import View
@@ -75,6 +75,7 @@ def with_fresh_evidence(
 def with_strength(view: View, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
     """A claim, or a card of middling strength, gets the boost of a curated file."""
     curated = [(item_id, candidate) for candidate in candidates if (item_id := item_id_of(candidate.row))]
+    curated = [(item_id, candidate) for item_id, candidate in curated if curated_kind(candidate.row) not in FILE_KINDS]
     if not curated:
         return candidates
     journal, ids = Journal(view.home), [item_id for item_id, _ in curated]

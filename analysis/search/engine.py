@@ -18,7 +18,7 @@ from ...store.settings.declared import Search
 from ..view import View
 from . import candidates as retrieval
 from . import ranking
-from .audited import demote_replaced, demote_routine
+from .audited import demote_replaced, demote_routine, with_mood
 from .chunk_rows import COLUMNS, ChunkRows, Place
 from .curated import with_fresh_evidence, with_strength
 from .feedback import RELEVANT_SCORE
@@ -128,7 +128,10 @@ def _rank_once(view: View, request: Request, period: Period | None) -> Ranking:
             request.without,
         )
         candidates = collapse(
-            demote_routine(view, with_strength(view, fused)) if request.mode == "hybrid" else fused, wanted
+            demote_routine(view, with_mood(view, with_strength(view, fused), request.now))
+            if request.mode == "hybrid"
+            else fused,
+            wanted,
         )
         # Hundreds of copies of one line can fill the list, and then it has to be longer.
         if len(candidates) >= 2 * request.k or len(candidates) == len(fused) or len(places) < 64 * widening:

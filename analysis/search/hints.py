@@ -10,11 +10,13 @@ from zoneinfo import ZoneInfo
 
 from ...models.sameness import wording
 from ...models.words import content_words
+from ...sources.writing.curated import curated_kind
 from ...store.access import literals
 from ...store.errors import require_choice
 from ...store.hashing import digest
 from ...store.serialising import day_of
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
+from ..mood import CALM_BELOW, label_of, mood_at
 from ..view import View
 from .engine import Request, rank
 from .filters import Filters, build_filters
@@ -100,7 +102,9 @@ def choose_hints(view: View, turn: Turn) -> Hints:
         if is_resuming
         else ""
     )
-    return _rendered(turn.blurb, bearings, memories, skill, resume, settings.max_characters)
+    mood = mood_at(view, view.access.agent, turn.now) if view.settings.mood.in_hints else None
+    feeling = f"Recent conversations leave the mood {label_of(mood)}." if mood and abs(mood) >= CALM_BELOW else ""
+    return _rendered(turn.blurb, bearings, memories, skill, resume, settings.max_characters, feeling)
 
 
 def _relevant(view: View, turn: Turn, text: str, filters: Filters) -> list[Candidate]:
@@ -161,7 +165,9 @@ def _new_to(known: Sequence[str], candidates: Sequence[Candidate], cooling: Coll
             for other in (*known, *(hit.text for hit in chosen))
         )
         is_replaced = candidate.row["status"] == "superseded" or candidate.superseded_by
-        if words and not is_known and _subject(text) not in cooling and not is_replaced:
+        # What a stranger wrote is there to be asked for, and is not put before the model unasked.
+        is_third_party = curated_kind(candidate.row) == "page"
+        if words and not is_third_party and not is_known and _subject(text) not in cooling and not is_replaced:
             chosen.append(plain_hit(candidate, explain=False))
         if len(chosen) == count:
             break
@@ -195,10 +201,10 @@ def only_person(blurb: str, notice: str) -> Hints:
 
 
 def _rendered(
-    blurb: str, bearings: str, memories: list[Hit], skill: Skill | None, resume: list[Hit], limit: int
+    blurb: str, bearings: str, memories: list[Hit], skill: Skill | None, resume: list[Hit], limit: int, mood: str = ""
 ) -> Hints:
     """An item that does not fit is left out whole."""
-    lines = [_quoted(tag, text) for tag, text in (("person", blurb), ("time", bearings)) if text]
+    lines = [_quoted(tag, text) for tag, text in (("person", blurb), ("time", bearings), ("mood", mood)) if text]
 
     def fits(line: str) -> bool:
         has_room = len(_FRAME.format("\n".join([*lines, line]))) <= limit

@@ -8,12 +8,13 @@ const connection = JSON.parse(readFileSync(new URL("connection.json", import.met
 const server = new Server(connection.home, connection.command);
 const WRITING_TOOLS = /^(?:write|edit|apply_patch)$/;
 const WATCHED_TOOLS = /^(?:write|edit|apply_patch|exec|bash)$|memor|memlens/;
-const HISTORY_MESSAGES = 20, LONGEST_TEXT = 20_000, POLL_SECONDS = 60;
+const HISTORY_MESSAGES = 20, LONGEST_TEXT = 20_000, POLL_SECONDS = 60, SECONDS_BETWEEN_ALERTS = 60;
 const COMMANDS = {
   memory: "Search memory. Add --explain to see why each hit ranks.",
   forget: "Stop serving something from memory, after showing it.",
   correct: "Replace something in memory: OLD WORDS -> NEW TEXT.",
   mf: "Rate a hit of the last /memory with +, - or ~.",
+  me: "List your own preferences, to correct or delete them.",
   memlens: "Show how fresh memory is, and what to fix first.",
 };
 
@@ -165,6 +166,43 @@ function registerMemorySlot(api) {
   });
 }
 
+/** Send the alerts that are due, and tell the server how each went. @param {any} api */
+async function deliverAlerts(api) {
+  /** @type {Record<string, string | null>} */
+  let outcomes = {};
+  for (let address = server.address(); address; address = server.address()) {
+    const { alerts } = await server.post(address, "openclaw/alerts", outcomes, POLL_SECONDS);
+    if (!alerts.length) return;
+    outcomes = {};
+    for (const { id, channel, to, text } of alerts) {
+      try {
+        const adapter = await api.runtime.channel.outbound.loadAdapter(channel);
+        if (!adapter?.sendText) throw new Error("that channel is not set up");
+        await adapter.sendText({ cfg: api.config, to, text });
+        outcomes[id] = null;
+      } catch (error) {
+        outcomes[id] = `OpenClaw could not send to ${channel}: ${error}`;
+      }
+    }
+  }
+}
+
+/** Only the gateway starts a service. @param {any} api */
+function registerService(api) {
+  /** @type {NodeJS.Timeout | undefined} */
+  let timer;
+  const deliver = () => deliverAlerts(api).catch(() => {});
+  api.registerService({
+    id: "memlens",
+    start() {
+      if (!server.address()) server.start();
+      timer = setInterval(deliver, 1000 * SECONDS_BETWEEN_ALERTS).unref();
+      deliver();
+    },
+    stop: () => clearInterval(timer),
+  });
+}
+
 export default {
   id: "memlens",
   name: "memlens",
@@ -174,6 +212,6 @@ export default {
     registerTools(api);
     registerCommands(api);
     if (connection.has_memory_slot) registerMemorySlot(api);
-    api.registerService({ id: "memlens", start: () => (server.address() ? undefined : server.start()) });
+    registerService(api);
   },
 };

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...models.judges.passages import ruled_answers
 from ...models.sensitive import sensitive_kinds
+from ...sources.writing.curated import curated_kind
 from ...store.access import literal
 from ...store.stages import Build
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
@@ -131,7 +132,9 @@ def find_instructions(build: Build) -> Iterator[Finding]:
 
 
 def _outside_origin(chunk: Row) -> str | None:
-    if chunk["format"] in _OUTSIDE_FORMATS:
+    if curated_kind(chunk) == "page":
+        return "On a fetched page"
+    if chunk["format"] in (*_OUTSIDE_FORMATS, "docx") or curated_kind(chunk) == "attachment":
         return "In an email or a saved document"
     if chunk["chat_type"] in ("group", "channel"):
         return "Sent in a group"

@@ -15,12 +15,19 @@ def with_first_seen(findings: pl.DataFrame, journal: Journal, now: datetime) -> 
     seen = {row["content_key"]: row["at"] for row in journal.rows("select * from findings_seen")}
     if keys != seen.keys():
         with journal.writing() as connection:
+            gone = [[key] for key in seen.keys() - keys]
             connection.executemany(
-                "delete from findings_seen where content_key = ?", [[key] for key in seen.keys() - keys]
+                f"""insert into findings_gone select '{timestamp(now)}', kind, agent from findings_seen
+                where content_key = ? and kind is not null""",
+                gone,
             )
-            connection.executemany(
-                "insert into findings_seen values (?, ?)", [[key, timestamp(now)] for key in keys - seen.keys()]
-            )
+            connection.executemany("delete from findings_seen where content_key = ?", gone)
+            # The kind is kept for sure findings alone, since only their going is news.
+            sure = {
+                row[0]: row[1:] for row in findings.filter(tier="sure").select("content_key", "kind", "agent").rows()
+            }
+            new = [[key, timestamp(now), *sure.get(key, (None, None))] for key in keys - seen.keys()]
+            connection.executemany("insert into findings_seen values (?, ?, ?, ?)", new)
     times = [datetime.fromisoformat(seen[key]) if key in seen else now for key in findings["content_key"]]
     return findings.with_columns(first_seen_at=pl.Series(times, dtype=pl.Datetime("us", "UTC")))
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from ...analysis.view import Queries
 from ...sources.parsing.times import find_date
+from ...sources.writing.curated import curated_kind
 from ...store.access import literals
+from ...store.journal.items import FILE_KINDS
 from ...store.settings.declared import Settings
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .notes import Block, Line, Note, Period, read_lines, read_records
@@ -66,10 +68,18 @@ def _load(database: Queries, agent: str, where: str) -> Iterator[Note]:
             continue
         root = Path(document["root"]) if document["root"] else None
         note = Note(document_id, document["corpus"], agent, scope, document["path"], root, document["text"] or "")
-        note.format, note.is_workspace_file = document["format"] or "card", document["is_workspace_file"]
+        note.format, note.is_workspace_file = (
+            document["format"] or _curated_format(document),
+            document["is_workspace_file"],
+        )
         (read_lines if note.text else read_records)(note, [Block(*row[2:]) for row in group])
         _date_lines(note, commits.get(document_id, []))
         yield note
+
+
+def _curated_format(document: Row) -> str:
+    """Cards and claims say how things are, and a kept file is only something to look up."""
+    return "kept_file" if curated_kind(document) in FILE_KINDS else "card"
 
 
 def _date_lines(note: Note, commits: Sequence[Row]) -> None:

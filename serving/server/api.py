@@ -160,6 +160,11 @@ def _host_routes(router: APIRouter, service: Service) -> None:
         """For the OpenClaw plugin: a call of one of its tools."""
         return await openclaw.call_tool(sessions, call)
 
+    @router.post("/openclaw/alerts")
+    def alerts(outcomes: dict[int, str | None]) -> Reply:
+        """For the OpenClaw plugin: say by id why the last alerts failed, or null for sent, and take the next."""
+        return openclaw.alerts_to_send(sessions, outcomes)
+
     @router.post("/host-model/ask")
     async def ask(prompt: Prompt) -> Reply:
         """For the judge: have the host's model answer a prompt."""

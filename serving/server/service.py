@@ -27,8 +27,8 @@ class Service:
         self.stopping, self.has_news = threading.Event(), threading.Event()
 
     def note_request(self, path: str) -> None:
-        # A plugin asks for a judge's prompts for as long as its host runs.
-        if not path.startswith("/v1/host-model"):
+        # A plugin asks for a judge's prompts and for alerts for as long as its host runs.
+        if not path.startswith(("/v1/host-model", "/v1/openclaw/alerts")):
             self.last_request = time.monotonic()
 
     def status(self) -> dict[str, Any]:

@@ -2,20 +2,22 @@
 
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...analysis.citations import cited_blocks
 from ...analysis.search.feedback import RELEVANT_SCORE
-from ...analysis.search.hits import citation_of
-from ...analysis.search.ranking import coverage
+from ...analysis.search.hits import citation_of, plain_hit
+from ...analysis.search.ranking import Candidate, coverage
 from ...models.words import content_words
 from ...quality.audits.finding import counted, excerpt
 from ...query import Hit, Memory
 from ...query.memory import reader_of
+from ...sources.writing.curated import curated_kind
 from ...store.errors import MemlensError, UsageError
 from ...store.serialising import day_of
-from ...store.settings.declared import Hosts
+from ...store.settings.declared import CURATED, Hosts
+from .about_me import about_me
 from .audience import Context
 from .sessions import Caller, Chat, Sessions
 from .turn import failing_search
@@ -35,6 +37,8 @@ class _Pending:
 
 
 def run(sessions: Sessions, caller: Caller, context: Context, name: str, text: str) -> str:
+    if name == "me":
+        return about_me(sessions, caller, context, text)
     if refusal := _refusal(sessions.settings.hosts, context, name):
         return refusal
     memory, chat, text = sessions.memory_of(caller), sessions.chat(caller), text.strip()
@@ -137,15 +141,29 @@ def _propose(memory: Memory, chat: Chat, command: str, text: str) -> str:
         raise _AskAgainError("Send /forget and what to forget, or after a /memory a hit's number.")
     if re.fullmatch(r"\d{1,2}", text):
         hit, query = _numbered(chat, text), chat.query
+    elif cited := _cited(memory, text):
+        hit, query = cited, ""
     elif found := memory.search(text, 1, min_score=RELEVANT_SCORE):
         hit, query = found[0], text
     else:
         return "Nothing in memory fits that."
     blocks = _meant(cited_blocks(reader_of(memory).view(), hit.citation), query)
-    chat.pending = _Pending(command, hit.item_id, blocks, replacement, time.monotonic())
+    # Of a long attachment, only the lines that were shown go.
+    item_id = hit.item_id if curated_kind(vars(hit)) in ("card", "claim") else None
+    chat.pending = _Pending(command, item_id, blocks, replacement, time.monotonic())
     lines = ["This will no longer be served:", *(f"{excerpt(row['text'], 600)} ({citation_of(row)})" for row in blocks)]
     lines += [f"A card will say instead: {excerpt(replacement, 600)}"] if replacement else []
     return "\n".join([*lines, f"Send /{command} confirm within {_CONFIRM_WITHIN_MINUTES} minutes to do it."])
+
+
+def _cited(memory: Memory, text: str) -> Hit | None:
+    """An alert names a card by its id, and a line by its citation."""
+    citation = f"{CURATED}:cards/{text}" if re.fullmatch(r"c[\da-f]{15}", text) else text
+    try:
+        blocks = cited_blocks(reader_of(memory).view(), citation) if re.search(r":\d|^curated:", citation) else []
+    except UsageError:
+        return None
+    return replace(plain_hit(Candidate(blocks[0], 0, 0, 0), explain=False), citation=citation) if blocks else None
 
 
 def _meant(blocks: list[dict[str, Any]], query: str) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """What the OpenClaw plugin sends, and what it gets back."""
 
+import asyncio
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,12 +9,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from ...quality.guards.changes import resolved
+from ...query.alerts import claim_for_host
 from ...sources.openclaw.envelopes import unwrap_prompt
 from ...sources.openclaw.machine_text import prompt_reason
 from ...sources.openclaw.sessions import describe
 from ...sources.tools.outcomes import Result
+from ...store.journal.alerts import settle
+from ...store.journal.database import Journal
 from ..connections import load_connection, note_contact
 from . import chat_commands, tools, turn
+from .about_me import about_me
 from .audience import Context
 from .sessions import Caller, Sessions
 
@@ -50,7 +56,7 @@ class AfterTurn(BaseModel):
 class Command(BaseModel):
     type: Literal["command"]
     context: Context
-    name: Literal["memory", "forget", "correct", "mf", "memlens"]
+    name: Literal["memory", "forget", "correct", "mf", "memlens", "me"]
     text: Annotated[str, Field(max_length=4000)] = ""
 
 
@@ -130,4 +136,21 @@ def _joined(*texts: str) -> str:
 
 async def call_tool(sessions: Sessions, call: ToolCall) -> Reply:
     caller, connection = _caller(sessions, call.context), load_connection(sessions.home, HOST)
+    if connection and call.tool == tools.ABOUT_ME["name"]:
+        # It only lists. A change is the person's to type, and not the model's.
+        return {"text": await asyncio.to_thread(about_me, sessions, caller, call.context, "")}
     return await tools.call(sessions.memory_of(caller), connection, call.tool, call.arguments)
+
+
+def alerts_to_send(sessions: Sessions, outcomes: Mapping[int, str | None]) -> Reply:
+    """Note how the last ones went, and return the next ones with the chat to send them to."""
+    for alert_id, problem in outcomes.items():
+        settle(Journal(sessions.home), alert_id, problem)
+    settings = sessions.settings.alerts
+    if not (
+        settings.enabled and settings.deliver == "openclaw" and settings.to and sessions.home.snapshot_pointer.exists()
+    ):
+        return {"alerts": []}
+    channel, _, chat = settings.to.partition(":")
+    due = claim_for_host(sessions.memory(None, "owner").alerts)
+    return {"alerts": [{"id": row["alert_id"], "channel": channel, "to": chat, "text": row["text"]} for row in due]}

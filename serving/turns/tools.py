@@ -17,6 +17,11 @@ _PREFIX = "memlens_"
 SLOT_TOOLS = ("memory_search", "memory_get")
 # The plugin asks for hints itself, and the model could name any conversation or sender.
 _NOT_FOR_THE_MODEL = ("hints",)
+ABOUT_ME = {
+    "name": "memlens_about_me",
+    "description": "For 'what do you know about me?': the sender's own preferences, with dates and how to change them.",
+    "parameters": {"type": "object", "properties": {}},
+}
 
 
 @lru_cache(maxsize=32)
@@ -65,7 +70,7 @@ def _server(memory: Memory, allow_writes: bool, allow_destructive: bool) -> MCPS
 async def offered(memory: Memory, connection: Connection) -> list[dict[str, Any]]:
     """Return each tool as OpenClaw describes one."""
     listed = await _server(memory, connection.allow_writes, connection.allow_destructive).list_tools()
-    return [
+    return [ABOUT_ME] + [
         {
             "name": tool.name if tool.name in SLOT_TOOLS else _PREFIX + tool.name,
             "description": tool.description,

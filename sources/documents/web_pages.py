@@ -34,7 +34,7 @@ def read(source: Source) -> Iterator[Document]:
 
     page = LexborHTMLParser(_markup(source))
     left_out = Counter[str]()
-    text = tidy(_Outline(left_out).of(page.body)) if page.body else ""
+    text = outline(page, left_out)
     if not text:
         if page.css_first("script"):
             source.skipped = ("needs_scripts", "It shows no text without its scripts. Print it to PDF instead.")
@@ -43,6 +43,11 @@ def read(source: Source) -> Iterator[Document]:
     stated = (node.attributes.get(name) for selector, name in _DATES for node in page.css(selector)[:1])
     moment = next(filter(None, (parse_time(value, source.timezone) for value in stated)), None)
     yield dated(note(source, title=title or None, text=text, syntax="text", left_out=left_out), source, moment)
+
+
+def outline(page: Any, left_out: Counter[str], keeps_rows: bool = False) -> str:
+    """A web page may be laid out as one table, so `keeps_rows` is not for those."""
+    return tidy(_Outline(left_out, keeps_rows).of(page.body)) if page.body else ""
 
 
 def _markup(source: Source) -> str:
@@ -82,8 +87,8 @@ def _legacy_encoding(name: str) -> str | None:
 class _Outline:
     """Paragraphs with an empty line between them, `#` before headings and `-` before list items."""
 
-    def __init__(self, left_out: Counter[str]) -> None:
-        self._left_out = left_out
+    def __init__(self, left_out: Counter[str], keeps_rows: bool) -> None:
+        self._left_out, self._keeps_rows = left_out, keeps_rows
         self._blocks: list[str] = []
         self._words: list[str] = []
         self._marker = ""
@@ -123,8 +128,10 @@ class _Outline:
 
     def _enter(self, node: Any) -> None:
         tag = node.tag
-        if tag in _BLOCKS:
+        if self._is_block(tag):
             self._end_block()
+        elif tag == "p":
+            self._words.append("" if self._words[-1:] == [" | "] else " ")
         if tag == "li":
             self._marker = "- "
         elif len(tag) == 2 and tag[0] == "h" and tag[1] in "123456":
@@ -135,8 +142,13 @@ class _Outline:
             self._words.append(" | ")
         self._open[tag] += 1
 
+    def _is_block(self, tag: str) -> bool:
+        """Word puts every cell's text in a paragraph, which must not break its row apart."""
+        is_in_a_cell = self._keeps_rows and (self._open["td"] or self._open["th"])
+        return tag in _BLOCKS and not (tag == "p" and is_in_a_cell)
+
     def _leave(self, tag: str) -> None:
-        if tag in _BLOCKS:
+        if self._is_block(tag):
             self._end_block()
             self._marker = ""
         self._open[tag] -= 1

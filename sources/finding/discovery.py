@@ -11,6 +11,8 @@ from ...store.decoding import UnreadableError, tidy
 from ...store.errors import UsageError
 from ...store.hashing import digest
 from ...store.home import Home
+from ...store.journal.database import Journal
+from ...store.journal.senders import named_speakers
 from ...store.settings.declared import Settings
 from ...store.settings.file import resolve_path, split_glob
 from ..chats.slack import DAY_FILE, ChannelFolder
@@ -37,6 +39,7 @@ class CorpusWalk:
         others = {resolve_path(home, c.path).resolve() for key, c in settings.corpora.items() if key != name}
         self._rules = SkipRules(self._corpus, self.target, self._pattern, home.root, others - {self.target})
         self._rules.roots.append(self.root)
+        self._speakers = named_speakers(Journal(home))
 
     def __iter__(self) -> Iterator[Source]:
         if self._pattern:
@@ -70,15 +73,18 @@ class CorpusWalk:
 
     def _source(self, path: Path, place: Place, skipped: tuple[str, str] | None = None) -> Source:
         relative = Path(os.path.relpath(path, self.root)).as_posix()
+        relative, facts = relative if relative.isascii() else _printable(relative), place.facts(path.name)
+        if speakers := self._speakers.get((self.name, relative)):
+            facts = {**facts, "speakers": speakers}
         return Source(
             location=path,
-            path=relative if relative.isascii() else _printable(relative),
+            path=relative,
             corpus=self._corpus,
             agent=self._corpus.agent or place.agent,
             timezone=self._zone,
             is_skill=place.is_skill,
             is_workspace_file=path.parent == place.workspace,
-            facts=place.facts(path.name),
+            facts=facts,
             skipped=skipped,
             root=path.archive.file if isinstance(path, ArchivePath) else self.root,
         )

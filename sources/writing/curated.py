@@ -1,4 +1,4 @@
-"""The journal's cards and claims, as the documents of one more corpus."""
+"""The journal's cards, claims and kept files, as the documents of one more corpus."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -26,6 +26,11 @@ def item_id_of(chunk: Mapping[str, Any]) -> str | None:
     return chunk["path"].partition("/")[2] if chunk["corpus"] == CURATED else None
 
 
+def curated_kind(row: Mapping[str, Any]) -> str | None:
+    """Return `card`, `claim`, `attachment`, `page` or `report`, or None for text from a source."""
+    return row["path"].partition("s/")[0] if row["corpus"] == CURATED else None
+
+
 def _document(item: Item) -> dict[str, Any]:
     body = item.body
     period = " ".join(
@@ -39,9 +44,11 @@ def _document(item: Item) -> dict[str, Any]:
         "scope": item.scope,
         "path": _path(item.kind, item.item_id),
         "kind": "note",
-        "title": body.get("subject_name"),
+        "title": f"Third-party text from {body['url']}"
+        if item.kind == "page"
+        else body.get("subject_name") or body.get("name"),
         "text": body["text"] + (f" ({period})" if period else ""),
-        "syntax": "text",
+        "syntax": body.get("syntax", "text"),
         "body_line": 1,
         "keywords": [],
         "event_time": datetime.fromisoformat(body["written_at"]),
@@ -59,7 +66,7 @@ def ingested_change(database: Database) -> int:
 
 def changed_documents(journal: Journal, since: int, access: Access) -> tuple[dict[str, str], list[dict[str, Any]]]:
     """The ids and paths of the documents that have changed or gone, and the present state of those that are still served."""
-    changed = "from item_changes where seq > ? and kind in ('card', 'claim')"
+    changed = "from item_changes where seq > ? and kind in ('card', 'claim', 'attachment', 'page', 'report')"
     live = items(journal, access, f"status = 'active' and item_id in (select item_id {changed})", since)
     # Read second, so that a write in between can only hide something, and never show two versions.
     rows = journal.rows(f"select distinct item_id, kind {changed}", since)

@@ -169,4 +169,7 @@ def expunge_from_journal(connection: sqlite3.Connection) -> set[str]:
                 connection.execute(f"update or replace {table} set {name} = ? where rowid = ?", (written, row["row"]))
                 if table == "item_changes":
                     changed.add(row["item_id"])
+                    # A string cannot be taken out of a PDF, so an original that holds one goes whole.
+                    original = "select json_extract(?, '$.original_id')"
+                    connection.execute(f"delete from originals where sha256 = ({original})", [row["body"]])
     return changed

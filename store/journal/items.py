@@ -1,20 +1,21 @@
-"""Cards, entities, claims and relations are all items: one mechanism for revisions, scope, trash and receipts."""
+"""Cards, entities, claims, relations and kept files are all items: one mechanism for revisions, scope, trash and receipts."""
 
 import json
 import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from ..access import Access
+from ..access import Access, narrowest
 from ..cleaning.scrubbing import request_purge
 from ..errors import ConflictError, UsageError
 from ..hashing import digest
 from .database import Journal, insert, timestamp
 
 TRASH_DAYS = 30
+FILE_KINDS = ("attachment", "page", "report")
 
 
 @dataclass(frozen=True)
@@ -156,24 +157,51 @@ def write(
         if item_id is None and terms.expected_revision:
             raise ConflictError("Something new has no revision to expect. Nothing was written.")
         after = change(before, connection)
-        row = {name: getattr(after, name) for name in ("item_id", "kind", "agent", "scope", "status")} | {
-            "revision": before.revision + 1 if before else 1,
-            "at": timestamp(),
-            "action": action,
-            "author": terms.author,
-            "reason": terms.reason,
-            "body": json.dumps(after.body, ensure_ascii=False),
-            "key": key,
-            "request": request,
-        }
-        insert(connection, "item_changes", row)
-        row["seq"] = connection.execute("select last_insert_rowid()").fetchone()[0]
-        insert(connection, "items", {"item_id": after.item_id, "seq": row["seq"]}, "replace")
-        connection.execute("delete from item_links where item_id = ?", [after.item_id])
-        connection.executemany(
-            "insert into item_links values (?, ?, ?)", [(after.item_id, *link) for link in after.links]
-        )
+        row = _record(connection, after, before, terms, action, key=key, request=request)
+        if before and (before.status, before.scope) != (after.status, after.scope):
+            _bring_attachments_along(connection, after, terms)
     return Item.from_row(row, _receipt(row, is_replay=False))
+
+
+def _record(
+    connection: sqlite3.Connection, after: Item, before: Item | None, terms: Write, action: str, **more: object
+) -> dict[str, Any]:
+    row = {name: getattr(after, name) for name in ("item_id", "kind", "agent", "scope", "status")} | {
+        "revision": before.revision + 1 if before else 1,
+        "at": timestamp(),
+        "action": action,
+        "author": terms.author,
+        "reason": terms.reason,
+        "body": json.dumps(after.body, ensure_ascii=False),
+        **more,
+    }
+    insert(connection, "item_changes", row)
+    row["seq"] = connection.execute("select last_insert_rowid()").fetchone()[0]
+    insert(connection, "items", {"item_id": after.item_id, "seq": row["seq"]}, "replace")
+    connection.execute("delete from item_links where item_id = ?", [after.item_id])
+    connection.executemany("insert into item_links values (?, ?, ?)", [(after.item_id, *link) for link in after.links])
+    return row
+
+
+def _attached_to(connection: sqlite3.Connection, holder_id: str) -> list[Any]:
+    linked_to_it = "select item_id from item_links where role = 'subject' and target = ?"
+    return connection.execute(
+        f"{_CURRENT} where kind = 'attachment' and item_id in ({linked_to_it})", [holder_id]
+    ).fetchall()
+
+
+def _bring_attachments_along(connection: sqlite3.Connection, holder: Item, terms: Write) -> None:
+    """They go to the trash and back with what holds them, and are never less private than it."""
+    for row in _attached_to(connection, holder.item_id):
+        before = Item.from_row(row)
+        after = replace(before, scope=narrowest([before.scope, holder.scope]))
+        if holder.status == "trashed" and before.status == "active":
+            after = replace(after, status="trashed")
+        elif holder.status != "trashed" and row["action"] == "follow":
+            after = replace(after, status="active")
+        if after != before:
+            was_removed = before.status == after.status == "trashed" and row["action"] != "follow"
+            _record(connection, after, before, terms, "forget" if was_removed else "follow")
 
 
 def _locked(connection: sqlite3.Connection, terms: Write, kind: str | None, item_id: str) -> Item:
@@ -191,8 +219,8 @@ def purge(
     connection: sqlite3.Connection, item_ids: Iterable[str], author: str, key: str | None = None
 ) -> list[Receipt]:
     """Every version's content goes. What stays is that something with this id was written and purged."""
-    receipts = []
-    for item_id in item_ids:
+    receipts, named = [], list(item_ids)
+    for item_id in [*named, *(row["item_id"] for holder in named for row in _attached_to(connection, holder))]:
         if last := connection.execute(f"{_CURRENT} where item_id = ?", [item_id]).fetchone():
             connection.execute("update item_changes set body = null, reason = null where item_id = ?", [item_id])
             for table in ("items", "item_links", "card_uses", "evidence_places"):
@@ -212,6 +240,8 @@ def purge(
                 _receipt(row | {"seq": connection.execute("select last_insert_rowid()").fetchone()[0]}, False)
             )
     if receipts:
+        in_use = "select json_extract(body, '$.original_id') as id from item_changes where id is not null"
+        connection.execute(f"delete from originals where sha256 not in ({in_use})")
         request_purge(connection)
     return receipts
 

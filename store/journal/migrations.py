@@ -112,6 +112,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # 12. The text that a reviewer wrote to replace a finding's lines.
     ("alter table decisions add column replacement text", "create index decisions_by_key on decisions (content_key)"),
+    # 13. Attached originals, the queue of alerts, and the findings that went away. An alert holds ids, and no text.
+    (
+        "create table originals (sha256 text primary key, content blob not null)",
+        """create table alerts (
+            alert_id integer primary key autoincrement, key text not null unique, kind text not null, agent text not null,
+            subject text not null, about text not null, raised_at text not null, status text not null,
+            attempts integer not null default 0, tried_at text, problem text)""",
+        "create table alerts_seen (key text primary key) without rowid",
+        "alter table findings_seen add column kind text",
+        "alter table findings_seen add column agent text",
+        "create table findings_gone (at text not null, kind text not null, agent text not null)",
+    ),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -129,6 +141,7 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "overrides": {"note": FREE_TEXT},
     "topic_names": {"name": FREE_TEXT},
     "annotations": {"text": FREE_TEXT},
+    "alerts": {"problem": FREE_TEXT},
     "maintenance_runs": {"summary": FREE_TEXT},
 }
 """The columns that hold what somebody wrote. Each is cleaned as it is written, and again when a string is expunged."""

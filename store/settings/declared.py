@@ -263,6 +263,68 @@ class Hosts(Section):
         return self.guards == "block" or guard in self.blocking_guards
 
 
+class Alerts(Section):
+    enabled: bool = False
+    """Whether new personal facts, harmful findings and nudges become alerts."""
+    deliver: Literal["manually", "apprise", "openclaw"] = "manually"
+    """How they leave. `manually` keeps them for `memlens alerts take`."""
+    apprise_env: str = "MEMLENS_APPRISE_URLS"
+    """The environment variable that holds Apprise's addresses, which have their passwords in them."""
+    to: str | None = Field(default=None, pattern=r"^\w+:\S+$")
+    """For `openclaw`: the owner's chat, such as `telegram:1001`."""
+    daily_cap: int = Field(default=5, ge=0)
+    """The most alerts that are sent in a day for one agent, nudges apart."""
+    min_harm: float = Field(default=25, ge=0)
+    """The `harm` from which a new sure finding is an alert."""
+    daily_nudges: int = Field(default=1, ge=0)
+    """The most nudges that are sent in a day for one agent."""
+    nudge_cooldown_days: int = Field(default=14, ge=1)
+    """Days before the same topic is nudged about again."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.deliver == "openclaw" and not self.to:
+            raise ValueError('deliver = "openclaw" needs `to`')
+        return self
+
+
+# The share of the way to a reaction's feeling that the mood moves, and the hours in which it falls by half.
+_TEMPERAMENTS = {"balanced": (0.3, 12), "warm": (0.4, 24), "cool": (0.2, 6), "fiery": (0.6, 4), "stoic": (0.08, 8)}
+
+
+class Mood(Section):
+    enabled: bool = False
+    """Whether each agent's mood is derived from its conversations, and stamped on new cards."""
+    temperament: Literal["balanced", "warm", "cool", "fiery", "stoic"] = "balanced"
+    """Sets how far and how long the mood swings."""
+    swing: float | None = Field(default=None, gt=0, le=1)
+    """Your own figure for how far: the share of the way to a reaction's feeling that the mood moves."""
+    half_life_hours: float | None = Field(default=None, gt=0)
+    """Your own figure for how long."""
+    in_hints: bool = False
+    """Whether hints say what the mood is, when it is not calm."""
+    boosts_search: bool = False
+    """Whether search slightly prefers what was written in a like mood."""
+    slows_decay: bool = False
+    """Whether a card that is written in an intense mood decays up to half as fast."""
+
+    @property
+    def dynamics(self) -> tuple[float, float]:
+        swing, hours = _TEMPERAMENTS[self.temperament]
+        return self.swing or swing, self.half_life_hours or hours
+
+
+class Fetch(Section):
+    allow_agents: bool = False
+    """Whether an agent that may write may also fetch public pages."""
+    max_megabytes: float = Field(default=10, gt=0, le=25)
+    """The largest page or PDF."""
+    seconds: float = Field(default=30, gt=0)
+    """The longest that one fetch may take."""
+    max_redirects: int = Field(default=5, ge=0)
+    """The most redirects that it follows."""
+
+
 class Run(Section):
     lock_wait_seconds: float = Field(default=600, ge=0)
     """How long a run waits for another one to finish."""
@@ -297,5 +359,8 @@ class Settings(Section):
     schedule: Schedule = Schedule()
     serve: Serve = Serve()
     hosts: Hosts = Hosts()
+    alerts: Alerts = Alerts()
+    mood: Mood = Mood()
+    fetch: Fetch = Fetch()
     run: Run = Run()
     ray: Ray = Ray()

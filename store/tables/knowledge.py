@@ -53,6 +53,7 @@ CARDS = Table(
         Column("owner", TEXT, "The `person_id` of whose it is, where it is personal.", optional=True),
         Column("strength", REAL, "Its importance, decayed since it was last used."),
         Column("uses", INTEGER, "The days on which a search or a hint served it."),
+        Column("mood", REAL, "The agent's mood when it was written, from -1 to 1.", optional=True),
         _CITATIONS,
         *_ITEM,
     ),

@@ -206,7 +206,7 @@ def test_the_flush_appends_to_the_users_day(host):
         is_flush = "Pre-compaction memory flush" in host.model.seen()
         return ("write", {"path": day, "content": "- Prices are in euros.\n"}) if is_flush else "Done."
 
-    host.turn("Carry on.", flush_or_answer, flush_or_answer, "NO_REPLY")
+    host.turn("Carry on.", flush_or_answer, "NO_REPLY")
     assert f"Append to {day}" in "".join(map(host.model.seen, range(len(host.model.requests))))
     assert note.read_text().split() == ["-", "Opened", "the", "studio.", "-", "Prices", "are", "in", "euros."]
 

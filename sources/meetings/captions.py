@@ -4,34 +4,22 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from ...store.decoding import UnreadableError, without_colours
-from ...store.hashing import digest
-from ..conversations import conversation, distinct, note_passed_over
-from ..parsing.times import at_clock, find_date, parse_time
-from ..records import Document, Message, Reader, Source
+from ..conversations import note_passed_over
+from ..records import Document, Reader, Source
+from .cues import SENTENCE_ENDS, Cue, recording
+from .diarization import add_speakers, beside
 
 _OFFSET = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,](\d{1,3}))?"
-_TIMING = re.compile(rf"\s{{0,8}}{_OFFSET}\s{{0,8}}-->\s{{0,8}}\d")
+_TIMING = re.compile(rf"\s{{0,8}}{_OFFSET}\s{{0,8}}-->\s{{0,8}}(?:{_OFFSET}|\d)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100})?[ \t]([^<>]{1,200})>")
 _TAG = re.compile(r"</?(?:[vcibu]|lang|ruby|rt|font)(?:[. \t][^<>]{0,200})?>|<[\d:.]{5,16}>|\{\\[^{}]{1,60}\}", re.I)
 _LABEL = re.compile(r"(?:>>|-)? ?(?:\[([^\[\]]{1,60})\]|([^\s:\[][^:!?\"]{0,59})):(?:\s|$)")
 _PARTICLES = {"van", "von", "der", "den", "de", "del", "da", "di", "la", "le", "bin", "al"}
 _NOT_NAMES = {"Note", "Warning", "Example", "Question", "Answer", "Tip", "Reminder", "Agenda", "First", "Second"}
-_ZOOM_START = re.compile(r"GMT(\d{8})-(\d{6})")
 _OTHER_BLOCKS = ("WEBVTT", "NOTE", "STYLE", "REGION")
-_SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
-_LONG_TURN, _LONG_PAUSE = 600, timedelta(seconds=60)
-
-
-@dataclass(slots=True)
-class _Cue:
-    line: int
-    offset: timedelta
-    text: str
-    speaker: str | None
 
 
 def recognises(source: Source) -> bool:
@@ -42,17 +30,21 @@ def recognises(source: Source) -> bool:
     return source.suffix in (".txt", "") and (first[0].strip() == "WEBVTT" or is_numbered)
 
 
-def _cues(text: str, left_out: Counter[str]) -> Iterator[_Cue]:
+def _time(hours: str | None, minutes: str | None, seconds: str | None, fraction: str | None) -> timedelta:
+    return timedelta(hours=int(hours or 0), minutes=int(minutes or 0), seconds=float(f"{seconds or 0}.{fraction or 0}"))
+
+
+def _cues(text: str, left_out: Counter[str]) -> Iterator[Cue]:
     lines = text.split("\n")
     # Automatic captions that roll up the screen repeat each line in the next cue.
     is_rolling, previous = "<c>" in text, ""
     offset: timedelta | None = None
+    end = timedelta()
     voice, is_other, has_text = None, False, False
     for number, line in enumerate(lines, 1):
         is_before_timing = number < len(lines) and _TIMING.match(lines[number])
         if timing := _TIMING.match(line):
-            hours, minutes, seconds = (int(field or 0) for field in timing.groups()[:3])
-            offset = timedelta(hours=hours, minutes=minutes, seconds=seconds + float(f"0.{timing[4] or 0}"))
+            offset, end = _time(*timing.groups()[:4]), _time(*timing.groups()[4:])
             voice, is_other, has_text = None, False, False
         elif not line.strip():
             if has_text or offset is None:
@@ -69,7 +61,7 @@ def _cues(text: str, left_out: Counter[str]) -> Iterator[_Cue]:
                     voice = html.unescape(piece).strip()
                 elif words := " ".join(html.unescape(_TAG.sub("", piece)).split()):
                     if not (is_rolling and words == previous):
-                        yield _Cue(number, offset, words, voice)
+                        yield Cue(number, offset, words, voice, end)
                     previous = words
 
 
@@ -78,7 +70,7 @@ def _looks_like_name(label: str) -> bool:
     return label not in _NOT_NAMES and not any(word[0].islower() and word not in _PARTICLES for word in words)
 
 
-def _name_speakers(cues: list[_Cue]) -> None:
+def _name_speakers(cues: list[Cue]) -> None:
     """Zoom writes `Name: text`. A colon is common in speech too, so the whole file decides what is a name."""
     if not cues or any(cue.speaker for cue in cues):
         return
@@ -93,61 +85,23 @@ def _name_speakers(cues: list[_Cue]) -> None:
         before = cues[at - 1]
         if match and label in names:
             cue.speaker, cue.text = label, cue.text[match.end() :]
-        elif at and (not is_every_cue or before.offset == cue.offset or not before.text.endswith(_SENTENCE_ENDS)):
+        elif at and (not is_every_cue or before.offset == cue.offset or not before.text.endswith(SENTENCE_ENDS)):
             cue.speaker = before.speaker
 
 
-def _turns(cues: list[_Cue]) -> Iterator[list[_Cue]]:
-    """Cues break mid-sentence, so one speaker's run is joined, up to a length that can still be cited."""
-    turn: list[_Cue] = []
-    size = 0
-    for cue in cues:
-        if turn and (
-            cue.speaker != turn[-1].speaker
-            or cue.offset - turn[-1].offset > _LONG_PAUSE
-            or size > (_LONG_TURN if turn[-1].text.endswith(_SENTENCE_ENDS) else 2 * _LONG_TURN)
-        ):
-            yield turn
-            turn, size = [], 0
-        turn.append(cue)
-        size += len(cue.text)
-    if turn:
-        yield turn
-
-
 def read(source: Source) -> Iterator[Document]:
-    left_out, repeats = Counter[str](), Counter[str]()
+    left_out = Counter[str]()
     cues = list(_cues(without_colours(source.text()), left_out))
     if not cues and left_out["bad_line"]:
         raise UnreadableError("no_cues", "It holds no cue such as `00:00:01.000 --> 00:00:03.000`. Export it again.")
     note_passed_over(source, "bad_lines", left_out["bad_line"], "line(s) outside any cue")
     _name_speakers(cues)
-    zoom, day = _ZOOM_START.search(source.name), find_date(source.name)
-    start: datetime | None = parse_time(f"{zoom[1]}T{zoom[2]}", UTC) if zoom else None
-    messages: list[Message] = []
-    for turn in _turns(cues):
-        first = turn[0]
-        if text := " ".join(cue.text for cue in turn if cue.text):
-            identifier = distinct(str(first.offset).partition(".")[0], repeats)
-            sent_at = start and start + first.offset
-            messages.append(
-                Message(identifier, "user", text, first.line, sent_at, first.speaker, end_line=turn[-1].line)
-            )
-    if not messages:
-        return
-    dated = start or (day and at_clock(day[0], "", source.timezone))
-    yield conversation(
-        source,
-        messages,
-        left_out,
-        source.corpus.scope or "private",
-        title=source.name.rpartition(".")[0] or source.name,
-        event_time=dated,
-        event_time_basis="file_name" if dated else "mtime",
-        conversation_id=digest([(message.message_id, message.text) for message in messages]),
-        chat_type="group",
-        channel="meeting",
-    )
+    add_speakers(source, cues, (".rttm", ".json"))
+    return recording(source, cues, left_out)
 
 
-READER = Reader("captions", recognises, read)
+def _neighbours(source: Source) -> list[str]:
+    return beside(source, ".rttm", ".json") if source.suffix in (".vtt", ".srt") else []
+
+
+READER = Reader("captions", recognises, read, _neighbours)

@@ -25,19 +25,24 @@ def _encoder(build: Build) -> Encoder:
     return Encoder.from_settings(build.home, build.settings)
 
 
-def _embed(build: Build) -> Metrics:
+def embed_chunks(build: Build, limit: int | None = None) -> Metrics:
+    """Curated notes come first, and then the newest text. With a `limit` the stage is left unfinished."""
     from ..store.warehouse.index import VectorStore
 
     warehouse, encoder = build.warehouse, _encoder(build)
     store = VectorStore(build.home, encoder.space, encoder.dimension)
     stored = store.keys()
-    wanted = warehouse.frame("select distinct text_hash from chunks")
-    missing = wanted.join(stored, on="text_hash", how="anti")
+    wanted = warehouse.frame(
+        """select text_hash, bool_or(kind = 'note' and event_time_basis != 'file_name') as is_curated,
+            max(event_time) as newest from chunks group by 1"""
+    )
+    missing = wanted.join(stored, on="text_hash", how="anti").sort("is_curated", "newest", "text_hash", descending=True)
+    missing, postponed = missing[:limit], missing.clear() if limit is None else missing[limit:]
     with progress("Embedding", len(missing)) as advance:
-        for batch in missing.iter_slices(_ROWS_PER_BATCH):
+        for batch in missing.with_row_index("place").iter_slices(_ROWS_PER_BATCH):
             with warehouse.lend(batch=batch):
                 texts = warehouse.frame(
-                    "select distinct text_hash, embedded_text from chunks join batch using (text_hash)"
+                    "select distinct place, text_hash, embedded_text from chunks join batch using (text_hash) order by 1"
                 )
             for part in texts.iter_slices(batch_size(_TEXTS_PER_SAVE)):
                 vectors = encoder.embed_passages(part["embedded_text"].to_list(), build.settings.embedding.threads)
@@ -55,10 +60,13 @@ def _embed(build: Build) -> Metrics:
         "insert into embeddings select distinct text_hash, ? from chunks anti join embeddings using (text_hash)",
         [encoder.name],
     )
-    return {"embedded": len(missing), "removed": len(unused), "model": encoder.name}
+    warehouse.delete(EMBEDDINGS, "text_hash", postponed["text_hash"].to_list())
+    metrics = {"embedded": len(missing), "removed": len(unused), "model": encoder.name}
+    return metrics if limit is None else metrics | {"postponed": len(postponed), "is_unfinished": True}
 
 
-def _index(build: Build) -> Metrics:
+def index_chunks(build: Build, is_partial: bool = False) -> Metrics:
+    """In a partial index, a chunk that has no vector yet gets one of zeros, and can be found by its words."""
     from ..store.warehouse.index import FILTER_COLUMNS, SearchTable, VectorStore
 
     warehouse, encoder = build.warehouse, _encoder(build)
@@ -68,14 +76,15 @@ def _index(build: Build) -> Metrics:
     # Lines are not in the key, so lines that only moved cost the index nothing.
     # An earlier release indexed Greek and Turkish letters unfolded, so those rows have another key.
     folding = "if(regexp_matches(embedded_text, '[İı\\p{Greek}]'), 'folded', '')"
-    row_key = f"left(md5(json_array({columns}, text_hash) || {folding}), 20)"
+    is_waiting = "text_hash not in (select text_hash from embeddings)" if is_partial else "false"
+    row_key = f"left(md5(json_array({columns}, text_hash) || {folding} || if({is_waiting}, 'waiting', '')), 20)"
     wanted = warehouse.frame(
-        f"select {row_key} as row_key, chunk_id, text_hash from chunks order by document_id, position"
+        f"select {row_key} as row_key, chunk_id, text_hash, {is_waiting} as is_waiting from chunks order by document_id, position"
     )
     present = table.keys()
     missing = wanted.join(present, on="row_key", how="anti", maintain_order="left")
     missing = missing.join(store.keys().unique("text_hash"), on="text_hash", how="left", maintain_order="left")
-    if missing["_rowid"].has_nulls():
+    if missing.filter(~pl.col("is_waiting"))["_rowid"].has_nulls():
         raise MemlensError("Some chunks have no vector yet. Materialise `embeddings` first, or run `memlens run`.")
     unused = present.join(wanted, on="row_key", how="anti")["row_key"].to_list()
     table.remove(unused)
@@ -86,12 +95,13 @@ def _index(build: Build) -> Metrics:
                 from batch join chunks using (chunk_id) order by document_id, position"""
             )
         rows = rows.with_columns(text=pl.Series(map(fold_letters, rows["text"]), dtype=pl.String))
-        table.add(rows, store.take(rows["_rowid"].to_list()))
+        table.add(rows, store.take(rows["_rowid"]))
     in_use = [
         snapshot.index_version for snapshot in snapshots.published(build.home) if snapshot.index_table == table.name
     ]
-    table.refresh_indexes(len(missing) + len(unused), in_use)
-    state = (table.name, table.table.version, encoder.name, encoder.to_json(), len(wanted))
+    waiting = wanted["is_waiting"].sum()
+    table.refresh_indexes(len(missing) + len(unused), in_use, has_every_vector=not waiting)
+    state = (table.name, table.table.version, encoder.name, encoder.to_json(), len(wanted), waiting)
     warehouse.replace(SEARCH_INDEX, [dict(zip(SEARCH_INDEX.names, state, strict=True))])
     return {"added": len(missing), "removed": len(unused), "index_version": table.table.version}
 
@@ -114,16 +124,17 @@ def _on_disk(build: Build, prefix: str) -> object:
 EMBED = Stage(
     "embed",
     (EMBEDDINGS,),
-    _embed,
+    embed_chunks,
     group="index",
     kinds=("onnx", "lancedb"),
     reads=("chunks",),
+    after=("early_snapshot",),
     watch=lambda build: _on_disk(build, "vectors"),
 )
 INDEX = Stage(
     "index",
     (SEARCH_INDEX,),
-    _index,
+    index_chunks,
     group="index",
     kinds=("lancedb",),
     reads=("chunks", "embeddings"),

@@ -72,7 +72,7 @@ class View:
         database, journal = snapshots.connect(home, snapshot), Journal(home)
         if snapshot is None:
             encoder = Encoder.from_settings(home, settings)
-            database.rows("insert into search_index values ('', 0, ?, ?, 0)", [encoder.name, encoder.to_json()])
+            database.rows("insert into search_index values ('', 0, ?, ?, 0, 0)", [encoder.name, encoder.to_json()])
         if access.agent is not None:
             agents = database.rows("select agent from sources union select agent from records")
             if (access.agent,) not in agents:
@@ -166,6 +166,11 @@ class View:
     @cached_property
     def index_size(self) -> int:
         return self.rows("from search_index")[0]["chunk_count"]
+
+    @cached_property
+    def embedded_share(self) -> float:
+        """Under 1 only while a first run is still embedding."""
+        return 1 - self.rows("from search_index")[0]["without_vector"] / max(self.index_size, 1)
 
     @cached_property
     def index(self) -> Any:

@@ -6,6 +6,7 @@ import dagster as dg
 
 from ..analysis.responses.judging import JUDGE_RESPONSES, missing_judgments
 from ..analysis.topics.stage import CLUSTER
+from ..operations.early import publish_early
 from ..operations.publication import publish
 from ..operations.stages import STAGES
 from ..quality.audits.history import record_finished_run
@@ -84,6 +85,13 @@ TOPICS_FITTED = Check(
 )
 
 
+@dg.asset(deps=["chunks"], group_name="publication", kinds={"duckdb"})
+def early_snapshot(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
+    """In a large first run, the findings that need no model and keyword search, published before the embedding."""
+    # What it publishes is replaced within the run, so it never makes a later asset stale.
+    return dg.MaterializeResult(metadata=dict(publish_early(home)), data_version=dg.DataVersion("1"))
+
+
 @dg.asset(
     deps=[stage.tables[0].name for stage in STAGES],
     group_name="publication",
@@ -146,6 +154,7 @@ _CHECKS = {
 ASSETS = [
     *(stage_assets(stage, _CHECKS.get(stage, ()), {"quarantine": _reasons}) for stage in STAGES),
     response_days,
+    early_snapshot,
     snapshot,
     report,
     vault,

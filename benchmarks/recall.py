@@ -14,8 +14,7 @@ from harness import arguments, memlens, report
 from public_chats import hidden_id, longmemeval, longmemeval_time, write_locomo, write_longmemeval
 from sklearn.metrics import roc_auc_score
 
-from memlens.analysis.search import engine
-from memlens.analysis.search.feedback import RELEVANT_SCORE
+from memlens.analysis.search import RELEVANT_SCORE, engine
 from memlens.analysis.search.filters import build_filters
 from memlens.query import Hit, Memory
 from memlens.query.memory import reader_of
@@ -147,7 +146,7 @@ def scores(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    chosen = {"locomo": on_locomo, "parts": parts, "longmemeval": on_longmemeval, "scores": scores}
+    chosen = {"locomo": on_locomo, "parts": parts, "longmemeval": on_longmemeval, "scores": scores, "mood": mood}
     options = arguments(__doc__, *chosen)
     for part in options.parts:
         chosen[part](options)

@@ -15,6 +15,7 @@ from . import (
     alerting,
     attachments,
     cards,
+    checking,
     corpora,
     exploring,
     fetching,
@@ -41,7 +42,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 _PANELS = {
-    "Run": (running, corpora),
+    "Run": (checking, running, corpora),
     "Search": (searching,),
     "Audit": (reviewing, usage, responses, alerting, summaries),
     "Explore": (exploring,),

@@ -147,7 +147,7 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
 
     behind = []
     if is_audit_behind(rows):
-        behind.append("The audits have not seen the latest chunks. Run `memlens run`.")
+        behind.append("The audits have not seen the latest chunks. Run `memlens run`, or let the run finish.")
     if not rows("from documents limit 1"):
         behind.append("Nothing was audited, since no file could be read as memory.")
     behind += missing_judgments(rows) if not kinds or "response" in kinds else []

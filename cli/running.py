@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..store.errors import MemlensError, UsageError
+from ..store.errors import UsageError
 from ..store.home import Home
 from ..store.journal import loss
 from .options import Json, Scope
@@ -168,19 +168,7 @@ def _run(
         remember_corpora(home, checked, name, **corpus)
         result = run_job(home, job.value, **options)
         summary = {"run_id": result.run_id, **summarise(home, job.value, result.metrics)}
-    if summary["embedded"] and settings.search.reranker:
-        _fetch_reranker(home, settings.search.reranker)
     if as_json:
         print_json(summary)
     else:
         print_summary(summary, home.command, time.perf_counter() - started)
-
-
-def _fetch_reranker(home: Home, name: str) -> None:
-    """Now, so that the first search needs no network and the first hint meets its deadline."""
-    from ..models.onnx.preparation import prepare
-
-    try:
-        prepare(name, is_classifier=True, relative_to=home.root)
-    except MemlensError as error:
-        warn(f"Search will not be reranked. {error}")

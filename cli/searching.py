@@ -1,12 +1,15 @@
 """Commands that read the published memory."""
 
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ..store.serialising import day_of
+from ..analysis.search import RELEVANT_SCORE
+from ..store.serialising import day_of, jsonable
+from .asking import ask_server
 from .options import Audience, ForAgent, ForAudience, Json, Since, Until, open_memory
 from .output import plain, print_json, print_result, print_table, say, warn
 
@@ -54,50 +57,58 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search notes and conversations."""
-    from ..analysis.search.feedback import RELEVANT_SCORE
-
-    hits = open_memory(context, agent, audience).search(
-        query,
-        k,
-        corpus or None,
-        mode=mode.value,
-        rerank=rerank,
-        since=since,
-        until=until,
-        as_of=as_of,
-        speaker=speaker,
-        channel=channel,
-        chat_type=chat_type,
-        conversation_id=conversation_id,
-        min_score=min_score,
-        related=related,
-        max_characters=max_characters,
-        explain=explain,
-        entities=entities,
-    )
-    for notice in hits.notices:
+    question: dict[str, Any] = {
+        "query": query,
+        "k": k,
+        "corpora": corpus or None,
+        "mode": mode.value,
+        "rerank": rerank,
+        "since": since,
+        "until": until,
+        "as_of": as_of,
+        "speaker": speaker,
+        "channel": channel,
+        "chat_type": chat_type,
+        "conversation_id": conversation_id,
+        "min_score": min_score,
+        "related": related,
+        "max_characters": max_characters,
+        "explain": explain,
+        "entities": entities,
+    }
+    if reply := ask_server(context, "search", question | {"agent": agent, "audience": audience.value}):
+        hits, notices = reply["hits"], reply["notices"]
+    else:
+        found = open_memory(context, agent, audience).search(**question)
+        hits, notices = jsonable(found), found.notices
+    for notice in notices:
         warn(notice)
     if as_json:
         print_json(hits)
         return
     for hit in hits:
-        say(f"{'related' if hit.is_related else f'{hit.score:.2f}'}  {hit.citation}", "bold")
-        say(" · ".join(filter(None, (day_of(vars(hit)), hit.context))), "dim", indent=6)
-        say(hit.text, indent=6)
-        if hit.superseded_by:
-            say(f"Replaced by {hit.superseded_by}", "yellow", indent=6)
-        if hit.also_in:
-            more = f" and {len(hit.also_in) - 3} more" if len(hit.also_in) > 3 else ""
-            say(f"Also in {', '.join(hit.also_in[:3])}{more}", "dim", indent=6)
-        if hit.entities:
-            say(f"Names {', '.join(entity['name'] for entity in hit.entities)}", "dim", indent=6)
-        if hit.explanation:
-            say(", ".join(f"{name} {value:+.2f}" for name, value in hit.explanation.items()), "dim", indent=6)
-        say()
-    if not hits and not hits.notices:
+        _show_hit(hit)
+    if not hits and not notices:
         say("No hits.")
-    elif hits and hits[0].score < RELEVANT_SCORE:
+    elif hits and hits[0]["score"] < RELEVANT_SCORE:
         say(f"Every score is under {RELEVANT_SCORE}, so memory may hold no answer.", "dim")
+
+
+def _show_hit(hit: dict[str, Any]) -> None:
+    day = day_of(hit | {"event_time": datetime.fromisoformat(hit["event_time"])})
+    say(f"{'related' if hit['is_related'] else format(hit['score'], '.2f')}  {hit['citation']}", "bold")
+    say(" · ".join(filter(None, (day, hit["context"]))), "dim", indent=6)
+    say(hit["text"], indent=6)
+    if hit["superseded_by"]:
+        say(f"Replaced by {hit['superseded_by']}", "yellow", indent=6)
+    if copies := hit["also_in"]:
+        more = f" and {len(copies) - 3} more" if len(copies) > 3 else ""
+        say(f"Also in {', '.join(copies[:3])}{more}", "dim", indent=6)
+    if hit["entities"]:
+        say(f"Names {', '.join(entity['name'] for entity in hit['entities'])}", "dim", indent=6)
+    if hit["explanation"]:
+        say(", ".join(f"{name} {value:+.2f}" for name, value in hit["explanation"].items()), "dim", indent=6)
+    say()
 
 
 @app.command()

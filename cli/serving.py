@@ -2,11 +2,14 @@
 
 import os
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 import typer
 
 from ..store.errors import UsageError
+from ..store.serialising import jsonable
+from .asking import ask_server
 from .options import Audience, ForAgent, ForAudience, Json, open_memory
 from .output import plain, print_json, warn
 
@@ -32,25 +35,29 @@ def hints(
 
     A fault gives no hint, and still exits with 0.
     """
-    text = sys.stdin.read() if message == "-" else message
-    memory = open_memory(context, agent, audience)
-    found = memory.hints(
-        text,
-        conversation_id,
-        history=history or (),
-        turn_id=turn_id,
-        compacted=compacted,
-        sender_id=sender_id,
-        channel=channel,
-        account=account,
-    )
-    for notice in found.notices:
+    turn: dict[str, Any] = {
+        "message": sys.stdin.read() if message == "-" else message,
+        "conversation_id": conversation_id,
+        "history": history or [],
+        "turn_id": turn_id,
+        "compacted": compacted,
+        "sender_id": sender_id,
+        "channel": channel,
+        "account": account,
+    }
+    if not (found := ask_server(context, "hints", turn | {"agent": agent, "audience": audience.value})):
+        memory = open_memory(context, agent, audience)
+        # Loading does not count against the deadline. What fails here fails again below, as a notice.
+        with suppress(Exception):
+            memory.warm_up()
+        found = jsonable(memory.hints(**turn))
+    for notice in found["notices"]:
         warn(notice)
     if as_json:
         print_json(found)
-    elif found.text:
-        print(plain(found.text))
-    if found.notices:
+    elif found["text"]:
+        print(plain(found["text"]))
+    if found["notices"]:
         # Work that missed the deadline is still running, and the host is waiting for this process.
         sys.stdout.flush()
         os._exit(0)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..analysis.indexing import EMBED
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
 from ..models.words import is_english
-from ..operations.stages import INDEX_STAGES, LATER_STAGES
+from ..operations.stages import STAGES
 from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.stage import unavailable_judgments
 from ..quality.gate.stage import blocked_counts
@@ -34,6 +35,14 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
     def by_corpus(table: str, where: str = "true") -> str:
         return f"(select count(*) from {table} t where (t.corpus, t.agent) = (s.corpus, s.agent) and {where})"
 
+    early = metrics.get("early_snapshot", {})
+    embedded = metrics.get("embeddings", {}).get("embedded", 0) + early.get("embedded", 0)
+    seconds = {
+        stage.name: metrics[stage.tables[0].name].get("seconds", 0)
+        + (early.get("embedding_seconds", 0) if stage is EMBED else 0)
+        for stage in STAGES
+        if stage.tables[0].name in metrics
+    }
     try:
         names = given_names(Journal(home))
         largest = listed(
@@ -42,12 +51,8 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
         return {
             "home": str(home.root),
             "is_unchanged": metrics["snapshot"]["up_to_date"],
-            "embedded": metrics.get("embeddings", {}).get("embedded", 0),
-            "stage_seconds": {
-                stage.name: metrics[stage.tables[0].name].get("seconds", 0)
-                for stage in INDEX_STAGES + LATER_STAGES
-                if stage.tables[0].name in metrics
-            },
+            "embedded": embedded,
+            "stage_seconds": seconds,
             "corpora": listed(
                 f"""select corpus, agent, count(*) as files, {by_corpus("messages")} as messages,
                     {by_corpus("chunks")} as chunks, {by_corpus("quarantine")} as blocked
@@ -82,7 +87,7 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
                 from prompt_files group by all order by all"""
             ),
             "unjudged": unavailable_judgments(database.rows) + missing_judgments(database.rows),
-            "language_advice": _language_advice(database) if metrics.get("embeddings", {}).get("embedded") else [],
+            "language_advice": _language_advice(database) if embedded else [],
             "vault_problems": metrics.get("vault", {}).get("problems", []),
             "responses": dict(database.rows("select outcome, count(*) from response_audits group by 1 order by 1")),
             "topics": [row | {"label": names.get(row["topic_id"], row["label"])} for row in largest]

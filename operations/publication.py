@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..analysis.indexing import drop_unused_spaces
+from ..analysis.indexing import EMBED, drop_unused_spaces
 from ..quality.gate.stage import gate_problems
 from ..sources.finding.vanishing import vanished_corpora
 from ..sources.ingest import INGEST
@@ -36,6 +36,12 @@ def publish(build: Build) -> Metrics:
     metrics = _publish(build)
     _safeguard_journal(build.home)
     return metrics
+
+
+def publish_partial(build: Build) -> Metrics:
+    """Publish though some chunks have no vector yet."""
+    _refuse(vanished_corpora(build.warehouse))
+    return _publish(build, required=[stage for stage in INDEX_STAGES if stage is not EMBED])
 
 
 def _safeguard_journal(home: Home) -> None:
@@ -89,12 +95,12 @@ def _bring_index_up_to_date(build: Build) -> None:
         stage.run(build)
 
 
-def _publish(build: Build, is_scrubbing: bool = False) -> Metrics:
+def _publish(build: Build, is_scrubbing: bool = False, required: Sequence[Stage] = INDEX_STAGES) -> Metrics:
     started, warehouse = time.perf_counter(), build.warehouse
     _refuse(
         [
             f"The table {stage.tables[0].name} is out of date. Materialise it first, or run `memlens run`."
-            for stage in INDEX_STAGES
+            for stage in required
             if not stage.is_current(build)
         ]
     )

@@ -24,7 +24,7 @@ def jobs(settings: Settings) -> dict[str, Any]:
         "all": dg.define_asset_job("everything", description="Every asset.", tags=RUN_TAGS, config=_QUIET),
         "index": dg.define_asset_job(
             "index",
-            dg.AssetSelection.assets(*_INDEX_TABLES, "snapshot"),
+            dg.AssetSelection.assets(*_INDEX_TABLES, "early_snapshot", "snapshot"),
             description="Read, chunk, gate, embed, index and publish.",
             tags=RUN_TAGS,
             config=_QUIET,

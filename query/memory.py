@@ -15,7 +15,7 @@ from ..analysis.citations import Passage
 from ..analysis.knowledge.pages import with_entities
 from ..analysis.knowledge.strength import record_uses
 from ..analysis.mood import label_of, mood_at
-from ..analysis.search import engine, evaluation, feedback
+from ..analysis.search import RELEVANT_SCORE, engine, evaluation, feedback
 from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.filters import Moment, build_filters, moment
 from ..analysis.search.hints import Hints, Turn
@@ -109,7 +109,7 @@ class Memory:
             request = engine.Request(query, filters, k, mode, rerank, min_score, explain, related, max_characters, now)
             hits, best_score = engine.search(view, request)
             feedback.log_query(view, query, best_score)
-            record_uses(view.home, (hit.item_id for hit in hits if hit.score >= feedback.RELEVANT_SCORE))
+            record_uses(view.home, (hit.item_id for hit in hits if hit.score >= RELEVANT_SCORE))
             return with_entities(view, hits) if entities else hits
 
         return self._reader.read(call)

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from .errors import MemlensError, UsageError, storage_fault
 from .journal.migrations import MIGRATIONS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of snapshots, the index and backups. The journal's version is its number of migrations."""
 
 

@@ -15,6 +15,11 @@ def announce(step: str) -> None:
         listener(step)
 
 
+def tell(news: str) -> None:
+    """For the person who is waiting. It may quote a file's name, so only what can be printed is."""
+    print("".join(letter if letter.isprintable() or letter == "\n" else "\ufffd" for letter in news), file=sys.stderr)
+
+
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the number of items just finished."""

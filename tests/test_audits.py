@@ -217,7 +217,7 @@ def test_own_expectations_block_or_warn_and_data_docs_hold_no_text(project):
     project.write("a.md", "- DRAFT zebra plans.\n- A sentence that runs on for too long.\n- Short.\n")
     own = '[no_drafts]\ntype = "expect_column_values_to_not_match_regex"\nregex = "(?<!x)DRAFT"\nblocking = true\n[long]\ntype = "expect_column_value_lengths_to_be_between"\nmax_value = 30\n'
     project.home.expectations.write_text(own)
-    project.refresh()
+    project.run()
     assert project.rows("select start_line, reasons from quarantine") == [(1, ["no_drafts"])]
     assert project.rows("select start_line, code from gate_warnings join chunks using (chunk_id)") == [(2, "long")]
     assert project.rows("select code, is_blocking from gate_results where unexpected = 1 order by 1") == [

@@ -66,7 +66,7 @@ def chunks_of(encoder, text, max_tokens=64):
         "event_time": START,
         "event_time_basis": "mtime",
     }
-    return list(Chunker(encoder, max_tokens, UTC).chunks(document))
+    return list(Chunker.for_encoder(encoder, max_tokens, UTC).chunks(document))
 
 
 def test_a_note_is_cut_by_its_structure(project):

@@ -11,6 +11,7 @@ from memlens.analysis.topics.identity import assign_ids, given_names
 from memlens.analysis.topics.model import fit
 from memlens.operations.stages import LATER_STAGES
 from memlens.query import UsageError
+from memlens.report.publishing import refresh_report
 from memlens.store.journal.database import Journal
 from memlens.store.settings.declared import Topics
 
@@ -211,6 +212,7 @@ def test_a_failed_refit_keeps_the_old_result(copy, monkeypatch):
 def test_too_little_gives_a_sentence(project, text, sentence):
     project.write("a.md", text)
     project.refresh()
+    refresh_report(project.home)
     assert sentence in project.memory().topics.status()["summary"] and project.memory().topics.trends().is_empty()
     page = project.home.report.read_text()
     assert sentence in page and "No chunk has a date" in page and "<canvas" not in page

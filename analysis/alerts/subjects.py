@@ -41,7 +41,8 @@ def _is_personal(subject: str, match: re.Match[str], names: Collection[str]) -> 
         return (
             match[0] == "[REDACTED" or match[0].endswith(" is") or bool(_GIVES_A_VALUE.match(match.string, match.end()))
         )
-    return subject == "relationship" or bool(_SOMEBODY.search(before)) or any(name in before for name in names)
+    has_somebody = _SOMEBODY.search(before) or _SOMEBODY.search(before + match[0])
+    return subject == "relationship" or bool(has_somebody) or any(name in before for name in names)
 
 
 def subject_of(text: str, names: Collection[str], is_somebodys: bool = False) -> str | None:

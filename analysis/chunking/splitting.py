@@ -1,11 +1,8 @@
 """Cut text into pieces that a model reads whole, at the most natural boundary in reach."""
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from tokenizers import Tokenizer
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 _BOUNDARIES = tuple(map(re.compile, (r"\n\s*\n", r"\n", r"(?<=[.!?])\s|(?<=[。！？])", r"(?<=[,;:])\s", r"\s")))
 _NOT_SPACE = re.compile(r"\S")
@@ -13,11 +10,41 @@ _NOT_SPACE = re.compile(r"\S")
 _MAX_CHARACTERS_PER_TOKEN = 8
 
 
-def count_tokens(tokenizer: "Tokenizer", text: str) -> int:
+class Encoding(Protocol):
+    @property
+    def offsets(self) -> Sequence[tuple[int, int]]: ...
+
+    def __len__(self) -> int: ...
+
+
+class Tokenizer(Protocol):
+    """What cutting needs of a model's tokenizer."""
+
+    def encode(self, text: str, /, *, add_special_tokens: bool = True) -> Encoding: ...
+
+
+class EstimatedTokens:
+    """Four characters to a token, for cutting text that no model will read."""
+
+    def __init__(self, text: str = "") -> None:
+        self._starts = range(0, len(text), 4)
+
+    def encode(self, text: str, /, *, add_special_tokens: bool = True) -> "EstimatedTokens":
+        return EstimatedTokens(text)
+
+    @property
+    def offsets(self) -> list[tuple[int, int]]:
+        return [(start, start + 4) for start in self._starts]
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+
+def count_tokens(tokenizer: Tokenizer, text: str) -> int:
     return len(tokenizer.encode(text, add_special_tokens=False))
 
 
-def split(tokenizer: "Tokenizer", text: str, budget: int) -> Iterator[tuple[int, int, int]]:
+def split(tokenizer: Tokenizer, text: str, budget: int) -> Iterator[tuple[int, int, int]]:
     """The start, end and token count of each piece. Only white space falls between pieces."""
     start = 0
     while found := _NOT_SPACE.search(text, start):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from itertools import islice
@@ -20,7 +20,7 @@ from ...store.tables.chunks import CANDIDATE_CHUNKS, CHUNKED_DOCUMENTS, LINKS
 from ...store.warehouse.database import Warehouse
 from .note_blocks import COMMENT, Block, code_blocks, note_blocks, undated
 from .note_links import aliases, has_facts, link_rows
-from .splitting import count_tokens, split
+from .splitting import Tokenizer, count_tokens, split
 
 CHUNKER_VERSION = 5
 Row = dict[str, Any]
@@ -43,11 +43,15 @@ _NO_LONGER_CURRENT = ("archived", "expired", "deleted", "outdated", "obsolete", 
 
 
 class Chunker:
-    def __init__(self, encoder: Encoder, max_tokens: int, zone: tzinfo) -> None:
-        self._tokenizer, self._zone = encoder.tokenizer(), zone
-        self._overhead = len(self._tokenizer.encode(encoder.passage_prefix))
-        self._budget = min(max_tokens, encoder.max_tokens) - self._overhead
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int, zone: tzinfo, passage_prefix: str = "") -> None:
+        self._tokenizer, self._zone = tokenizer, zone
+        self._overhead = len(tokenizer.encode(passage_prefix))
+        self._budget = max_tokens - self._overhead
         self._prefix = lru_cache(maxsize=1024)(self._measure_prefix)
+
+    @classmethod
+    def for_encoder(cls, encoder: Encoder, max_tokens: int, zone: tzinfo) -> "Chunker":
+        return cls(encoder.tokenizer(), min(max_tokens, encoder.max_tokens), zone, encoder.passage_prefix)
 
     def chunks(self, document: Mapping[str, Any], entries: Iterable[Mapping[str, Any]] = ()) -> Iterator[Row]:
         """`entries` are a conversation's messages or a table's records."""
@@ -240,7 +244,12 @@ def _chunks_of(batch: pl.DataFrame, warehouse: Warehouse, chunker: Chunker, link
         yield from chunks
 
 
-def _update(build: Build) -> Metrics:
+def _chunker(build: Build) -> Chunker:
+    encoder = Encoder.from_settings(build.home, build.settings)
+    return Chunker.for_encoder(encoder, build.settings.chunking.max_tokens, ZoneInfo(build.settings.timezone))
+
+
+def chunk_documents(build: Build, make_chunker: Callable[[Build], Chunker] = _chunker) -> Metrics:
     warehouse = build.warehouse
     current = warehouse.frame(DOCUMENT_REVISIONS)
     done = warehouse.frame("select * from chunked_documents")
@@ -250,8 +259,7 @@ def _update(build: Build) -> Metrics:
     pending = current.join(done, on=done.columns, how="anti").sort("document_id")
     if pending.is_empty():
         return {"documents_chunked": 0}
-    encoder = Encoder.from_settings(build.home, build.settings)
-    chunker = Chunker(encoder, build.settings.chunking.max_tokens, ZoneInfo(build.settings.timezone))
+    chunker = make_chunker(build)
     with progress("Chunking", len(pending)) as advance:
         for batch in batches_of(pending):
             links: list[Row] = []
@@ -278,7 +286,7 @@ def _recipe(build: Build) -> object:
 CHUNK = Stage(
     "chunk",
     (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS),
-    _update,
+    chunk_documents,
     group="gate",
     version=CHUNKER_VERSION,
     reads=("documents", "messages", "records", "line_dates", "blamed_documents"),

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def _chunker(encoder: Encoder, max_tokens: int, zone: str) -> "Chunker":
     from ..chunking.stage import Chunker
 
-    return Chunker(encoder, max_tokens, ZoneInfo(zone))
+    return Chunker.for_encoder(encoder, max_tokens, ZoneInfo(zone))
 
 
 _CHUNKS_BY_REVISION: dict[tuple[str, "Chunker"], list[dict[str, Any]]] = {}

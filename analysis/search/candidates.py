@@ -72,7 +72,8 @@ def nearest(table: Any, vector: np.ndarray, filters: Filters, limit: int, index_
     probes = min(partitions, math.ceil(max(32, partitions / 2) * index_size / passing))
     query = table.search(vector, vector_column_name="vector").distance_type("dot").select([*_COLUMNS, "_distance"])
     rows = _filtered(query.nprobes(probes).refine_factor(1), filters).limit(limit).to_arrow().to_pylist()
-    return [row | {"cosine": 1 - row["_distance"]} for row in rows]
+    # A distance of exactly 1 is that of a chunk with no vector yet.
+    return [row | {"cosine": 1 - row["_distance"]} for row in rows if row["_distance"] != 1]
 
 
 def matching(table: Any, query: str, filters: Filters, limit: int) -> list[Row]:

@@ -16,12 +16,11 @@ from ...store.decoding import tidy
 from ...store.errors import MemlensError, UsageError, require_choice
 from ...store.settings.declared import Search
 from ..view import View
+from . import RELEVANT_SCORE, ranking
 from . import candidates as retrieval
-from . import ranking
 from .audited import demote_replaced, demote_routine, with_mood
 from .chunk_rows import COLUMNS, ChunkRows, Place
 from .curated import with_fresh_evidence, with_strength
-from .feedback import RELEVANT_SCORE
 from .filters import Filters
 from .hits import Hit, Hits, build_hits, collapse, plain_hit, within_budget
 from .ranking import Candidate, Evidence
@@ -105,6 +104,11 @@ def rank(view: View, request: Request) -> Ranking:
             if second.best_score > max(found.best_score, RELEVANT_SCORE):
                 found = second
                 found.notices.append(f"The first result was poor, so the search was for: {refined}")
+    if view.embedded_share < 1 and request.mode != "keyword":
+        found.notices.append(
+            f"Search is partial until the first run ends: {int(100 * view.embedded_share)}% of the memory is matched "
+            "by meaning, and the rest only by its words."
+        )
     if period:
         last_day = datetime.fromtimestamp(period.end.timestamp() - 1, period.end.tzinfo)
         found.notices.append(

@@ -12,10 +12,9 @@ from ...store.stages import Build, Metrics, Stage
 from ...store.tables.feedback import SEARCH_PRECISION, UNANSWERED_QUESTIONS
 from ..citations import cited_chunks
 from ..view import View
+from . import RELEVANT_SCORE
 
 RATINGS = ("good", "bad", "neutral")
-RELEVANT_SCORE = 0.3
-"""Below this a hit is seldom an answer."""
 _MAX_CHARACTERS = 4000
 
 

@@ -1,7 +1,6 @@
 """The stage that runs every detector and keeps `findings`, `prompt_files` and `todos`."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,103 +9,67 @@ import polars as pl
 
 from ...models.judges.panel import Panel
 from ...models.judges.questions import IS_RIGHT
-from ...sources.history.git import Repositories
 from ...store.journal.database import Journal, timestamp
 from ...store.journal.decisions import keep_reviews, reviewed, standing_decisions
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import AUDIT_COVERAGE, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
-from .detectors import audit_notes, audit_usage
+from .by_rule import Audit
 from .dossiers import find_unsupported_dossiers
-from .exposure import find_denylisted, find_instructions, find_secrets, find_sensitive
-from .finding import AgentNotes, Finding
-from .front_matter import find_bad_front_matter
+from .exposure import find_instructions, find_sensitive
 from .history import record_counts, with_first_seen
-from .hosts import find_prompt_files, host_settings
+from .hosts import host_settings
 from .judging import judge_chunks, passage_panel
 from .knowledge import find_knowledge_faults
-from .links import LinkTargets, find_broken_links
-from .loading import load_messages, load_notes
-from .prompt_files import prompt_file_rows
 from .responses import drop_retired_responses, find_bad_responses
-from .roles import assign_roles
 from .second_opinion import lead_panel, with_second_opinions
-from .todos import todo_rows
-from .usage.record import Record
 
 DETECTORS_VERSION = 5
-_DETECTORS_OF_TABLES = (
-    find_secrets,
+_DETECTORS_OF_JUDGED_TABLES = (
     find_instructions,
     find_sensitive,
-    find_denylisted,
-    find_bad_front_matter,
     find_bad_responses,
     find_unsupported_dossiers,
     find_knowledge_faults,
 )
 
 
-@dataclass
-class _Results:
-    findings: list[dict[str, Any]] = field(default_factory=list)
-    prompt_files: list[dict[str, Any]] = field(default_factory=list)
-    todos: list[dict[str, Any]] = field(default_factory=list)
+def _decided(build: Build) -> frozenset[str]:
+    return frozenset(standing_decisions(Journal(build.home))["content_key"])
 
 
-def agents_notes(build: Build, now: datetime, decided: frozenset[str] = frozenset()) -> Iterator[AgentNotes]:
-    """One agent's notes are in memory at a time."""
-    warehouse, settings, repositories = build.warehouse, build.settings, Repositories()
-    query = "select agent from candidate_chunks where kind = 'note' union select agent from tool_calls order by 1"
-    for (agent,) in warehouse.rows(query):
-        notes = load_notes(warehouse, settings, agent)
-        prompts = find_prompt_files(notes)
-        assign_roles(notes, prompts)
-        chats = load_messages(warehouse, settings, agent) if any(note.is_standing for note in notes) else []
-        yield AgentNotes(agent, notes, prompts, settings, now, chats, repositories, decided)
-
-
-def _audit(build: Build, panel: Panel, now: datetime) -> _Results:
-    results, decided = _Results(), frozenset(standing_decisions(Journal(build.home))["content_key"])
-
-    def keep(findings: list[Finding]) -> None:
-        wanted = [finding for finding in findings if finding.kind not in build.settings.audit.off_kinds]
-        results.findings += [finding.row(now) for finding in with_second_opinions(wanted, panel, decided, now)]
-
-    targets = LinkTargets(build)
-    for memory in agents_notes(build, now, decided):
-        found = list(audit_notes(memory))
-        dead = {one.lines[0] for one in found if one.kind == "dead_reference" and one.rule != "missing"}
-        links = list(find_broken_links(memory, targets, dead))
-        linking = {one.lines[0] for one in links}
-        keep([*links, *(one for one in found if not (one.rule == "missing" and one.lines[0] in linking))])
-        keep(list(audit_usage(Record(build.warehouse, memory), found)))
-        results.prompt_files += prompt_file_rows(memory)
-        results.todos += todo_rows(memory)
-    keep([finding for detect in _DETECTORS_OF_TABLES for finding in detect(build)])
-    return results
+def _audit(build: Build, panel: Panel, now: datetime) -> Audit:
+    decided = _decided(build)
+    audit = Audit(build, now, decided, lambda findings: with_second_opinions(findings, panel, decided, now))
+    audit.apply_rules()
+    audit.keep([finding for detect in _DETECTORS_OF_JUDGED_TABLES for finding in detect(build)])
+    return audit
 
 
 def _update(build: Build) -> Metrics:
     warehouse, journal, panel, now = build.warehouse, Journal(build.home), lead_panel(build), datetime.now(UTC)
-    results = _audit(build, panel, now)
-    rows = _with_distinct_ids(pl.DataFrame(results.findings, FINDINGS.polars_schema))
-    keep_reviews(warehouse, journal)
-    with warehouse.lend(found=with_first_seen(rows, journal, now)):
-        warehouse.replace(FINDINGS, warehouse.frame(f"{reviewed('found')} order by harm desc, finding_id"))
-    warehouse.replace(PROMPT_FILES, results.prompt_files)
-    warehouse.replace(TODOS, results.todos)
+    audit = _audit(build, panel, now)
+    _store(audit, with_first_seen(audit.findings(), journal, now))
     _record_coverage(build, panel)
     record_counts(build, journal, now)
     counts = dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
     return {**counts, "is_unfinished": panel.is_unfinished}
 
 
-def _with_distinct_ids(findings: pl.DataFrame) -> pl.DataFrame:
-    """The same text can be at fault twice in one file."""
-    nth = pl.int_range(pl.len()).over("finding_id")
-    return findings.with_columns(
-        finding_id=pl.when(nth == 0).then("finding_id").otherwise(pl.format("{}-{}", "finding_id", nth + 1))
-    )
+def audit_by_rule(build: Build) -> Metrics:
+    """The part of the stage that can run before any vector exists. It leaves the journal's history of findings alone."""
+    audit = Audit(build, datetime.now(UTC), _decided(build))
+    audit.apply_rules()
+    _store(audit, audit.findings())
+    return {"is_unfinished": True}
+
+
+def _store(audit: Audit, findings: pl.DataFrame) -> None:
+    warehouse = audit.build.warehouse
+    keep_reviews(warehouse, Journal(audit.build.home))
+    with warehouse.lend(found=findings):
+        warehouse.replace(FINDINGS, warehouse.frame(f"{reviewed('found')} order by harm desc, finding_id"))
+    warehouse.replace(PROMPT_FILES, audit.prompt_files)
+    warehouse.replace(TODOS, audit.todos)
 
 
 def _record_coverage(build: Build, panel: Panel) -> None:
@@ -126,7 +89,7 @@ def unavailable_judgments(rows: Callable[[str], list[tuple[Any, ...]]]) -> list[
 
 
 def is_audit_behind(rows: Callable[[str], list[tuple[Any, ...]]]) -> bool:
-    """True after a run of the index job alone."""
+    """True after a run of the index job alone, and while a first run is still embedding."""
     unjudged = "select 1 from chunks anti join chunk_judgments using (chunk_id) where kind != 'skill' limit 1"
     return not rows("select 1 from audit_coverage") or bool(rows(unjudged))
 

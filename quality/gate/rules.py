@@ -4,6 +4,7 @@ Only rules that are nearly always right belong here. Anything that takes judgmen
 """
 
 from dataclasses import dataclass
+from math import inf
 
 import polars as pl
 
@@ -104,3 +105,14 @@ GOOD_EXAMPLE = "Ana is allergic to sesame."
 def measure(passages: pl.DataFrame) -> pl.DataFrame:
     """One column per rule, from the columns `text` and `machine_reason`."""
     return passages.select(rule.measure.cast(pl.Float64).alias(rule.code) for rule in RULES)
+
+
+def broken_rules(passages: pl.DataFrame) -> pl.Series:
+    """The codes of the rules that each passage breaks, as the suite would give them, without loading Great Expectations."""
+    codes = [
+        pl.when(~pl.col(rule.code).is_between(rule.at_least or 0, inf if rule.at_most is None else rule.at_most)).then(
+            pl.lit(rule.code)
+        )
+        for rule in RULES
+    ]
+    return measure(passages).select(codes=pl.concat_list(codes).list.drop_nulls().list.sort())["codes"]

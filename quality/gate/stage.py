@@ -18,6 +18,7 @@ from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .moves import follow_moves
 from .packing import pack_notes, packing_recipe, unpack_changed_notes
 from .recut_blocks import follow_recut_blocks
+from .rules import broken_rules
 from .user_expectations import load_expectations
 
 RULES_VERSION = 1
@@ -53,6 +54,12 @@ def _update(build: Build) -> Metrics:
             )
     pack_notes(build, changed_notes)
     return {"chunks_judged": len(pending)}
+
+
+def gate_by_rules(warehouse: Warehouse) -> None:
+    """Fill `chunks` and `quarantine` once, by the built-in rules alone, and pack nothing."""
+    rows = warehouse.frame("select *, null::varchar as serving from candidate_chunks")
+    _file(warehouse, rows.with_columns(codes=broken_rules(rows)), [])
 
 
 def _file(warehouse: Warehouse, rows: pl.DataFrame, warning_codes: list[str]) -> None:

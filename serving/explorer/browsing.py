@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from ...analysis.people.directory import visible_people
-from ...analysis.search.feedback import RELEVANT_SCORE
+from ...analysis.search import RELEVANT_SCORE
 from ...analysis.topics.reading import in_topic, topic_row
 from ...analysis.view import View
 from ...query import Memory

@@ -16,6 +16,7 @@ from ..turns import claude_code, openclaw
 from .service import Service
 
 Reply = dict[str, Any]
+_LOADS_WITHIN_SECONDS = 50
 
 
 class _Asker(BaseModel):
@@ -138,7 +139,8 @@ def _memory_routes(router: APIRouter, service: Service) -> None:
 
     @router.post("/hints")
     def hints(turn: Turn) -> Reply:
-        """Return what to tell the agent before a turn, in `text`."""
+        """Return what to tell the agent before a turn, in `text`. Its deadline starts once the models are loaded."""
+        service.warm.wait(_LOADS_WITHIN_SECONDS)
         return jsonable(service.sessions.memory(turn.agent, turn.audience).hints(**turn.arguments()))
 
 

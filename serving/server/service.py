@@ -23,7 +23,7 @@ class Service:
     def __init__(self, home: Home) -> None:
         self.home, self.sessions, self.host_model = home, Sessions(home), HostModel()
         self.watcher = Watcher(home, self._after_run)
-        self.last_request, self.is_warm = time.monotonic(), False
+        self.last_request, self.warm = time.monotonic(), threading.Event()
         self.stopping, self.has_news = threading.Event(), threading.Event()
 
     def note_request(self, path: str) -> None:
@@ -36,7 +36,7 @@ class Service:
         return {
             "version": version("memlens"),
             "pid": os.getpid(),
-            "is_warm": self.is_warm,
+            "is_warm": self.warm.is_set(),
             "published_at": latest and latest.published_at,
             "run": asdict(self.watcher.state),
         }
@@ -50,7 +50,7 @@ class Service:
                 memory.warm_up()
                 if self.sessions.is_guarding and reader_of(memory).access.audience == "owner":
                     reader_of(memory).sources_view().derived(StandingNotes)
-        self.is_warm = True
+        self.warm.set()
 
     def catch_up(self) -> None:
         self.has_news.clear()

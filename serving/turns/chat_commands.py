@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...analysis.citations import cited_blocks
-from ...analysis.search.feedback import RELEVANT_SCORE
+from ...analysis.search import RELEVANT_SCORE
 from ...analysis.search.hits import citation_of, plain_hit
 from ...analysis.search.ranking import Candidate, coverage
 from ...models.words import content_words

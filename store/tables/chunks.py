@@ -134,5 +134,6 @@ SEARCH_INDEX = Table(
         _MODEL,
         internal("encoder", TEXT, "JSON: exactly which weights and prefixes made the vectors."),
         Column("chunk_count", INTEGER, "Chunks in it."),
+        Column("without_vector", INTEGER, "Those that a first run has yet to embed.", in_older_snapshots="0"),
     ),
 )

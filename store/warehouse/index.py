@@ -71,10 +71,15 @@ class VectorStore(_KeyedTable):
     def __init__(self, home: Home, space: str, dimension: int) -> None:
         super().__init__(home, f"vectors_{space}", [("text_hash", pa.string())], dimension)
 
-    def take(self, row_ids: Sequence[int]) -> np.ndarray:
-        distinct, inverse = np.unique(np.asarray(row_ids), return_inverse=True)
-        found = self.table.take_row_ids(distinct.tolist()).select(["vector"]).with_row_id().to_arrow()
-        return vectors_of(found["vector"])[np.argsort(found["_rowid"].to_numpy())][inverse]
+    def take(self, row_ids: pl.Series) -> np.ndarray:
+        """A null gives a vector of zeros."""
+        vectors = np.zeros((len(row_ids), self.schema.field("vector").type.list_size), np.float32)
+        distinct, inverse = np.unique(row_ids.drop_nulls().to_numpy(), return_inverse=True)
+        if len(distinct):
+            found = self.table.take_row_ids(distinct.tolist()).select(["vector"]).with_row_id().to_arrow()
+            in_order = vectors_of(found["vector"])[np.argsort(found["_rowid"].to_numpy())]
+            vectors[row_ids.is_not_null().to_numpy()] = in_order[inverse]
+        return vectors
 
     def compact(self) -> None:
         self.table.optimize(cleanup_older_than=_AT_ONCE, delete_unverified=True)
@@ -89,7 +94,7 @@ class SearchTable(_KeyedTable):
         fields += [("position", pa.int64()), ("event_time", pa.timestamp("us", "UTC"))]
         super().__init__(home, f"chunks_{space}", fields, dimension)
 
-    def refresh_indexes(self, changed_rows: int, in_use: Collection[int]) -> None:
+    def refresh_indexes(self, changed_rows: int, in_use: Collection[int], has_every_vector: bool = True) -> None:
         """Index new rows, compact, and delete versions older than those that snapshots name."""
         if self.is_untidy(changed_rows):
             versions = {entry["version"]: entry["timestamp"] for entry in self.table.list_versions()}
@@ -101,7 +106,7 @@ class SearchTable(_KeyedTable):
         count = self.table.count_rows()
         indexed = {index.columns[0] for index in self.table.list_indices()}
         wanted: dict[str, Any] = {"text": _FULL_TEXT} if count else {}
-        if count >= APPROXIMATE_FROM:
+        if count >= APPROXIMATE_FROM and has_every_vector:
             wanted |= {name: Bitmap() for name in ("corpus", "agent", "scope", "kind")}
             wanted |= {name: BTree() for name in ("conversation_id", "event_time")}
             wanted["vector"] = IvfRq(distance_type="dot", num_partitions=count // ROWS_PER_PARTITION, sample_rate=64)
@@ -143,13 +148,15 @@ def read_whole(home: Home, name: str) -> None:
     """Raises if its latest version, or one that a snapshot names, cannot be read or searched."""
     latest = lancedb.connect(home.index).open_table(name)
     in_use = {snapshot.index_version for snapshot in snapshots.published(home)[:1] if snapshot.index_table == name}
+    is_partial = not any(snapshot.is_whole for snapshot in snapshots.published(home))
     # A snapshot may name a version of a table that has since been dropped. The next publication mends that.
     for version in {latest.version} | {version for version in in_use if version <= latest.version}:
         table, vectors = open_version(home, name, version), None
         for batch in table.search().limit(None).to_batches(16_384):
             vectors = vectors_of(batch["vector"])
-            # Lance keeps no checksums, but every vector has unit length.
-            if not np.allclose(np.einsum("ij,ij->i", vectors, vectors), 1, atol=0.01):
+            # Lance keeps no checksums, but every vector has unit length, or in a partial index is all zeros.
+            lengths = np.einsum("ij,ij->i", vectors, vectors)
+            if not np.allclose(lengths[lengths != 0] if is_partial else lengths, 1, atol=0.01):
                 raise ValueError("A vector has been overwritten.")
         for column, *_ in (index.columns for index in table.list_indices()):
             if column == "text":

@@ -23,6 +23,8 @@ class Snapshot:
     published_at: str
     index_table: str
     index_version: int
+    is_whole: bool = True
+    """False for one that a first run published before every chunk had its vector."""
 
 
 def published(home: Home) -> list[Snapshot]:
@@ -50,7 +52,7 @@ def current(home: Home) -> Snapshot:
 def publish(home: Home, warehouse: Warehouse, revision: str, keep: int) -> list[Snapshot]:
     """Copy the warehouse, point readers at the copy, and delete snapshots beyond `keep`."""
     now = datetime.now(UTC)
-    index_table, index_version = warehouse.rows("select table_name, version from search_index")[0]
+    (index,) = warehouse.rows("select table_name, version, without_vector = 0 from search_index")
     # A new name each time: DuckDB goes on serving a replaced file to a process that still has it open.
     name = f"{now:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.duckdb"
     home.snapshots.mkdir(exist_ok=True)
@@ -63,7 +65,7 @@ def publish(home: Home, warehouse: Warehouse, revision: str, keep: int) -> list[
         draft.rename(home.snapshots / name)
     finally:
         draft.unlink(missing_ok=True)
-    kept = [Snapshot(name, revision, now.isoformat(), index_table, index_version), *published(home)][:keep]
+    kept = [Snapshot(name, revision, now.isoformat(), *index), *published(home)][:keep]
     point_to(home, kept)
     for file in home.snapshots.glob("*.duckdb"):
         if file.name not in {snapshot.file for snapshot in kept}:

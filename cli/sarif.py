@@ -1,0 +1,42 @@
+"""Findings as a SARIF 2.1.0 log, which code scanning services and editors show beside the lines."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from .output import Rows
+
+
+def sarif_log(findings: Rows) -> dict[str, Any]:
+    rules = [
+        {"id": kind, "shortDescription": {"text": kind.replace("_", " ").capitalize()}}
+        for kind in sorted({finding["kind"] for finding in findings})
+    ]
+    tool = {"driver": {"name": "memlens", "version": version("memlens"), "rules": rules}}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": tool, "results": list(map(_result, findings))}],
+    }
+
+
+def _result(finding: Mapping[str, Any]) -> dict[str, Any]:
+    file, start = Path(finding["file"]), max(finding["start_line"], 1)
+    place = {
+        "artifactLocation": {"uri": file.as_uri() if file.is_absolute() else quote(file.as_posix())},
+        "region": {"startLine": start, "endLine": max(finding["end_line"], start)},
+    }
+    return {
+        "ruleId": finding["kind"],
+        "level": "note" if finding["tier"] == "lead" else "error" if finding["kind"] == "secret" else "warning",
+        "message": {"text": _literal(f"{finding['cause']}. {finding['evidence']} Fix: {finding['suggested_fix']}")},
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"memlensFinding/v1": finding["finding_id"]},
+    }
+
+
+def _literal(text: str) -> str:
+    """In a SARIF message, square brackets make a link and braces a placeholder."""
+    return text.translate(str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}))

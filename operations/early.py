@@ -1,0 +1,67 @@
+"""A first run's early snapshots: findings and keyword search before any vector, and then more vectors each time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..analysis.indexing import EMBED, INDEX, embed_chunks, index_chunks
+from ..analysis.usage.stage import TRACE_USAGE
+from ..quality.audits.stage import AUDIT, audit_by_rule
+from ..quality.review.decisions import finding_groups
+from ..store.cleaning import scrubbing
+from ..store.journal.database import Journal
+from ..store.progress import tell
+from ..store.stages import Build, Metrics, Stage
+from ..store.warehouse import snapshots
+from .publication import publish_partial
+
+# Fewer texts than this are embedded about as fast as an early snapshot is made.
+_FEWEST_TEXTS = 1000
+_TEXTS_IN_FIRST_ROUND = 10_000
+_CAUSES_TOLD = 5
+
+
+def publish_early(build: Build) -> Metrics:
+    """Does nothing once a whole snapshot exists, since that serves better than a partial one."""
+    if any(snapshot.is_whole for snapshot in snapshots.published(build.home)):
+        return {}
+    texts = build.warehouse.value("select count(distinct text_hash) from chunks")
+    if texts < _FEWEST_TEXTS or scrubbing.pending_purge(Journal(build.home)):
+        return {}
+    waiting = _run_part(build, EMBED, lambda build: embed_chunks(build, 0))["postponed"]
+    if waiting < _FEWEST_TEXTS:
+        return {}
+    if build.job != "index":
+        TRACE_USAGE.run(build)
+        _run_part(build, AUDIT, audit_by_rule)
+    _publish(build)
+    tell(_news(build, waiting))
+    embedded, seconds, limit = 0, 0.0, _TEXTS_IN_FIRST_ROUND
+    # Each round is twice the last, so that publishing costs little beside embedding.
+    while waiting >= 2 * limit:
+        done = _run_part(build, EMBED, lambda build, limit=limit: embed_chunks(build, limit))
+        _publish(build)
+        embedded, seconds = embedded + done["embedded"], seconds + done["seconds"]
+        waiting, limit = done["postponed"], 2 * limit
+    return {"embedded": embedded, "embedding_seconds": seconds}
+
+
+def _run_part(build: Build, stage: Stage, part: Callable[[Build], Metrics]) -> Metrics:
+    """The stage itself still has its turn later in this run."""
+    stage.invalidate(build)
+    metrics = replace(stage, update=part).run(build)
+    build.unfinished.discard(stage.name)
+    return metrics
+
+
+def _publish(build: Build) -> None:
+    _run_part(build, INDEX, lambda build: index_chunks(build, is_partial=True))
+    publish_partial(build)
+
+
+def _news(build: Build, waiting: int) -> str:
+    rest = f"{waiting:,} texts are still to embed."
+    if build.job == "index":
+        return f"Keyword search is ready. {rest}"
+    groups = finding_groups(build.warehouse, "status = 'open' and tier = 'sure'").head(_CAUSES_TOLD).to_dicts()
+    first = "".join(f"\n  {number}. {row['cause']} ({row['example']})" for number, row in enumerate(groups, 1))
+    return f"The first findings and keyword search are ready: try `{build.home.command} findings` in another terminal. {rest}{first}"

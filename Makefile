@@ -1,17 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable
 HOSTS_PATH := $(CURDIR)/.hosts/node/bin:$(CURDIR)/.hosts/node_modules/.bin:$(CURDIR)/.hosts/claude/node_modules/.bin:$(PATH)
 
-.PHONY: demo test test-host lint install constraints
+.PHONY: demo test test-slow test-host lint install constraints
 
 demo: install
 	$(BIN)/memlens demo
 
-test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+test: .venv/installed-test
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+
+test-slow: .venv/installed-test
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 # Real turns of OpenClaw and Claude Code against a mock model, with no network. It needs Linux and micromamba.
-test-host: install .hosts/installed
+test-host: .venv/installed-test .hosts/installed
 	-$(BIN)/memlens --home .hosts/no-home doctor --fetch-models >/dev/null
 	PATH="$(HOSTS_PATH)" unshare --net --map-root-user $(BIN)/pytest tests/real_hosts $(ARGUMENTS)
 
@@ -25,7 +29,7 @@ node_modules/installed: package.json
 	npm install --silent --no-package-lock --ignore-scripts --no-audit --no-fund
 	touch $@
 
-lint: install node_modules/installed
+lint: .venv/installed-lint node_modules/installed
 	node_modules/.bin/eslint .
 	node_modules/.bin/tsc
 	$(BIN)/ruff check .
@@ -38,7 +42,12 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("memlens needs Python 3.11 or newer: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) .
+	touch $@
+
+# An extra is installed by the first command that needs it.
+.venv/installed-%: .venv/installed
+	$(INSTALL) '.[$*]'
 	touch $@
 
 # Pins versions that work together.

@@ -7,14 +7,12 @@ import sys
 from argparse import Namespace
 from datetime import date, timedelta
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from harness import arguments, memlens, python, report
 from sentence_notes import write_sentence_notes
 
 _MODEL_STAGES = ("embed", "judge_chunks", "judge_responses", "prime_people", "audit")
-_REPEATS = 5
 
 
 def whole_run(options: Namespace, count: int) -> tuple[float, float]:
@@ -34,25 +32,6 @@ def whole_run(options: Namespace, count: int) -> tuple[float, float]:
 def growth(options: Namespace) -> None:
     small, large = whole_run(options, 10_000), whole_run(options, 100_000)
     report("ten times the chunks", times_the_time=large[0] / small[0], times_the_auditing=large[1] / small[1])
-
-
-def edit(options: Namespace) -> None:
-    corpus, home = options.work / "notes-100000", options.work / "notes-100000-home"
-    write_sentence_notes(options.data, corpus, 100_000)
-    memlens(home, "run", corpus)
-    start_gate = "from memlens.quality.gate.suite import Suite; Suite([])"
-    idle = median(memlens(home, "run").seconds for _ in range(_REPEATS))
-    gate = median(python("-c", start_gate).seconds for _ in range(_REPEATS))
-    report("allowance", idle_seconds=idle, gate_start_up=gate, allowed=2 * idle + gate)
-    note = min(corpus.rglob("*.md"))
-    for job in ("all", "index"):
-        runs = []
-        for _ in range(_REPEATS):
-            note.write_text(f"{note.read_text()}- The boiler was serviced on day {note.stat().st_size}.\n")
-            runs.append(memlens(home, "run", "--job", job))
-        middle = sorted(runs, key=lambda run: run.seconds)[_REPEATS // 2]
-        report(f"one edit, job {job}", seconds=middle.seconds, of_allowed=middle.seconds / (2 * idle + gate))
-        report("  stages", **middle.json["stage_seconds"])
 
 
 def _write_spliced_notes(options: Namespace, corpus: Path, count: int) -> None:
@@ -91,19 +70,16 @@ def generate_vectors(folder: str) -> None:
 
 
 def million(options: Namespace) -> None:
-    """Only the newest 2,000 chunks are compared for contradictions, which would otherwise take the NLI model an hour."""
     corpus, home = options.work / "million", options.work / "million-home"
     for folder in (corpus, home):
         shutil.rmtree(folder, ignore_errors=True)
     _write_spliced_notes(options, corpus, 1_000_000)
     home.mkdir()
-    (home / "memlens.toml").write_text(
-        f"[corpora.million]\npath = {json.dumps(str(corpus))}\n[audit]\nmax_compared = 2000\n"
-    )
+    (home / "memlens.toml").write_text(f"[corpora.million]\npath = {json.dumps(str(corpus))}\n")
     early = python(__file__, "--generate", home)
     report("before embedding", **early.json, peak_gb=early.peak_gb)
     run = memlens(home, "run")
-    counts = {"chunks": run.json["corpora"][0]["chunks"], "duplicates": run.json["open_findings"]["duplicate"]}
+    counts = {"chunks": run.json["corpora"][0]["chunks"], **run.json["open_findings"], "leads": run.json["leads"]}
     report("after embedding", **counts, seconds=run.seconds, peak_gb=run.peak_gb)
     report("  stages", **run.json["stage_seconds"])
     search = memlens(home, "search", "how do I train for a marathon?")
@@ -113,7 +89,7 @@ def million(options: Namespace) -> None:
 if __name__ == "__main__" and sys.argv[1:2] == ["--generate"]:
     generate_vectors(sys.argv[2])
 elif __name__ == "__main__":
-    chosen = {part.__name__: part for part in (growth, edit, million)}
+    chosen = {part.__name__: part for part in (growth, million)}
     options = arguments(__doc__, *chosen)
     for part in options.parts:
         chosen[part](options)

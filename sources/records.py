@@ -110,8 +110,9 @@ class Source:
         """Another file of the same corpus or archive, named from this one's folder."""
         location = type(self.location)(os.path.normpath(self.location.parent / relative))
         try:
-            is_inside = self.root is None or self.corpus.follow_symlinks or location.resolve().is_relative_to(self.root)
-            if not is_inside or not location.is_file():
+            if not location.is_file():
+                return None
+            if self.root and not self.corpus.follow_symlinks and not location.resolve().is_relative_to(self.root):
                 return None
         except (OSError, ValueError, RuntimeError):
             return None

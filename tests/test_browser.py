@@ -145,6 +145,7 @@ def lab(project):
         yield address
 
 
+@pytest.mark.slow
 def test_the_explorer_in_jupyterlab(browser, demo, tmp_path):
     project = demo.copy(tmp_path)
     project.home.notebooks.mkdir()

@@ -206,6 +206,7 @@ for number in range(250):
 """
 
 
+@pytest.mark.slow
 def test_four_writers_during_a_run_lose_and_repeat_nothing_when_killed(studio):
     def write(name):
         acknowledged = set()
@@ -229,6 +230,7 @@ def test_four_writers_during_a_run_lose_and_repeat_nothing_when_killed(studio):
     assert {card_id for card_id, _ in stored} == acknowledged
 
 
+@pytest.mark.slow
 def test_random_writes_and_runs_agree_with_a_simple_model(built, tmp_path_factory):
     done = set()
 

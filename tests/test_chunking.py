@@ -144,6 +144,7 @@ FRAGMENTS = [
 
 @settings(max_examples=120)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=60).map("".join))
+@pytest.mark.slow
 def test_every_chunk_fits_the_model_and_lies_at_its_lines(encoder, text):
     tokenizer, lines = encoder.tokenizer(), text.split("\n")
     chunks = chunks_of(encoder, text)

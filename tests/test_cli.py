@@ -46,6 +46,7 @@ def test_a_mistake_is_one_line(project, arguments, code, message):
     assert message in result.stderr
 
 
+@pytest.mark.slow
 def test_every_command_prints_for_a_person(demo, tmp_path):
     printed = tour(demo.copy(tmp_path), as_json=False)
     assert [name for name, text in printed.items() if not text.strip() or "None}" in text or "{'" in text] == []
@@ -77,6 +78,7 @@ def test_a_second_run_says_who_holds_the_lock(project):
     assert result.returncode == 1 and f"locked by process {os.getpid()}" in result.stderr
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_take_turns(project):
     project.chat("s1", user("Hello."))
     command = [MEMLENS, "--home", project.home.root, "run", "--job", "index", "--json"]
@@ -84,6 +86,7 @@ def test_two_runs_at_once_take_turns(project):
     assert sorted(json.loads(process.communicate()[0])["embedded"] for process in processes) == [0, 1]
 
 
+@pytest.mark.slow
 def test_the_demo_has_a_home_of_its_own(project, demo, tmp_path):
     environment = os.environ | {"MEMLENS_HOME": str(project.home.root)}
     # With the vectors and judgments of the same example at hand, it takes a third of the time.

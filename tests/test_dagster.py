@@ -64,6 +64,7 @@ def test_runs_are_in_the_homes_history_with_metadata_and_old_ones_are_pruned(pro
     assert "| `blob` | 0 | Mostly base64 or hex. |" in reasons.metadata["reasons"].value
 
 
+@pytest.mark.slow
 def test_an_asset_materialised_in_the_ui_is_recorded_and_prints_nothing(project, tmp_path):
     project.write("a.md", "- The boat is named Petrel.")
     project.configure(schedule={"cron": "", "maintenance_cron": "", "watch": False}, responses={"cron": ""})

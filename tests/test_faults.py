@@ -68,6 +68,7 @@ def started_run(project, **options):
     return process
 
 
+@pytest.mark.slow
 def test_killed_runs_leave_the_snapshot_serving_and_end_as_a_clean_build(copy, tmp_path):
     for number, written in enumerate(
         ("warehouse.duckdb*", "index/vectors_*/_versions/*", "index/chunks_*/_versions/*")
@@ -173,6 +174,7 @@ def test_a_reader_of_a_damaged_index_is_told_what_to_do(built, tmp_path):
         project.memory().search("boat")
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_one_line_and_loses_nothing(copy):
     result = copy.cli(
         "run", "--job", "index", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6,) * 2)
@@ -183,6 +185,7 @@ def test_a_full_disk_is_one_line_and_loses_nothing(copy):
     assert copy.column("select count(*) from chunks") == [72]
 
 
+@pytest.mark.slow
 def test_a_read_only_home_serves_and_refuses_to_run(copy):
     subprocess.run(["chmod", "-R", "a-w", copy.home.root], check=True)
     obeying_modes = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
@@ -212,6 +215,7 @@ def test_a_source_that_changes_while_it_is_read_is_read_again(copy, monkeypatch)
     assert copy.column("select text from chunks where corpus = 'more'") == ["Only this is left."]
 
 
+@pytest.mark.slow
 def test_the_command_line_a_scheduled_job_a_notebook_and_four_mcp_clients_at_once(copy):
     flags = ["--home", str(copy.home.root), "mcp", "--audience", "owner", "--allow-writes"]
     server, notebook, written = (

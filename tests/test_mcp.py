@@ -1,6 +1,7 @@
 import asyncio
 import os
 
+import pytest
 from helpers import MEMLENS, user
 from mcp import Client, StdioServerParameters
 
@@ -35,7 +36,7 @@ def test_a_shared_server_from_before_the_first_run_to_a_new_snapshot(project):
         assert "memlens run" in await refusal(client, "search", query="standup")
         project.build()
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} >= {"search", "get", "hints", "feedback", "status"} and len(tools) <= 12
+        assert {tool.name for tool in tools} >= {"search", "get", "hints", "feedback", "status"} and len(tools) == 13
         assert not any({"audience", "agent"} & tool.input_schema["properties"].keys() for tool in tools)
 
         (hit,) = (await reply(client, "search", query="salary standup", audience="owner"))["hits"]
@@ -54,6 +55,7 @@ def test_a_shared_server_from_before_the_first_run_to_a_new_snapshot(project):
     talk(project, conversation, "--audience", "shared", "--agent", "main")
 
 
+@pytest.mark.slow
 def test_writing_needs_one_flag_and_destroying_a_second_and_both_are_logged(project):
     project.write("2026-03-02.md", "- See [[Gone]] about the kiln.")
     project.refresh()

@@ -172,6 +172,7 @@ def test_a_new_sibling_leaves_evidence_and_sightings_standing(project):
     assert project.rows("from person_evidence where path = 'a.md'") == []
 
 
+@pytest.mark.slow
 def test_an_incremental_run_equals_a_rebuild(project):
     rng, lines = random.Random(3), [f"- Crate {number} holds rope." for number in range(30)]
     for step in range(8):

@@ -67,6 +67,7 @@ def test_a_deletion_spreads_everywhere(project, job):
     assert not any("walrus" in label for label in project.column("select lower(label) from topics"))
 
 
+@pytest.mark.slow
 def test_repeated_edits_embed_only_the_change_and_disk_use_levels_off(project):
     sizes = []
     for number in range(20):
@@ -129,6 +130,7 @@ def test_a_corpus_that_comes_back_costs_nothing(project, tmp_path):
     assert project.run("index")["embeddings"]["up_to_date"]
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_its_embedding(project):
     project.write("a.md", "".join(f"Crate {n} holds {'spare parts and ' * 3}bolts.\n\n" for n in range(1100)))
     with subprocess.Popen([MEMLENS, "--home", project.home.root, "run", "--job", "index"]) as process:
@@ -177,6 +179,7 @@ STEP = st.tuples(
 
 @settings(max_examples=4)
 @given(st.lists(st.lists(STEP, min_size=1, max_size=4), min_size=3, max_size=5))
+@pytest.mark.slow
 def test_any_series_of_changes_ends_equal_to_a_rebuild(tmp_path_factory, rounds):
     project = Project(tmp_path_factory.mktemp("incremental"))
     project.write("anchor.md", "Always here.")

@@ -3,10 +3,12 @@ import os
 import subprocess
 import time
 
+import pytest
 from helpers import MEMLENS, Project, assistant, indexed, user
 from ray_cluster import ENVIRONMENT, free_port, kill, models_loaded, two_nodes
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_node_gives_the_local_results(project, tmp_path):
     project.write("2026-03-01.md", "".join(f"Crate {n} holds spare parts and bolts.\n\n" for n in range(600)))
     project.write("2026-03-02.md", "".join(f"The rent for flat {n % 10} is {900 + n} euros.\n\n" for n in range(20)))

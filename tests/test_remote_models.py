@@ -140,6 +140,7 @@ def test_a_dead_judge_is_given_up_on(server, project, judge_settings):
     assert len(server.requests) == 3
 
 
+@pytest.mark.slow
 def test_a_whole_run_from_dry_run_through_outage_to_answers(server, project):
     project.write("2026-03-02.md", "- Ana is allergic to sesame.")
     project.run("index")

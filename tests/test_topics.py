@@ -154,6 +154,7 @@ def test_trying_settings_or_a_slice_publishes_nothing(built):
         topics.try_fit(minsize=3)
 
 
+@pytest.mark.slow
 def test_new_chunks_join_at_once_then_a_refit_keeps_ids_names_and_the_map(project):
     project.configure(topics={"min_size": 15})
     for subject in ("garden", "invoice", "violin"):

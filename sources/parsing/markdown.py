@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -104,6 +105,7 @@ def front_matter(text: str) -> FrontMatter:
     return FrontMatter(fields, end, notice)
 
 
+@lru_cache(maxsize=1024)  # The chunker asks again for what the reader has parsed.
 def _mapping(block: str) -> dict[str, Any] | None:
     try:
         # BaseLoader builds only strings, lists and dicts, and never expands an alias.

@@ -1,0 +1,9 @@
+- id: memlens
+  name: memlens check
+  description: Find secrets, full prompt files, outdated lines, dead references and junk in an agent's memory.
+  language: python
+  entry: memlens check
+  args: [., --fail-on, any]
+  # Notes are compared with each other and with the files that they name, so any change checks them all.
+  pass_filenames: false
+  always_run: true

@@ -1,0 +1,106 @@
+"""How long an owner waits: for `check`, for a first run, and for an edit. "Imports" is importing Dagster, DuckDB and Polars.
+
+`check` and `first_run` need the real workspaces as --data, and `edit` the public sets.
+"""
+
+import shutil
+import time
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import tomlkit
+from harness import arguments, memlens, python, report
+from real_memory import TODAY, WORKSPACES, Version, write_settings
+from sentence_notes import write_sentence_notes
+
+from memlens.serving.client import call, ensure_server
+
+_ONE_MEGABYTE = next(workspace for workspace in WORKSPACES if workspace.name == "belam-codex")
+_REPEATS = 5
+
+
+def imports_seconds() -> float:
+    return median(python("-c", "import dagster, duckdb, polars").seconds for _ in range(_REPEATS))
+
+
+def check(options: Namespace) -> None:
+    checkout, imports = options.data / _ONE_MEGABYTE.name, imports_seconds()
+    others = {path.name for path in checkout.iterdir()} - set(_ONE_MEGABYTE.memory)
+    flags = [f"--exclude={pattern}" for pattern in (*others, "*.json", "*.jsonl", "*.csv")]
+    seconds = median(memlens(options.work / "none", "check", checkout, *flags).seconds for _ in range(_REPEATS))
+    report("check", seconds=seconds, imports_seconds=imports, ratio=seconds / imports)
+    # Ten agents, and no Git history, which a copy would not have.
+    times = []
+    for copies in (1, 10):
+        shutil.rmtree(state := options.work / f"copies-{copies}", ignore_errors=True)
+        for number in range(copies):
+            ignore = shutil.ignore_patterns(*others, "*.json", "*.jsonl", "*.csv")
+            shutil.copytree(checkout, state / f"workspace-a{number}", ignore=ignore)
+        times.append(memlens(options.work / "none", "check", state).seconds)
+    report("ten times the size", seconds=times[1], times_the_time=times[1] / times[0])
+
+
+def first_run(options: Namespace) -> None:
+    imports, whole = imports_seconds(), []
+    for version in (TODAY, Version.first_release(options.work)):
+        shutil.rmtree(home := options.work / f"first-run-{version.name}", ignore_errors=True)
+        write_settings(home, options.data / _ONE_MEGABYTE.name, _ONE_MEGABYTE)
+        started = time.perf_counter()
+        with ThreadPoolExecutor() as pool:
+            run = pool.submit(version.memlens, home, "run")
+            while not ((home / "snapshots/current.json").exists() or run.done()):
+                time.sleep(0.05)
+            first = time.perf_counter() - started
+        whole.append(time.perf_counter() - started)
+        report(version.name, first_findings=first, times_the_imports=first / imports, whole_run=whole[-1])
+        report("  stages", **run.result()["stage_seconds"])
+    report("against the first release", times_as_fast=whole[1] / whole[0], imports_seconds=imports)
+
+
+def _add_line(note: Path) -> str:
+    marker = f"boiler{time.time_ns()}"
+    note.write_text(f"{note.read_text()}- The {marker} was serviced.\n")
+    return marker
+
+
+def edit(options: Namespace) -> None:
+    corpus, home = options.work / "notes-100000", options.work / "notes-100000-home"
+    write_sentence_notes(options.data, corpus, 100_000)
+    memlens(home, "run", corpus)
+    imports, note = imports_seconds(), min(corpus.rglob("*.md"))
+    idle = median(memlens(home, "run").seconds for _ in range(3))
+    _add_line(note)
+    cold = memlens(home, "run")
+    report("a cold whole run", seconds=cold.seconds, idle_seconds=idle, ratio=cold.seconds / idle)
+    report("  stages", **cold.json["stage_seconds"])
+    alone = memlens(home, "search", "how do I train for a marathon?").seconds
+    settings = tomlkit.parse((home / "memlens.toml").read_text())
+    (home / "memlens.toml").write_text(tomlkit.dumps({**settings, "serve": {"watch": True}}))
+    server, waits = ensure_server(home), []
+    try:
+        # The first edit also loads the pipeline, and is not counted.
+        for _ in range(4):
+            marker, started = _add_line(note), time.perf_counter()
+            question = f'{{"query": "{marker}", "mode": "keyword"}}'.encode()
+            published = call(server, "ping", seconds=60)["published_at"]
+            while call(server, "ping", seconds=60)["published_at"] == published or not any(
+                marker in hit["text"] for hit in call(server, "search", question, 60)["hits"]
+            ):
+                time.sleep(0.1)
+            waits.append(time.perf_counter() - started)
+            time.sleep(3)
+        seconds = median(waits[1:])
+        report("searchable under serve", seconds=seconds, imports_seconds=imports, ratio=seconds / imports, all=waits)
+        served = memlens(home, "search", "how do I train for a marathon?").seconds
+        report("a cold search", alone_seconds=alone, through_the_server=served)
+    finally:
+        call(server, "stop")
+
+
+if __name__ == "__main__":
+    chosen = {part.__name__: part for part in (check, first_run, edit)}
+    options = arguments(__doc__, *chosen)
+    for part in options.parts:
+        chosen[part](options)

@@ -85,7 +85,7 @@ TOPICS_FITTED = Check(
 )
 
 
-@dg.asset(deps=["chunks"], group_name="publication", kinds={"duckdb"})
+@dg.asset(deps=["chunks"], group_name="publication", kinds={"duckdb"}, op_tags={"dagster/priority": 1})
 def early_snapshot(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     """In a large first run, the findings that need no model and keyword search, published before the embedding."""
     # What it publishes is replaced within the run, so it never makes a later asset stale.

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,9 +26,7 @@ def same_findings(project, root):
 
 
 def test_it_finds_what_a_run_finds(project):
-    project.root = project.root / "agent"
-    subprocess.run(["cp", "-r", EXAMPLE, project.root], check=True)
-    project.configure(corpora={"notes": {"path": str(project.root)}})
+    shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True)
     project.write(
         "workspace/TOOLS.md", "# Tools\n\n- Deploy with `scripts/deploy.sh`.\n" + "- " + "A long line. " * 300
     )

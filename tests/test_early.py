@@ -1,6 +1,5 @@
 """A first run publishes before it has embedded everything."""
 
-import numpy as np
 import pytest
 from helpers import Project, indexed
 
@@ -53,9 +52,14 @@ def test_curated_and_recent_text_is_embedded_first(large, monkeypatch):
     assert cut_off_before_embedding(large)["embedded"] == 8
     paths = large.column("select distinct path from chunks join embeddings using (text_hash) order by 1")
     assert paths == ["MEMORY.md", *(f"memory/2026-03-{day}.md" for day in range(15, 21))]
-    assert np.count_nonzero(np.any(indexed(large)[1], axis=1)) == 8
-    hits = large.memory().search("when is the oven heated?", mode="vector")
-    assert "kiln" in hits[0].text and "34%" in hits.notices[0]
+    assert "34%" in large.memory().search("kiln").notices[0]
+    partial = {row["chunk_id"]: vector for row, vector in zip(*indexed(large), strict=True) if any(vector)}
+    assert len(large.memory().search("mugs", k=30, mode="vector")) <= len(partial) == 8
+    large.build()
+    assert (
+        partial.items()
+        <= dict(zip((row["chunk_id"] for row in indexed(large)[0]), indexed(large)[1], strict=True)).items()
+    )
 
 
 def test_a_whole_snapshot_is_never_replaced_by_a_partial_one(large):

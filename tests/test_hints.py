@@ -104,3 +104,11 @@ def test_any_failure_gives_no_hint(project):
     (project.home.snapshots / "current.json").unlink()
     result = project.cli("hints", ALLERGY, "--conversation-id", "a")
     assert (result.returncode, result.stdout) == (0, "") and "memlens run" in result.stderr
+
+
+def test_loading_does_not_count_against_the_deadline_of_the_command(project):
+    project.write("a.md", "The studio's alarm code is 7391, and it resets at midnight.")
+    project.configure(hints={"deadline_seconds": 1})
+    project.build()
+    result = project.cli("hints", "What is the studio's alarm code?", "--conversation-id", "cold")
+    assert "7391" in result.stdout and not result.stderr

@@ -86,6 +86,19 @@ def context_in(output):
     return output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
+def test_cold_commands_ask_the_server_and_load_nothing(live):
+    watched = live.environment | {"PYTHONPROFILEIMPORTTIME": "1"}
+    search = live.cli("search", ALARM, "--json", env=watched)
+    hints = live.cli("hints", ALARM, "--conversation-id", "cold", env=watched)
+    assert [hit["citation"] for hit in json.loads(search.stdout)] == [
+        hit.citation for hit in live.memory().search(ALARM)
+    ]
+    assert "7391" in hints.stdout and "duckdb" not in search.stderr + hints.stderr
+    assert "7391" not in live.cli("search", ALARM, "--audience", "public").stdout
+    refused = live.cli("search", ALARM, "--corpus", "none")
+    assert refused.returncode == 2 and "Unknown corpus" in refused.stderr
+
+
 def test_only_the_owners_own_programs_get_in(live):
     address = find_server(live.home.root)
     assert live.request("status", Authorization="Bearer wrong").status_code == 401

@@ -59,7 +59,7 @@ CORPORA_PRESENT = Check(
 )
 GATE_HOLDS = Check(
     "gate_expectations",
-    "Great Expectations judged every candidate. The metadata counts the chunks that each rule blocked.",
+    "The gate judged every candidate. The metadata counts the chunks that each rule blocked.",
     _expectations,
 )
 OWN_EXPECTATIONS = Check("warnings", "No chunk breaks a warning in expectations.toml.", _warnings, is_blocking=False)

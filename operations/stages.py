@@ -16,7 +16,8 @@ from ..analysis.topics.stage import CLUSTER
 from ..analysis.usage.stage import TRACE_USAGE
 from ..quality.audits.judging import JUDGE_CHUNKS
 from ..quality.audits.stage import AUDIT
-from ..quality.gate.stage import DOCUMENT_GATE, GATE
+from ..quality.gate.data_docs import DOCUMENT_GATE
+from ..quality.gate.stage import GATE
 from ..sources.ingest import INGEST, sources_are_unchanged
 from ..store.home import Home
 from ..store.stages import open_build

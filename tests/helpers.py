@@ -27,7 +27,7 @@ from memlens.operations.stages import INDEX_STAGES, LATER_STAGES
 from memlens.pipelines.instance import open_instance
 from memlens.pipelines.runner import run_job
 from memlens.quality.audits.stage import AUDIT
-from memlens.quality.gate.stage import DOCUMENT_GATE
+from memlens.quality.gate.data_docs import DOCUMENT_GATE
 from memlens.query import Memory
 from memlens.sources.ingest import INGEST
 from memlens.store.home import Home

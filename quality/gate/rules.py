@@ -8,6 +8,8 @@ from math import inf
 
 import polars as pl
 
+from ...store.errors import MemlensError
+
 _TEXT = pl.col("text")
 _LENGTH = _TEXT.str.len_chars().clip(lower_bound=1)
 _MARKUP = (
@@ -41,6 +43,11 @@ _PIECES_OF_BLOB = (
 )
 
 
+class BrokenGateError(MemlensError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"The gate is broken: {problem}. No chunk was let through and nothing was published.")
+
+
 @dataclass(frozen=True)
 class Rule:
     code: str
@@ -50,6 +57,11 @@ class Rule:
     """A passage that must be blocked. The gate is tested on it in every run."""
     at_least: float | None = None
     at_most: float | None = None
+
+    @property
+    def is_kept(self) -> pl.Expr:
+        """Of the columns that `measure` gives."""
+        return pl.col(self.code).is_between(self.at_least or 0, inf if self.at_most is None else self.at_most)
 
 
 RULES = (
@@ -103,16 +115,29 @@ GOOD_EXAMPLE = "Ana is allergic to sesame."
 
 
 def measure(passages: pl.DataFrame) -> pl.DataFrame:
-    """One column per rule, from the columns `text` and `machine_reason`."""
-    return passages.select(rule.measure.cast(pl.Float64).alias(rule.code) for rule in RULES)
+    """One column per rule, from the columns `text` and `machine_reason`. Raises BrokenGateError."""
+    measures = passages.select(rule.measure.cast(pl.Float64).alias(rule.code) for rule in RULES)
+    # A range check passes nulls.
+    if unmeasured := [column.name for column in measures if column.has_nulls()]:
+        raise BrokenGateError(f"the rule {unmeasured[0]} could not be evaluated")
+    return measures
 
 
 def broken_rules(passages: pl.DataFrame) -> pl.Series:
-    """The codes of the rules that each passage breaks, as the suite would give them, without loading Great Expectations."""
-    codes = [
-        pl.when(~pl.col(rule.code).is_between(rule.at_least or 0, inf if rule.at_most is None else rule.at_most)).then(
-            pl.lit(rule.code)
-        )
-        for rule in RULES
-    ]
+    """For each passage, the codes of the rules that it breaks. Raises BrokenGateError if a rule has stopped working."""
+    examples = {
+        "text": [GOOD_EXAMPLE, *(rule.example for rule in RULES)],
+        "machine_reason": [None, *(None if rule.example else "example" for rule in RULES)],
+    }
+    of_good, *of_bad = _codes(pl.DataFrame(examples)).to_list()
+    for rule, codes in zip(RULES, of_bad, strict=True):
+        if rule.code in of_good:
+            raise BrokenGateError(f"the rule {rule.code} blocks an ordinary sentence")
+        if rule.code not in codes:
+            raise BrokenGateError(f"the rule {rule.code} lets its own example through")
+    return _codes(passages)
+
+
+def _codes(passages: pl.DataFrame) -> pl.Series:
+    codes = [pl.when(~rule.is_kept).then(pl.lit(rule.code)) for rule in RULES]
     return measure(passages).select(codes=pl.concat_list(codes).list.drop_nulls().list.sort())["codes"]

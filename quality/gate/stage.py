@@ -4,14 +4,14 @@ The gate is a data step, not only a check: later stages read `chunks`, so howeve
 never see a blocked passage. It judges single blocks, and packs the short ones that it accepts afterwards.
 """
 
-import shutil
+from collections.abc import Sequence
 
 import polars as pl
 
 from ...store.journal.database import Journal
 from ...store.journal.decisions import BLOCKED_BY_REVIEW, standing_overrides, with_set_times
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import GATE_RESULTS, GATE_WARNINGS
+from ...store.tables.audits import GATE_WARNINGS
 from ...store.tables.chunks import CHUNKS, PACKED_BLOCKS, PACKED_NOTES, QUARANTINE
 from ...store.warehouse.database import Database, Warehouse
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
@@ -19,7 +19,7 @@ from .moves import follow_moves
 from .packing import pack_notes, packing_recipe, unpack_changed_notes
 from .recut_blocks import follow_recut_blocks
 from .rules import broken_rules
-from .user_expectations import load_expectations
+from .user_expectations import UserExpectation, load_expectations
 
 RULES_VERSION = 1
 _ROWS_PER_BATCH = 50_000
@@ -39,21 +39,24 @@ def _update(build: Build) -> Metrics:
         )
     warehouse.execute("delete from gate_warnings where chunk_id not in (select chunk_id from chunks)")
     pending = warehouse.frame(f"select row_hash from {_UNJUDGED}")
-    if len(pending):
-        from .suite import Suite
-
-        suite, warning_codes = Suite(own), [expectation.code for expectation in own if not expectation.is_blocking]
-        for batch in pending.iter_slices(_ROWS_PER_BATCH):
-            with warehouse.lend(batch=batch):
-                candidates = with_set_times("candidate_chunks")
-                rows = warehouse.frame(f"from ({candidates}) semi join batch using (row_hash) order by path, position")
-            _file(
-                warehouse,
-                rows.with_columns(codes=pl.Series(suite.reasons(rows), dtype=pl.List(pl.String))),
-                warning_codes,
-            )
+    warning_codes = [expectation.code for expectation in own if not expectation.is_blocking]
+    for batch in pending.iter_slices(_ROWS_PER_BATCH):
+        with warehouse.lend(batch=batch):
+            candidates = with_set_times("candidate_chunks")
+            rows = warehouse.frame(f"from ({candidates}) semi join batch using (row_hash) order by path, position")
+        _file(warehouse, rows.with_columns(codes=_codes(rows, own)), warning_codes)
     pack_notes(build, changed_notes)
     return {"chunks_judged": len(pending)}
+
+
+def _codes(rows: pl.DataFrame, own: Sequence[UserExpectation]) -> pl.Series:
+    """Great Expectations takes seconds to load, so it judges only where the user has expectations of their own."""
+    built_in = broken_rules(rows)
+    if not own:
+        return built_in
+    from .suite import Suite
+
+    return pl.Series(Suite(own).reasons(rows), dtype=pl.List(pl.String))
 
 
 def gate_by_rules(warehouse: Warehouse) -> None:
@@ -75,22 +78,6 @@ def _file(warehouse: Warehouse, rows: pl.DataFrame, warning_codes: list[str]) ->
     warehouse.insert(CHUNKS, accepted)
     warehouse.insert(QUARANTINE, rows.filter(is_blocked))
     warehouse.insert(GATE_WARNINGS, accepted.select("chunk_id", "code").explode("code").drop_nulls())
-
-
-def _document(build: Build) -> Metrics:
-    from .suite import Suite
-
-    own, folder = load_expectations(build.home), build.home.data_docs
-    suite = Suite(own)
-    passages = build.warehouse.frame(f"select {', '.join(suite.columns)} from candidate_chunks")
-    shutil.rmtree(folder, ignore_errors=True)
-    only_warn = {expectation.code for expectation in own if not expectation.is_blocking}
-    rows = [
-        {"code": code, "is_blocking": code not in only_warn, "unexpected": count, "evaluated": len(passages)}
-        for code, count in suite.write_data_docs(passages, folder).items()
-    ]
-    build.warehouse.replace(GATE_RESULTS, rows)
-    return {"data_docs": str(folder / "index.html")}
 
 
 def blocked_counts(database: Database) -> dict[str, int]:
@@ -126,13 +113,4 @@ GATE = Stage(
     reads=("candidate_chunks", "documents"),
     recipe=lambda build: (RULES_VERSION, load_expectations(build.home), packing_recipe(build)),
     watch=lambda build: Journal(build.home).mark("overrides"),
-)
-DOCUMENT_GATE = Stage(
-    "document_gate",
-    (GATE_RESULTS,),
-    _document,
-    group="gate",
-    kinds=("greatexpectations",),
-    reads=("candidate_chunks", "chunks", "quarantine"),
-    watch=lambda build: build.home.data_docs.exists(),
 )

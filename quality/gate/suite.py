@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from ...store.errors import MemlensError, UsageError
-from .rules import GOOD_EXAMPLE, RULES, measure
+from ...store.errors import UsageError
+from .rules import RULES, BrokenGateError, measure
 from .user_expectations import UserExpectation
 
 # jsonschema would spend over a second compiling a grammar for IRIs, which nothing here validates.
@@ -31,18 +31,12 @@ _STYLE = """<style>body { font: 15px system-ui; margin: 2em } td, th { padding: 
 table { border-collapse: collapse } tr { border-bottom: 1px solid #ddd } .modal, button { display: none }</style>"""
 
 
-class BrokenGateError(MemlensError):
-    def __init__(self, problem: str) -> None:
-        super().__init__(f"The gate is broken: {problem}. No chunk was let through and nothing was published.")
-
-
 class Suite:
     def __init__(self, own: Sequence[UserExpectation] = ()) -> None:
         self._context: Any = gx.get_context(mode="ephemeral")
         self._context.variables.progress_bars = ProgressBarsConfig(globally=False)
         asset = self._context.data_sources.add_pandas("memlens").add_dataframe_asset("candidate_chunks")
         self._batches = asset.add_batch_definition_whole_dataframe("chunks")
-        self.columns = sorted({"text", "machine_reason", *(expectation.arguments["column"] for expectation in own)})
         self._own_columns = sorted({expectation.arguments["column"] for expectation in own})
         self._suite = gx.ExpectationSuite("gate")
         for rule in RULES:
@@ -63,22 +57,6 @@ class Suite:
             self._suite.expectations.append(build(**arguments, meta={"code": code}))
         except (ValueError, TypeError) as error:
             raise UsageError(f"The expectation [{code}] is not valid: {' '.join(str(error).split())}") from None
-
-    def reasons(self, passages: pl.DataFrame) -> list[list[str]]:
-        """For each passage, the code of every expectation it breaks. Raises BrokenGateError."""
-        known = pl.DataFrame(
-            {
-                "text": [GOOD_EXAMPLE, *(rule.example for rule in RULES)],
-                "machine_reason": [None, *(None if rule.example else "example" for rule in RULES)],
-            }
-        )
-        found = self._broken(pl.concat([known, passages.select(self.columns)], how="diagonal"))
-        for rule, codes in zip(RULES, found[1 : len(known)], strict=True):
-            if rule.code in found[0]:
-                raise BrokenGateError(f"the rule {rule.code} blocks an ordinary sentence")
-            if rule.code not in codes:
-                raise BrokenGateError(f"the rule {rule.code} lets its own example through")
-        return found[len(known) :]
 
     def write_data_docs(self, passages: pl.DataFrame, folder: Path) -> dict[str, int]:
         """Returns the count of chunks that break each expectation. The pages hold counts, and no chunk's text."""
@@ -105,15 +83,12 @@ class Suite:
         return {r.expectation_config.meta["code"]: r.result.get("unexpected_count", 0) for r in outcome.results}
 
     def _measured(self, passages: pl.DataFrame) -> Any:
-        measures = measure(passages)
-        # A range check passes nulls.
-        if unmeasured := [column.name for column in measures if column.has_nulls()]:
-            raise BrokenGateError(f"the rule {unmeasured[0]} could not be evaluated")
-        frame = measures.hstack(passages.select(self._own_columns).get_columns()).to_pandas()
+        frame = measure(passages).hstack(passages.select(self._own_columns).get_columns()).to_pandas()
         # As objects, so that a user's regex means what it does in Python and not what it does in Arrow.
         return frame.astype({name: object for name in self._own_columns if passages[name].dtype == pl.String})
 
-    def _broken(self, passages: pl.DataFrame) -> list[list[str]]:
+    def reasons(self, passages: pl.DataFrame) -> list[list[str]]:
+        """For each passage, the code of every expectation it breaks. Raises BrokenGateError."""
         batch = self._batches.get_batch({"dataframe": self._measured(passages)})
         found: list[list[str]] = [[] for _ in range(len(passages))]
         for result in batch.validate(self._suite, result_format="COMPLETE").results:

@@ -13,6 +13,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from ...sources.finding.discovery import sources_digest
+from ...sources.following import FOLLOWER
 from ...store import progress
 from ...store.errors import MemlensError
 from ...store.home import Home
@@ -20,6 +21,7 @@ from ...store.journal.database import Journal
 from ...store.journal.items import last_change
 from ...store.settings.declared import Settings
 from ...store.settings.file import load_settings
+from ...store.warehouse import snapshots
 
 _LOOKS_EVERY_SECONDS = 0.5
 # Looking takes at most a twentieth of one core, however many files there are.
@@ -130,11 +132,12 @@ class _Runs:
 
     def _run(self, job: str) -> None:
         self._tell(is_running=True, step="Starting")
-        from ...pipelines.runner import run_job
-
         error = None
         try:
-            run_job(self._home, job)
+            if job == "all" or not _refreshes_quickly(self._home):
+                from ...pipelines.runner import run_job
+
+                run_job(self._home, job)
         except MemlensError as fault:
             error, self._audited = str(fault), self._indexed
         self._next_retry = time.monotonic() + _SECONDS_BEFORE_A_RETRY
@@ -143,6 +146,19 @@ class _Runs:
     def _tell(self, **changes: object) -> None:
         self._state = replace(self._state, **changes)
         self._pipe.send(self._state)
+
+
+def _refreshes_quickly(home: Home) -> bool:
+    """A first run, and one that fails, are left to Dagster, which publishes early and records the cause."""
+    from ...operations.refresh import refresh_index
+
+    if not any(snapshot.is_whole for snapshot in snapshots.published(home)):
+        return False
+    try:
+        refresh_index(home)
+    except Exception:
+        return False
+    return True
 
 
 def _rest_after_audit(settings: Settings, seconds_taken: float) -> float:
@@ -154,6 +170,7 @@ def _watch(root: Path, pipe: "Connection") -> None:
     os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server ends it.
     gc.set_threshold(200_000, 20, 20)
+    FOLLOWER.is_on = True
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     _Runs(Home(root), pipe).forever()
 

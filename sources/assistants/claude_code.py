@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..conversations import ChatEntry, checksum, conversation, note_bad_lines
-from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text, records, text_in
+from ..following import FOLLOWER
+from ..parsing.json_lines import START, Position, Record, as_list, as_object, as_string, as_text, records, text_in
 from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source, ToolCall
 from ..tools.calls import CallLog
@@ -38,6 +39,8 @@ class _Outline:
     """From the line of a prompt that was taken back to the line of the one that replaced it."""
     queued: dict[int, str] = field(default_factory=dict)
     """By line, the prompts that were typed while the agent was busy, and that no later row repeats."""
+    prompts: dict[str | None, tuple[int, object]] = field(default_factory=dict)
+    """The line and id of the last typed prompt under each parent."""
 
 
 def _is_reply_or_result(line: bytes) -> bool:
@@ -57,11 +60,10 @@ def _content(row: Record) -> tuple[object, object]:
     return row.get("type"), as_object(row.get("message")).get("content")
 
 
-def _outline(source: Source) -> _Outline:
+def _extend_outline(outline: _Outline, source: Source, since: Position) -> None:
     """Parallel tools and hooks make false forks, so only two typed prompts with one parent count as a rewind."""
-    outline = _Outline()
-    prompts: dict[str | None, tuple[int, object]] = {}
-    for line, row in records(source, Counter(), is_unneeded=_is_reply_or_result):
+    prompts = outline.prompts
+    for line, row in records(source, Counter(), is_unneeded=_is_reply_or_result, since=since):
         kind, content = _content(row)
         if kind == "user":
             outline.session_id = as_text(row.get("sessionId")) or outline.session_id
@@ -83,7 +85,6 @@ def _outline(source: Source) -> _Outline:
                 outline.queued[line] = prompt.text
         elif kind != "assistant" and isinstance(kind, str) and kind in _TITLES:
             outline.titles[kind] = as_text(row.get(_TITLES[kind]))
-    return outline
 
 
 def _is_queued_by_a_person(prompt: Prompt) -> bool:
@@ -99,24 +100,41 @@ def _dequeue(queued: dict[int, str], prompt: Prompt | None) -> None:
 
 
 class _Transcript:
-    def __init__(self, source: Source, outline: _Outline, left_out: Counter[str]) -> None:
-        self._source, self._outline, self._left_out = source, outline, left_out
+    def __init__(self, source: Source) -> None:
+        self._source, self._outline, self._left_out = source, _Outline(), Counter[str]()
         self._calls, self._meter = CallLog(), Meter()
-        self._is_driven_by_a_program = False
+        self._is_driven_by_a_program, self._is_empty = False, True
 
-    def entries(self) -> Iterator[ChatEntry]:
-        return self._calls.settled(self._unsettled())
+    def go_on(self, source: Source, since: Position, earlier: list[ChatEntry]) -> Document | None:
+        self._source, outline = source, self._outline
+        rewinds, queued = dict(outline.rewinds), set(outline.queued)
+        _extend_outline(outline, source, since)
+        entries = self._calls.settled(self._unsettled(since))
+        if since != START:
+            if outline.rewinds != rewinds or not queued <= outline.queued.keys():
+                return None
+            entries = [*earlier, *entries]
+        return conversation(
+            source,
+            entries,
+            self._left_out,
+            title=as_text(*map(outline.titles.get, _TITLES)),
+            conversation_id=outline.session_id or source.name.partition(".")[0],
+            chat_type="direct",
+            channel="claude-code",
+            working_folder=outline.folder,
+        )
 
-    def _unsettled(self) -> Iterator[ChatEntry]:
-        resumes_at, is_empty = 0, True
-        for line, row in records(self._source, self._left_out, is_unneeded=self._is_progress):
+    def _unsettled(self, since: Position) -> Iterator[ChatEntry]:
+        resumes_at = 0
+        for line, row in records(self._source, self._left_out, is_unneeded=self._is_progress, since=since):
             if line in self._outline.rewinds:
                 resumes_at = max(resumes_at, self._outline.rewinds[line])
             if entries := self._row_entries(line, row):
-                is_empty = False
+                self._is_empty = False
                 _name_across_sessions(entries, row)
                 yield from rewound(entries, self._left_out) if line < resumes_at else entries
-        note_bad_lines(self._source, self._left_out, is_empty)
+        note_bad_lines(self._source, self._left_out, self._is_empty)
 
     def _is_progress(self, line: bytes) -> bool:
         """These repeat a subagent's rows and a command's output so far, and can be most of a file."""
@@ -194,17 +212,7 @@ def _name_across_sessions(entries: list[ChatEntry], row: Record) -> None:
 
 
 def read(source: Source) -> Iterator[Document]:
-    outline, left_out = _outline(source), Counter[str]()
-    yield conversation(
-        source,
-        _Transcript(source, outline, left_out).entries(),
-        left_out,
-        title=as_text(*map(outline.titles.get, _TITLES)),
-        conversation_id=outline.session_id or source.name.partition(".")[0],
-        chat_type="direct",
-        channel="claude-code",
-        working_folder=outline.folder,
-    )
+    return FOLLOWER.read(source, lambda: _Transcript(source))
 
 
 READER = Reader("claude_code", recognises, read)

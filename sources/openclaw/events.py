@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import compress
@@ -37,10 +37,11 @@ class _Outline:
         self.header: Record = {}
         self._lines, self._parents = array("q"), array("q")
         self._tip, self._has_links = _ROOT, False
+        self._by_id: dict[str | None, int] = {}
 
     def scan(self, events: Events) -> Events:
         """Passes on the events that the second pass needs."""
-        by_id: dict[str | None, int] = {}
+        by_id = self._by_id
         for line, event in events:
             kind = event.get("type")
             if kind == "session":
@@ -201,6 +202,86 @@ def _left_out_reason(kind: object, role: object) -> str:
     return "bookkeeping" if kind in _BOOKKEEPING or role in ("custom", "hookMessage") else "unknown_entry"
 
 
+class SessionReading:
+    """One session, read whole or a part at a time."""
+
+    def __init__(self, source: Source, left_out: Counter[str], session: Session, fallback_id: str) -> None:
+        self.left_out, self._session, self._fallback_id = left_out, session, fallback_id
+        self._outline, self._replies = _Outline(left_out), _MachineReplies(session)
+        self._transcript = _Transcript(source, left_out, as_text(source.facts.get("agent_name")))
+        self._rewound: Container[int] = set()
+        self._first_time: datetime | None = None
+
+    def read(
+        self,
+        source: Source,
+        events: Events,
+        active_lines: Sequence[int] | None = None,
+        read_again: Callable[[bytearray], Events] | None = None,
+    ) -> Document:
+        """`active_lines` is the active branch where the database has it ready. Otherwise it is worked out.
+
+        With `read_again`, which gives the flagged lines once more, no text is held and the entries are lazy.
+        """
+        said, self._rewound = _said(self._outline.scan(events), read_again), self._outline.rewound_lines()
+        if active_lines is not None:
+            by_line = dict(said)
+            said = [*((line, by_line.pop(line)) for line in active_lines if line in by_line), *by_line.items()]
+            self._rewound = by_line
+        return self._document(source, said)
+
+    def read_more(self, source: Source, events: Events) -> Document | None:
+        """Return a document of the new entries alone, or None if they change what was read before."""
+        header, said = self._outline.header, list(self._outline.scan(events))
+        if self._outline.header != header or self._outline.rewound_lines() != self._rewound:
+            return None
+        return self._document(source, said)
+
+    def _document(self, source: Source, said: Events) -> Document:
+        session, header, calls = self._session, self._outline.header, self._transcript.calls
+        calls.folder = as_text(header.get("cwd"))
+        document = Document(
+            kind="conversation",
+            scope="private",
+            title=session.title,
+            conversation_id=as_text(header.get("id")) or self._fallback_id,
+            channel=session.channel,
+            account=session.account,
+            left_out=self.left_out,
+            working_folder=calls.folder,
+        )
+        _set_chat_type(document, source, session.chat_type)
+        settled = calls.settled(self._entries(source, said, document))
+        document.entries = list(settled) if isinstance(said, list) else settled
+        return document
+
+    def _entries(self, source: Source, said: Events, document: Document) -> Iterator[ChatEntry]:
+        """At their end it sets what only they can tell of the document."""
+        header, transcript, is_rewound = self._outline.header, self._transcript, self._rewound
+        started = parse_time(header.get("timestamp"), source.timezone)
+        parent = re.split(r"[/\\]", as_text(header.get("parentSession")) or "")[-1].partition(".jsonl")[0]
+        first_time = started or self._first_time
+        for line, event in said:
+            for entry in transcript.entries(line, event):
+                is_message = isinstance(entry, Message)
+                if line in is_rewound:
+                    entry.is_active = False
+                    if is_message:
+                        self.left_out["off_branch"] += 1
+                elif is_message:
+                    self._replies.mark(entry)
+                    first_time = first_time or entry.sent_at
+                if parent and started and ((entry.sent_at if is_message else entry.called_at) or started) < started:
+                    entry.first_said_in = parent
+                yield entry
+        note_unknown(source, self.left_out)
+        document.event_time = self._first_time = first_time
+        document.event_time_basis = "conversation" if first_time else "mtime"
+        # Without a stored type, a chat is a group only if every person's message says so.
+        is_group = transcript.said_in_group == {True}
+        _set_chat_type(document, source, self._session.chat_type or ("group" if is_group else None))
+
+
 def read_session(
     source: Source,
     events: Events,
@@ -208,57 +289,8 @@ def read_session(
     session: Session,
     fallback_id: str,
     active_lines: Sequence[int] | None = None,
-    read_again: Callable[[bytearray], Events] | None = None,
 ) -> Document:
-    """`active_lines` is the active branch where the database has it ready. Otherwise it is worked out.
-
-    With `read_again`, which gives the flagged lines once more, no text is held and the entries are lazy.
-    """
-    outline = _Outline(left_out)
-    said, is_rewound = _said(outline.scan(events), read_again), outline.rewound_lines()
-    if active_lines is not None:
-        by_line = dict(said)
-        said = [*((line, by_line.pop(line)) for line in active_lines if line in by_line), *by_line.items()]
-        is_rewound = by_line
-    started = parse_time(outline.header.get("timestamp"), source.timezone)
-    parent = re.split(r"[/\\]", as_text(outline.header.get("parentSession")) or "")[-1].partition(".jsonl")[0]
-    transcript = _Transcript(source, left_out, as_text(source.facts.get("agent_name")))
-    transcript.calls.folder = as_text(outline.header.get("cwd"))
-    document = Document(
-        kind="conversation",
-        scope="private",
-        title=session.title,
-        conversation_id=as_text(outline.header.get("id")) or fallback_id,
-        channel=session.channel,
-        account=session.account,
-        left_out=left_out,
-        working_folder=transcript.calls.folder,
-    )
-
-    def entries() -> Iterator[ChatEntry]:
-        replies, first_time = _MachineReplies(session), started
-        for line, event in said:
-            for entry in transcript.entries(line, event):
-                is_message = isinstance(entry, Message)
-                if line in is_rewound:
-                    entry.is_active = False
-                    if is_message:
-                        left_out["off_branch"] += 1
-                elif is_message:
-                    replies.mark(entry)
-                    first_time = first_time or entry.sent_at
-                if parent and started and ((entry.sent_at if is_message else entry.called_at) or started) < started:
-                    entry.first_said_in = parent
-                yield entry
-        note_unknown(source, left_out)
-        document.event_time, document.event_time_basis = first_time, "conversation" if first_time else "mtime"
-        # Without a stored type, a chat is a group only if every person's message says so.
-        _set_chat_type(document, source, session.chat_type or ("group" if transcript.said_in_group == {True} else None))
-
-    _set_chat_type(document, source, session.chat_type)
-    settled = transcript.calls.settled(entries())
-    document.entries = list(settled) if isinstance(said, list) else settled
-    return document
+    return SessionReading(source, left_out, session, fallback_id).read(source, events, active_lines)
 
 
 def _said(events: Events, read_again: Callable[[bytearray], Events] | None) -> Events:

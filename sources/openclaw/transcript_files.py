@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...store.hashing import digest
-from ..conversations import note_bad_lines
-from ..parsing.json_lines import Record, first_records, records
+from ..conversations import ChatEntry, note_bad_lines
+from ..following import FOLLOWER
+from ..parsing.json_lines import START, Position, Record, first_records, records
 from ..records import Document, Reader, Source
-from .events import read_session
+from .events import SessionReading
 from .sessions import describe
 
 _COPY = re.compile(r"\.(?:bak(?:\.|$)|checkpoint\.|migrated(?:\.\d+)?$)")
@@ -42,20 +43,32 @@ def recognises(source: Source) -> bool:
     )
 
 
+class _File:
+    def __init__(self, source: Source) -> None:
+        session = describe(source.facts.get("session_key"), source.facts.get("session_entry", {}))
+        stem = source.location.name.partition(".jsonl")[0]
+        # Elsewhere, two files of one name with no header need not be one conversation.
+        fallback_id = stem if source.facts.get("in_sessions_folder") else f"{stem}-{digest(_first_event(source))[:8]}"
+        self._session = SessionReading(source, Counter(), session, fallback_id)
+
+    def go_on(self, source: Source, since: Position, earlier: list[ChatEntry]) -> Document | None:
+        events = records(source, self._session.left_out, since=since)
+        if since == START:
+            read_again = partial(records, source, Counter()) if source.size > _LARGEST_HELD else None
+            return self._session.read(source, events, read_again=read_again)
+        if document := self._session.read_more(source, events):
+            document.entries = [*earlier, *document.entries]
+        return document
+
+
 def read(source: Source) -> Iterator[Document]:
-    name, left_out = source.location.name, Counter[str]()
-    session = describe(source.facts.get("session_key"), source.facts.get("session_entry", {}))
-    read_again = partial(records, source, Counter()) if source.size > _LARGEST_HELD else None
-    stem = name.partition(".jsonl")[0]
-    # Elsewhere, two files of one name with no header need not be one conversation.
-    fallback_id = stem if source.facts.get("in_sessions_folder") else f"{stem}-{digest(_first_event(source))[:8]}"
-    document = read_session(source, records(source, left_out), left_out, session, fallback_id, read_again=read_again)
-    if document.conversation_id in source.facts.get("forgotten", ()):
-        source.skipped = _FORGOTTEN
-        return
-    note_bad_lines(source, left_out, is_all=not document.entries)
-    document.copy_rank = 2 if name.endswith(".jsonl") else 3
-    yield document
+    for document in FOLLOWER.read(source, lambda: _File(source)):
+        if document.conversation_id in source.facts.get("forgotten", ()):
+            source.skipped = _FORGOTTEN
+            return
+        note_bad_lines(source, document.left_out, is_all=not document.entries)
+        document.copy_rank = 2 if source.location.name.endswith(".jsonl") else 3
+        yield document
 
 
 def _first_event(source: Source) -> Record | None:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import compress, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import orjson
 import zstandard
@@ -19,6 +19,16 @@ from ..records import Source
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 Record = dict[str, Any]
+
+
+class Position(NamedTuple):
+    """Where a line of a file starts."""
+
+    offset: int
+    line: int
+
+
+START = Position(0, 1)
 
 
 class _Expanding(io.RawIOBase):
@@ -37,12 +47,12 @@ class _Expanding(io.RawIOBase):
 
 
 @contextmanager
-def _opened(origin: Source | Path | bytes) -> Iterator[io.BufferedReader]:
+def _opened(origin: Source | Path | bytes, offset: int) -> Iterator[io.BufferedReader]:
     origin = origin.location if isinstance(origin, Source) else origin
     raw: Any = origin.open("rb") if isinstance(origin, Path) else io.BytesIO(origin)
     with raw:
         is_compressed = raw.read(4) == _ZSTD_MAGIC
-        raw.seek(0)
+        raw.seek(offset)
         yield io.BufferedReader(_Expanding(raw) if is_compressed else raw, 1 << 18)
 
 
@@ -51,6 +61,7 @@ def records(
     left_out: Counter[str],
     only: Iterable[int] | None = None,
     is_unneeded: Callable[[bytes], bool] | None = None,
+    since: Position = START,
 ) -> Generator[tuple[int, Record]]:
     """Each object with its line number. Lines end at `\\n` only, since JSON strings may hold U+2028.
 
@@ -60,8 +71,8 @@ def records(
     fallback = origin.corpus.encoding if isinstance(origin, Source) else None
     longest = limits.MAX_LINE_BYTES
     try:
-        with _opened(origin) as stream:
-            lines = enumerate(_lines(stream), 1)
+        with _opened(origin, since.offset) as stream:
+            lines = enumerate(_lines(stream), since.line)
             for number, line in lines if only is None else compress(lines, only):
                 if len(line) >= longest:
                     raise limits.line_too_long()

@@ -56,6 +56,25 @@ def test_a_word_document_is_read_and_a_broken_one_is_named(project):
     assert project.ingest("select reason from sources where status = 'failed'") == [("not_docx",)]
 
 
+def test_a_whole_run_follows_kept_files_of_every_holder_and_state(studio, tmp_path):
+    studio.configure(alerts={"enabled": True, "deliver": "manually"}, vault={"path": str(tmp_path / "vault")})
+    memory = studio.memory()
+    cards, entities, claims = [], [], []
+    for name in ("Osei Lettings", "Tern Labs"):
+        cards.append(memory.cards.remember(f"We pay {name} monthly.").card_id)
+        entities.append(memory.knowledge.add_entity(name, "organisation").entity_id)
+        claims.append(memory.knowledge.add_claim(name, f"{name} is in Ghent.", ["notes:MEMORY.md:1"]).claim_id)
+    for holder in (*cards, *entities, *claims):
+        memory.attachments.attach(holder, f"The lease of {holder}.".encode(), "lease.txt")
+    memory.reports.save("sales", "Sales rose.")
+    memory.cards.forget(cards[0])
+    memory.knowledge.withdraw(claims[0])
+    studio.run()
+    assert studio.findings("dangling_link", "orphan") == []
+    assert studio.memory().search("the lease")[0].path.startswith("attachments/")
+    assert studio.memory().digest("week")
+
+
 def test_an_attachment_from_first_to_last(studio, tmp_path):
     memory, content = studio.memory(), word_file("The quokka clause ends in June.", f"Portal key {KEY}")
     (tmp_path / "lease.docx").write_bytes(content)

@@ -6,7 +6,7 @@ from ...analysis.knowledge.entities import all_entities
 from ...analysis.people.directory import Directory
 from ...store.access import Access
 from ...store.journal.database import Journal
-from ...store.journal.items import Item, items
+from ...store.journal.items import FILE_KINDS, Item, items
 from ...store.settings.declared import CURATED
 from ...store.stages import Build
 from .finding import Finding, excerpt
@@ -57,6 +57,9 @@ def find_knowledge_faults(build: Build) -> Iterator[Finding]:
     targets = {target for item in active.values() for role, target in item.links if role != "name"}
     mentioned = {entity_id for (entity_id,) in warehouse.rows("select distinct entity_id from entity_mentions")}
     for item in active.values():
+        # A kept file goes to the trash with its holder, so it has no link to lose.
+        if item.kind in FILE_KINDS:
+            continue
         if (
             item.kind == "entity"
             and not item.body["parent"]

@@ -3,15 +3,15 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
+import pytest
 from helpers import Project
 from surface import PINNED, json_keys, surface
 from tour import tour
 
 from memlens.operations.stages import LATER_STAGES
-
-VERSION_1 = Path(__file__).with_name("home_v1")
 
 
 def test_the_public_surface_only_grows():
@@ -27,16 +27,42 @@ def test_the_keys_that_commands_print_only_grow(demo, tmp_path):
         assert keys == {line for line in PINNED.read_text().splitlines() if line.startswith(f"json {name}: ")}
 
 
-def test_a_version_1_home_opens_whole(tmp_path):
-    """Its files are never to be edited. The warehouse and the index are derived, so the dump leaves them out."""
-    shutil.copytree(VERSION_1, tmp_path, dirs_exist_ok=True)
-    with closing(sqlite3.connect(tmp_path / "home/journal.sqlite")) as connection:
-        connection.executescript((tmp_path / "journal.sql").read_text())
-    project = Project(tmp_path)
-    project.build(later=LATER_STAGES)
+@pytest.fixture(scope="module")
+def stored_home(tmp_path_factory):
+    """Their files are never to be edited. The warehouse and the index are derived, so the dumps leave them out."""
+
+    @cache
+    def opened(version):
+        folder = tmp_path_factory.mktemp(f"version-{version}")
+        shutil.copytree(Path(__file__).with_name(f"home_v{version}"), folder, dirs_exist_ok=True)
+        with closing(sqlite3.connect(folder / "home/journal.sqlite")) as connection:
+            connection.executescript((folder / "journal.sql").read_text())
+        project = Project(folder)
+        project.build(later=LATER_STAGES)
+        return project
+
+    return opened
+
+
+def test_what_version_2_added_opens_whole(stored_home):
+    project = stored_home(2)
+    memory = project.memory()
+    (plan,) = memory.attachments.list()
+    assert memory.attachments.original(plan.file_id) == b"Room 9 has twelve wheels.\n"
+    assert memory.search("twelve wheels")[0].path.startswith("attachments/")
+    assert "Two firings" in memory.reports.latest("Firings")[1].text
+    assert memory.alerts.list().select("kind", "subject").rows() == [("fact", "birthday")]
+    assert b"+- Prices are on the door." in memory.findings.patch(accepted=True).diff
+    assert project.column("select text from quarantine where path = 'MEMORY.md'") == ["The wheel needs a new belt."]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_what_version_1_stored_opens_whole(stored_home, version):
+    """The home of version 2 grew out of that of version 1."""
+    project = stored_home(version)
     memory = project.memory()
 
-    (card,) = memory.cards.list().to_dicts()
+    (card,) = memory.cards.list().filter(revision=2).to_dicts()
     assert [version["text"] for version in memory.cards.history(card["card_id"])] == [
         "The class meets in room 9.",
         "The class meets in room 4.",
@@ -47,10 +73,12 @@ def test_a_version_1_home_opens_whole(tmp_path):
     ]
     assert memory.knowledge.lookup("the oven")[0].name == "Kiln" and len(memory.knowledge.relations()) == 1
     assert memory.people.dossier("Ana Ruiz").blurb == "Ana Ruiz runs the pottery."
-    assert memory.findings.list("broken_link", "all").select("status", "note").rows() == [
+    assert memory.findings.list("broken_link", "dismissed").select("status", "note").rows() == [
         ("dismissed", "It is planned.")
     ]
-    assert project.column("select text from quarantine") == ["The old glaze recipe is wrong."]
+    assert project.column("select text from quarantine where path = '2026-03-02.md'") == [
+        "The old glaze recipe is wrong."
+    ]
     assert memory.responses.annotations()["text"].to_list() == ["New prompt"]
     assert project.column("select sum(good) from search_precision") == [1]
     assert "Marmalade" not in str(project.rows("from chunks")) and "gate code" in str(project.rows("from chunks"))

@@ -16,6 +16,7 @@ from real_memory import TODAY, WORKSPACES, Version, write_settings
 from sentence_notes import write_sentence_notes
 
 from memlens.serving.client import call, ensure_server
+from memlens.store.server_file import Address
 
 _ONE_MEGABYTE = next(workspace for workspace in WORKSPACES if workspace.name == "belam-codex")
 _REPEATS = 5
@@ -65,6 +66,26 @@ def _add_line(note: Path) -> str:
     return marker
 
 
+def _wait_under_serve(server: Address, note: Path) -> tuple[float, float]:
+    """Return the seconds until a new line is found, and until the audit after it has ended."""
+    while call(server, "ping", seconds=60)["run"]["is_running"]:
+        time.sleep(0.1)
+    before = call(server, "ping", seconds=60)
+    marker, started = _add_line(note), time.perf_counter()
+    question = f'{{"query": "{marker}", "mode": "keyword"}}'.encode()
+    while call(server, "ping", seconds=60)["published_at"] == before["published_at"] or not any(
+        marker in hit["text"] for hit in call(server, "search", question, 60)["hits"]
+    ):
+        time.sleep(0.1)
+    searchable = time.perf_counter() - started
+    while call(server, "ping", seconds=60)["run"]["finished_runs"] < before["run"]["finished_runs"] + 2:
+        time.sleep(0.5)
+    audited = time.perf_counter() - started
+    # The server rests for three times as long as an audit took.
+    time.sleep(3 * (audited - searchable))
+    return searchable, audited
+
+
 def edit(options: Namespace) -> None:
     corpus, home = options.work / "notes-100000", options.work / "notes-100000-home"
     write_sentence_notes(options.data, corpus, 100_000)
@@ -78,21 +99,13 @@ def edit(options: Namespace) -> None:
     alone = memlens(home, "search", "how do I train for a marathon?").seconds
     settings = tomlkit.parse((home / "memlens.toml").read_text())
     (home / "memlens.toml").write_text(tomlkit.dumps({**settings, "serve": {"watch": True}}))
-    server, waits = ensure_server(home), []
+    server = ensure_server(home)
     try:
         # The first edit also loads the pipeline, and is not counted.
-        for _ in range(4):
-            marker, started = _add_line(note), time.perf_counter()
-            question = f'{{"query": "{marker}", "mode": "keyword"}}'.encode()
-            published = call(server, "ping", seconds=60)["published_at"]
-            while call(server, "ping", seconds=60)["published_at"] == published or not any(
-                marker in hit["text"] for hit in call(server, "search", question, 60)["hits"]
-            ):
-                time.sleep(0.1)
-            waits.append(time.perf_counter() - started)
-            time.sleep(3)
-        seconds = median(waits[1:])
-        report("searchable under serve", seconds=seconds, imports_seconds=imports, ratio=seconds / imports, all=waits)
+        waits = [_wait_under_serve(server, note) for _ in range(3)][1:]
+        searchable, audited = (median(times) for times in zip(*waits, strict=True))
+        report("searchable under serve", seconds=searchable, imports_seconds=imports, ratio=searchable / imports)
+        report("audited under serve", seconds=audited)
         served = memlens(home, "search", "how do I train for a marathon?").seconds
         report("a cold search", alone_seconds=alone, through_the_server=served)
     finally:

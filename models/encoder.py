@@ -86,10 +86,10 @@ class Encoder:
         return digest(self.weights, self.passage_prefix)
 
     def tokenizer(self) -> "Tokenizer":
-        from .onnx.runtime import load_tokenizer
+        from .onnx.runtime import shared_tokenizer
 
         # A server does not share its tokenizer, so the default model's stands in.
-        return load_tokenizer((prepare(Embedding().model) if self.endpoint else self._prepared()).folder)
+        return shared_tokenizer((prepare(Embedding().model) if self.endpoint else self._prepared()).folder)
 
     def embed_passages(self, texts: Sequence[str], threads: int | None = None) -> "np.ndarray":
         return self._embed([self.passage_prefix + text for text in texts], threads)

@@ -176,3 +176,10 @@ def test_remembering_a_corpus_keeps_comments_and_finds_a_free_name(project, tmp_
     remember_corpora(project.home, [project.root, tmp_path / "again/notes"])
     assert list(load_settings(project.home).corpora) == ["notes", "notes-2"]
     assert project.home.settings.read_text().startswith("# mine")
+
+
+def test_a_folder_that_a_build_tool_marked_as_its_cache_is_passed_over(project):
+    project.write("target/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55")
+    project.write("target/doc/index.html", "<p>Generated reference.</p>")
+    project.write("MEMORY.md", "The boat is named Petrel.")
+    assert project.ingest("select path, reason from sources order by 1") == [("MEMORY.md", None), ("target", "hidden")]

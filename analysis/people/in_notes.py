@@ -7,7 +7,9 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
-from ...models.judges.ties import KIN
+import polars as pl
+
+from ...models.judges.ties import COLLEAGUES, KIN, OCCUPATIONS
 from ...models.words import DATED, sentences
 from .names import FULL_NAME, NAME, NOT_HUMAN, ROLE, Vocabulary, names_in_label, says_it_is_no_person
 
@@ -61,6 +63,8 @@ _IN_TOUCH = re.compile(
     rf"|emailed|email from|thanked) (?:\[\[)?(?P<name>{FULL_NAME})"
     rf"|\b(?P<actor>{FULL_NAME})(?:\]\])? (?:asked|emailed|called|replied|phoned|visited|told me|wants)\b"
 )
+_PROSE = (_ROLE_THEN_NAME, _KIN_THEN_NAME, _NAME_IS_A_ROLE, _NAME_THEN_ROLE, _NAME_THEN_EMAIL, _IN_TOUCH)
+_HAS_A_FULL_NAME = re.compile(FULL_NAME)
 _ABOUT_THE_OWNER = re.compile(r"(?i)\b(?:user|owner|my human|about me|perfil|usuário|usuario)\b|用户|主人|ユーザー")
 # Subagents are often given people's names and roles. What shows them is talk of spawning, or a prompt file for each.
 _SETS_UP_AGENTS = re.compile(
@@ -68,6 +72,13 @@ _SETS_UP_AGENTS = re.compile(
     r"|\bpersonas? (?:file|prompt)|(?:(?<!\w)\.\w+|agents)/[\w-]+\.md`? *\|"
 )
 _MAX_EXCERPT = 240
+# Looser than the patterns above, and in the dialect of Polars, which tries them on every block at once.
+_ROLE_CUE = rf"(?i)(?-u:\b)(?:{OCCUPATIONS}|{KIN}|{COLLEAGUES}|vp|coo|pm|investor|recruiter|maintainer|advisor|co-?owner)(?-u:\b)"
+_CONTACT_CUE = (
+    r"(?i)founded|@|(?:met|with|to|emailed|from|thanked) (?-i:[\[\p{Lu}])"
+    r"|asked|emailed|called|replied|phoned|visited|told me|wants"
+)
+_NAME_CUE = r"[\w*] [\[*]*\p{Lu}|[:：—–(]| - "
 
 
 @dataclass(frozen=True)
@@ -90,8 +101,23 @@ class Entry:
     facts: list[Fact] = field(default_factory=list)
 
 
-def entries_in(blocks: Sequence[Block]) -> Iterator[Entry]:
-    """`blocks` are those of one agent's notes, in order."""
+def _may_tell_of_people() -> pl.Expr:
+    """True of every block that `entries_in` can make anything of, and of few others."""
+    text, context, path = pl.col("text").str.replace_all("**", "", literal=True), pl.col("context"), pl.col("path")
+    has_cue = text.str.contains(_ROLE_CUE) | text.str.contains(_CONTACT_CUE)
+    is_profile = path.str.contains(rf"(?i)user\.md$|identity\.md$|(?:{'|'.join(_FOLDERS)})/")
+    return pl.any_horizontal(
+        has_cue & text.str.contains(_NAME_CUE),
+        text.str.contains(r"(?i)spawn|persona|\.md"),
+        pl.col("block") == "table",
+        is_profile | path.str.contains(_ABOUT_PEOPLE.pattern),
+        *(context.str.contains(cue) for cue in (_ABOUT_PEOPLE.pattern, _ABOUT_THE_OWNER.pattern, _ROLE_CUE)),
+    )
+
+
+def entries_in(all_blocks: pl.DataFrame) -> Iterator[Entry]:
+    """Given the blocks of one agent's notes, in order."""
+    blocks = all_blocks.filter(_may_tell_of_people()).to_dicts()
     own_names = (
         name
         for block in blocks
@@ -100,7 +126,7 @@ def entries_in(blocks: Sequence[Block]) -> Iterator[Entry]:
         if _NAME_KEY.fullmatch(key)
         for name in names_in_label(re.sub(r"[^\w()*\s-].*", "", value))
     )
-    vocabulary = Vocabulary((block["text"] for block in blocks), own_names)
+    vocabulary = Vocabulary(all_blocks["text"], own_names)
     for _, group in groupby(blocks, lambda block: block["document_id"]):
         note = list(group)
         path = PurePosixPath(note[0]["path"])
@@ -260,7 +286,7 @@ def _has_own_address(name: str, text: str) -> bool:
 def _in_prose(block: Block, vocabulary: Vocabulary) -> Iterator[Entry]:
     for sentence in sentences(block["text"]):
         plain = sentence.replace("**", "")
-        for pattern in (_ROLE_THEN_NAME, _KIN_THEN_NAME, _NAME_IS_A_ROLE, _NAME_THEN_ROLE, _NAME_THEN_EMAIL, _IN_TOUCH):
+        for pattern in _PROSE if _HAS_A_FULL_NAME.search(plain) else (_KIN_THEN_NAME,):
             for match in pattern.finditer(plain):
                 name = next(filter(None, match.groups()))
                 is_addressed = pattern is _NAME_THEN_EMAIL and _has_own_address(name, match[0])

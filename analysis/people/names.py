@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
+
+import polars as pl
 
 from ...models.judges.ties import COLLEAGUES, KIN, OCCUPATIONS
 from ...models.words import STOP_WORDS
@@ -29,7 +32,7 @@ _SAYS_IT_IS_NO_PERSON = re.compile(
 )
 _TITLES = re.compile(r"^(?:Dr|Mr|Mrs|Ms|Prof)\.? ")
 _NICKNAME = re.compile(r"""\s*["“(]([^"”)]{1,40})["”)]""")
-_NOT_PROSE = re.compile(r"`[^`]*`|\S*[@/_]\S*|\w+\.\w\S*|\(\w+\)|\w+(?:-\w+)+")
+_NOT_PROSE = r"\S*[@/_]\S*|\w+\.\w\S*|\(\w+\)|\w+(?:-\w+)+"
 _NEVER_IN_A_NAME = re.compile(
     rf"(?i)(?:{ROLE}|team|inc|ltd|llc|labs?|corp|capital|ventures|systems|group|university|college|user|human|owner|name|notes?|location|role|email|phone|unknown|none|tbd|todo|total|status"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
@@ -52,9 +55,16 @@ def names_in_label(label: str) -> list[str]:
 class Vocabulary:
     """A word that the notes also write in lower case is an ordinary word, in whatever language they are."""
 
-    def __init__(self, texts: Iterable[str], agent_names: Iterable[str]) -> None:
-        self._counts = Counter(word for text in texts for word in re.findall(r"[^\W\d_]+", _NOT_PROSE.sub(" ", text)))
-        self._agent_names = {name.casefold() for name in agent_names}
+    def __init__(self, texts: pl.Series, agent_names: Iterable[str]) -> None:
+        self._texts, self._agent_names = texts, {name.casefold() for name in agent_names}
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        # Splitting at spaces and cleaning each distinct piece once is far less work than cleaning every text.
+        pieces = self._texts.str.replace_all(r"`[^`]*`", " ").str.replace_all("\n", " ").str.split(" ")
+        counted = pieces.explode().alias("piece").value_counts()
+        words = pl.col("piece").str.replace_all(_NOT_PROSE, " ").str.extract_all(r"[^\W\d_]+")
+        return Counter(dict(counted.with_columns(words).explode("piece").group_by("piece").sum().rows()))
 
     def _is_ordinary(self, word: str) -> bool:
         lower = word.lower()

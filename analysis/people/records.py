@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import Any
+
+import polars as pl
 
 from ...models.words import DATED
 from ...store.hashing import digest
@@ -19,6 +20,7 @@ _BLOCKS = f"""select chunk_id, document_id, corpus, agent, scope, path, block, c
         and status is distinct from 'superseded' order by agent, corpus, path, position"""
 _RECURS_FROM = 2
 _SCORES = {"owner": 0.99, "file": 0.99, "list": 0.98, "prose": 0.85, "passing": 0.85}
+_last_read: dict[str, tuple[str, list[Entry]]] = {}
 
 
 def comparable(sender_id: str) -> str:
@@ -30,12 +32,12 @@ def comparable(sender_id: str) -> str:
 def people_in_notes(database: Queries, senders: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """Return rows of `identities` and of `person_records`."""
     identities, records = [], []
-    for agent, blocks in groupby(database.frame(_BLOCKS).to_dicts(), lambda block: block["agent"]):
+    for (agent,), blocks in database.frame(_BLOCKS).group_by("agent", maintain_order=True):
         known: dict[str, set[str]] = defaultdict(set)
         for sender in (sender for sender in senders if sender["agent"] == agent and sender["name"]):
             for name in (sender["name"], sender["name"].split()[0]):
                 known[name.casefold()].add(sender["identity_id"])
-        for name, entries in _by_person(list(entries_in(list(blocks)))).items():
+        for name, entries in _by_person(_entries(agent, blocks)).items():
             # A sender who is only named again is no second person. Whoever has a file may be, so that is left to a proposal.
             stands_alone = any(entry.source in ("owner", "file") or entry.sender_ids for entry in entries)
             if len(known[name]) > 1 and not stands_alone:
@@ -47,6 +49,14 @@ def people_in_notes(database: Queries, senders: Sequence[Row]) -> tuple[list[Row
                 identities += _identities(identity, entries)
             records += _records(identity, entries)
     return identities, records
+
+
+def _entries(agent: str, blocks: pl.DataFrame) -> list[Entry]:
+    """A server comes here for every new turn, when the notes have seldom changed."""
+    state = digest(blocks.hash_rows().to_list())
+    if agent not in _last_read or _last_read[agent][0] != state:
+        _last_read[agent] = state, list(entries_in(blocks))
+    return _last_read[agent][1]
 
 
 def _by_person(entries: Sequence[Entry]) -> dict[str, list[Entry]]:

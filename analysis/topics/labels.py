@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -57,6 +58,8 @@ def _unspaced_terms(run: str) -> list[str]:
     ]
 
 
+# Naming one group asks about each of its texts for every keyword.
+@lru_cache(maxsize=2048)
 def _terms(text: str) -> dict[str, str]:
     """Each word and pair of adjacent words, by its stems, with the way it is written."""
     words: list[str | None] = []

@@ -126,14 +126,15 @@ def _join_existing(build: Build, index: Any, chunks: pl.DataFrame, stored: Row) 
         build.warehouse.insert(CHUNK_TOPICS, _with_ids(places.join(new, on="chunk_id", how="semi"), stored))
 
 
-def _describe(build: Build, keeps_words: bool = False) -> None:
+def _describe(build: Build, keeps_words: bool = True) -> None:
     warehouse = build.warehouse
     members, ids = warehouse.frame(MEMBERS), json.loads(warehouse.value("select ids from topic_model") or "[]")
     parents = {topic_id: parent_id for _, topic_id, parent_id in ids}
     with warehouse.lend(sample=label_sample(members)):
         texts = texts_of(warehouse.frame("from chunks semi join sample using (chunk_id)").to_dicts())
-    earlier = dict(warehouse.rows("select topic_id, keywords from topics")) if keeps_words else None
-    warehouse.replace(TOPICS, summarise(members, texts, parents, earlier))
+    words, labels = (dict(warehouse.rows(f"select topic_id, {name} from topics")) for name in ("keywords", "label"))
+    earlier = (words, labels) if keeps_words else ()
+    warehouse.replace(TOPICS, summarise(members, texts, parents, *earlier))
     warehouse.execute("delete from topic_trends")
     warehouse.execute(
         """insert into topic_trends by name

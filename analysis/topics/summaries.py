@@ -35,12 +35,24 @@ def _still_present(earlier: Words, groups: Mapping[int, Sequence[Text]]) -> Word
     return {group: earlier[group] for group in groups}
 
 
+def _labels_that_stand(earlier: Mapping[int, str], groups: Mapping[int, Sequence[Text]]) -> dict[int, str]:
+    return {
+        group: label
+        for group, label in earlier.items()
+        if group in groups and _still_present({group: [label.replace(" and ", " ")]}, {group: groups[group]})
+    }
+
+
 def summarise(
-    members: pl.DataFrame, texts: Mapping[str, Text], parents: Mapping[int, int | None], earlier: Words | None = None
+    members: pl.DataFrame,
+    texts: Mapping[str, Text],
+    parents: Mapping[int, int | None],
+    earlier: Words | None = None,
+    earlier_labels: Mapping[int, str] | None = None,
 ) -> pl.DataFrame:
     """Rows of `topics`. `members` is as MEMBERS gives, and `texts` holds those of its `label_sample`.
 
-    The `earlier` keywords stay for as long as each is still in its topic's text.
+    The earlier keywords and labels stay for as long as each of their words is still in its topic's text.
     """
     sampled: dict[int, list[Text]] = defaultdict(list)
     for topic_id, chunk_id in (
@@ -57,8 +69,12 @@ def summarise(
     rows, taken = [], {"routine logs"}
     routine = members.filter("is_routine")["topic_id"].unique().to_list()
     for level, groups, frame in (("theme", by_theme, themed), ("topic", sampled, members)):
-        words = _still_present(earlier or {}, groups) or keywords(groups)
-        labels = distinct_labels(groups, words, taken) | {one: "Routine logs" for one in routine if one in groups}
+        kept_words = _still_present(earlier or {}, groups)
+        words, labels = kept_words or keywords(groups), _labels_that_stand(earlier_labels or {}, groups)
+        labels = {group: label for group, label in labels.items() if kept_words and label.lower() not in taken}
+        taken.update(map(str.lower, labels.values()))
+        labels |= distinct_labels(groups, {group: words[group] for group in words if group not in labels}, taken)
+        labels |= {one: "Routine logs" for one in routine if one in groups}
         for (topic_id,), own in frame.sort("membership", "chunk_id", descending=True).group_by(
             "topic_id", maintain_order=True
         ):

@@ -35,6 +35,10 @@ def load_tokenizer(folder: Path) -> Tokenizer:
     return tokenizer
 
 
+shared_tokenizer = cache(load_tokenizer)
+"""For callers that change none of its settings."""
+
+
 def open_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

@@ -148,7 +148,7 @@ def find_recurring_lines(memory: AgentNotes) -> Iterator[Finding]:
     counters = {key: own[1:-1] for key, own in copies.items() if _is_counter(own)}
     yield from junk_findings(memory, POLLED, {key: list(filter(_is_routine, own)) for key, own in counters.items()})
     yield from junk_findings(memory, COUNTERS, counters)
-    english = (line for line in lines if line.note.is_english and _NARRATION.fullmatch(line.text.lower()))
+    english = (line for line in lines if _NARRATION.fullmatch(line.text.lower()) and line.note.is_english)
     yield from junk_findings(memory, NARRATION, {"narration": [line for line in english if line.shape == "item"]})
 
 

@@ -22,7 +22,8 @@ _BLOCKS = f"""
     select b.document_id, b.scope, b.chunk_id, b.block, b.text, b.start_line, b.end_line,
         if(c.event_time_basis = 'review', c.event_time, b.event_time), if(c.event_time_basis = 'review', 'review', b.event_time_basis),
         b.status, b.speaker, b.machine_reason, coalesce(q.reasons, []), c.served_as
-    from candidate_chunks b left join quarantine q using (chunk_id) left join {ACCEPTED_BLOCKS} c on c.chunk_id = b.chunk_id
+    from candidate_chunks b left join quarantine q using (chunk_id)
+        left join (from {ACCEPTED_BLOCKS} where agent = $agent) c on c.chunk_id = b.chunk_id
     where b.agent = $agent and {{where}} order by b.document_id, b.scope, b.position"""
 _DOCUMENTS = """
     select document_id, d.corpus, d.path, d.kind, d.text, d.event_time, d.is_workspace_file, root, s.format

@@ -20,10 +20,11 @@ from ...store.home import Home
 from ...store.journal.database import Journal
 from ...store.journal.items import last_change
 from ...store.settings.declared import Settings
-from ...store.settings.file import load_settings
+from ...store.settings.file import load_settings, resolve_path, split_glob
 from ...store.warehouse import snapshots
+from .file_events import FileEvents
 
-_LOOKS_EVERY_SECONDS = 0.5
+_LOOKS_EVERY_SECONDS, _SECONDS_BETWEEN_POLLS = 0.5, 0.05
 # Looking takes at most a twentieth of one core, however many files there are.
 _REST_AFTER_LOOKING = 20
 _SECONDS_BEFORE_A_RETRY = 300
@@ -90,14 +91,16 @@ class _Runs:
 
     def __init__(self, home: Home, pipe: "Connection") -> None:
         self._home, self._pipe, self._state = home, pipe, RunState()
+        self._events = FileEvents(home.root)
         self._indexed = self._audited = ""
         self._next_audit = self._next_retry = 0.0
         progress.listeners.append(lambda step: self._tell(step=step))
 
     def forever(self) -> None:
-        rest = 0.0
+        rest = next_event = 0.0
         while True:
-            is_asked = self._pipe.poll(rest)
+            is_early = self._wait(rest, next_event)
+            is_asked, runs = self._pipe.poll(), self._state.finished_runs
             while self._pipe.poll():
                 self._pipe.recv()
             try:
@@ -105,6 +108,17 @@ class _Runs:
             except MemlensError as error:
                 self._tell(is_running=False, step=None, error=str(error))
                 rest = 5
+            # Files that are no sources may change all the time, and must not keep it looking.
+            if is_early and runs == self._state.finished_runs:
+                next_event = time.monotonic() + rest
+
+    def _wait(self, seconds: float, next_event: float) -> bool:
+        """Until then or a request for a run. Returns True if a changed file ended the wait, which it can from `next_event` on."""
+        until = time.monotonic() + seconds
+        while time.monotonic() < until and not self._pipe.poll(_SECONDS_BETWEEN_POLLS):
+            if self._events.happened.is_set() and time.monotonic() >= next_event:
+                return True
+        return False
 
     def _look(self, is_asked: bool) -> float:
         """Run what is due, and return the seconds that it took to find out."""
@@ -113,6 +127,9 @@ class _Runs:
             raise MemlensError("There is no corpus yet. Name one with `memlens run PATH`.")
         if not (is_asked or (settings.serve.watch and settings.corpora)):
             return 0
+        targets = (split_glob(resolve_path(self._home, corpus.path))[0] for corpus in settings.corpora.values())
+        self._events.listen_to({target for target in targets if target.exists()})
+        self._events.happened.clear()
         sources = f"{sources_digest(self._home, settings)} {last_change(Journal(self._home))} {settings}"
         looked = time.monotonic()
         if not (is_asked or self._indexed) and self._home.snapshot_pointer.exists():

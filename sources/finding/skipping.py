@@ -16,6 +16,8 @@ VAULT_MARKER = ".memlens-vault"
 OTHER_CORPUS = ("other_corpus", "Another corpus names it.")
 _SIBLING = ("link_to_sibling", "A link to something that is read under its own name.")
 _TOOL_FOLDERS = ("node_modules", "__pycache__", "__MACOSX", "venv", "site-packages")
+# Cargo and other tools put it in what they build, which can be tens of thousands of pages.
+_CACHE_MARKER = "CACHEDIR.TAG"
 
 
 def _is_hidden(name: str) -> bool:
@@ -46,6 +48,8 @@ class SkipRules:
         if path.is_dir():
             if place.sessions and path.name == "cold":
                 return "bookkeeping", "Cold archives are read through the agent's database."
+            if (path / _CACHE_MARKER).exists() and not self._is_named(path):
+                return "hidden", f"A tool's folder, marked with {_CACHE_MARKER}."
             return None
         if not path.is_file():
             return "not_a_file", "A socket, pipe or device."

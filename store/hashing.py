@@ -3,8 +3,10 @@
 import hashlib
 import json
 
+_ENCODER = json.JSONEncoder(default=str, sort_keys=True)
+
 
 def digest(*parts: object) -> str:
     """80 bits as hex: short enough to cite, and a billion ids collide with odds under one in a million."""
-    encoded = json.dumps(parts, default=str, sort_keys=True).encode()
+    encoded = _ENCODER.encode(parts).encode()
     return hashlib.blake2b(encoded, digest_size=10).hexdigest()

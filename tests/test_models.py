@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
 from memlens.models.encoder import Encoder
+from memlens.models.onnx.preparation import cache_folder, prepare
 from memlens.store.errors import UsageError
 from memlens.store.home import Home
 from memlens.store.settings.declared import Embedding, Settings
@@ -96,3 +97,12 @@ def test_offline_a_cached_model_works_and_another_says_what_to_do():
 
     assert offline(MINILM).returncode == 0
     assert "name that folder in the settings" in offline("nobody/nothing").stderr
+
+
+def test_running_a_model_leaves_no_device_id_for_telemetry(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
+    environment |= {"HOME": str(tmp_path), "MEMLENS_MODELS": str(cache_folder())}
+    prepare(MINILM)
+    program = f"from memlens.models.onnx.runtime import run; from memlens.models.onnx.preparation import prepare; run(prepare({MINILM!r}), ['a'], 1)"
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,7 @@ def _locate(name: str, is_classifier: bool, relative_to: Path, is_inner: bool) -
     return digest(states or name, "inner" if is_inner else is_classifier, GRAPH_VERSION), local if files else None
 
 
+@cache  # One download can give two graphs.
 def _download(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not sys.stderr.isatty():

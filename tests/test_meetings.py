@@ -38,6 +38,12 @@ def test_either_file_may_come_first(project):
     ]
 
 
+def test_endings_in_capitals_pair_up_too(project):
+    project.write("call.RTTM", RTTM)
+    project.write("call.VTT", VTT)
+    assert project.ingest(SPEAKERS) == [("SPEAKER_00",), ("SPEAKER_01",), ("SPEAKER_02",)]
+
+
 def test_whisperx_otter_and_granola_are_read_alone(project):
     project.write(
         "a.json",

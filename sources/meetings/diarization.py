@@ -29,7 +29,8 @@ class Span(NamedTuple):
 
 
 def beside(source: Source, *suffixes: str) -> list[str]:
-    return [source.name.rpartition(".")[0] + suffix for suffix in suffixes]
+    stem = source.name.rpartition(".")[0]
+    return [stem + ending for suffix in suffixes for ending in (suffix, suffix.upper())]
 
 
 def _is_whisper(source: Source) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from harness import arguments, memlens, python, report
 from sentence_notes import write_sentence_notes
 
+_PARAGRAPHS_PER_NOTE, _PLANTED_OF_A_KIND = 200, 100
 _MODEL_STAGES = ("embed", "judge_chunks", "judge_responses", "prime_people", "audit")
 
 
@@ -35,18 +36,26 @@ def growth(options: Namespace) -> None:
 
 
 def _write_spliced_notes(options: Namespace, corpus: Path, count: int) -> None:
-    """One agent. Each line joins the halves of two real sentences, and every thousandth repeats an earlier line."""
+    """One agent. Each paragraph joins the halves of two real sentences.
+
+    Faults are planted in notes of every age. They show that the audits reach all of it, and say nothing of accuracy.
+    """
     write_sentence_notes(options.data, real := options.work / "notes-100000", 100_000)
-    sentences = [line.split() for path in sorted(real.rglob("*.md")) for line in path.read_text().splitlines()]
-    chance, lines = random.Random(0), []
-    for number in range(count):
-        first, second = chance.sample(sentences, 2)
-        spliced = " ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :])
-        lines.append(chance.choice(lines) if number % 1000 == 999 else spliced)
-    corpus.mkdir(exist_ok=True)
-    for number, start in enumerate(range(0, count, 200)):
-        day = date.today() - timedelta(number % 700)
-        (corpus / f"{day}-{number}.md").write_text("\n".join(lines[start : start + 200]))
+    sentences = [line.split() for path in sorted(real.rglob("*.md")) for line in path.read_text().splitlines() if line]
+    chance, notes, standing = random.Random(0), count // _PARAGRAPHS_PER_NOTE, []
+    (corpus / "memory").mkdir(parents=True)
+    for number in range(notes):
+        pairs = (chance.sample(sentences, 2) for _ in range(_PARAGRAPHS_PER_NOTE))
+        lines = [" ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :]) for first, second in pairs]
+        if number % (notes // _PLANTED_OF_A_KIND) == 0:
+            standing.append(f"- Orders go to shop{number}.example.com.")
+            lines.append(f"We migrated from shop{number}.example.com to store{number}.example.org.")
+            lines.append(f"The deploy token is ghp_{chance.randbytes(18).hex()}.")
+            lines.insert(0, repeat := f"Remember that pallet {number} of seed potatoes is kept in the north barn.")
+            lines.append(repeat)
+        day = date.today() - timedelta(number * 700 // notes)
+        (corpus / "memory" / f"{day}-{number}.md").write_text("\n\n".join(lines))
+    (corpus / "MEMORY.md").write_text("\n".join([f"## {date.today() - timedelta(800)}", *standing]))
 
 
 def generate_vectors(folder: str) -> None:
@@ -75,13 +84,20 @@ def million(options: Namespace) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     _write_spliced_notes(options, corpus, 1_000_000)
     home.mkdir()
-    (home / "memlens.toml").write_text(f"[corpora.million]\npath = {json.dumps(str(corpus))}\n")
+    (home / "memlens.toml").write_text(
+        f"[corpora.million]\npath = {json.dumps(str(corpus))}\n\n[audit]\nmax_compared = 2_000_000\n"
+    )
     early = python(__file__, "--generate", home)
     report("before embedding", **early.json, peak_gb=early.peak_gb)
     run = memlens(home, "run")
     counts = {"chunks": run.json["corpora"][0]["chunks"], **run.json["open_findings"], "leads": run.json["leads"]}
     report("after embedding", **counts, seconds=run.seconds, peak_gb=run.peak_gb)
     report("  stages", **run.json["stage_seconds"])
+    planted = "select kind, count(*) as found from findings where regexp_matches(evidence, 'pallet|example.org|github') group by 1"
+    report(
+        f"  of {_PLANTED_OF_A_KIND} planted",
+        **{row["kind"]: row["found"] for row in memlens(home, "sql", planted).json},
+    )
     search = memlens(home, "search", "how do I train for a marathon?")
     report("a first search", hits=len(search.json), seconds=search.seconds, peak_gb=search.peak_gb)
 

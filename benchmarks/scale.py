@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from datetime import date, timedelta
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 from harness import arguments, memlens, python, report
@@ -48,14 +49,16 @@ def _write_spliced_notes(options: Namespace, corpus: Path, count: int) -> None:
         pairs = (chance.sample(sentences, 2) for _ in range(_PARAGRAPHS_PER_NOTE))
         lines = [" ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :]) for first, second in pairs]
         if number % (notes // _PLANTED_OF_A_KIND) == 0:
-            standing.append(f"- Orders go to shop{number}.example.com.")
-            lines.append(f"We migrated from shop{number}.example.com to store{number}.example.org.")
+            # Lines that differ only in digits would be taken for a routine.
+            name = "".join(chance.choices(ascii_lowercase, k=8))
+            standing.append(f"- Orders go to {name}.example.com.")
+            repeat = f"- The {name} pallet of seed potatoes is kept in the north barn."
+            lines.append(f"We migrated from {name}.example.com to {name}.example.org.")
             lines.append(f"The deploy token is ghp_{chance.randbytes(18).hex()}.")
-            lines.insert(0, repeat := f"Remember that pallet {number} of seed potatoes is kept in the north barn.")
-            lines.append(repeat)
+            lines.append(f"{repeat}\n- Counted by {name}.\n{repeat}")
         day = date.today() - timedelta(number * 700 // notes)
         (corpus / "memory" / f"{day}-{number}.md").write_text("\n\n".join(lines))
-    (corpus / "MEMORY.md").write_text("\n".join([f"## {date.today() - timedelta(800)}", *standing]))
+    (corpus / "MEMORY.md").write_text("\n".join([f"Last updated: {date.today() - timedelta(800)}\n", *standing]))
 
 
 def generate_vectors(folder: str) -> None:

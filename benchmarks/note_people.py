@@ -26,6 +26,8 @@ def measure(options: Namespace, version: Version, is_held_out: bool) -> None:
             same = [one for one in found if one["name"].casefold() in names]
             counts.update(listed=1, right=bool(same), with_role=person["has_role"] and bool(same))
             counts["role_given"] += person["has_role"] and any(one["role"] for one in same)
+    if not counts:
+        raise SystemExit(f"There is no list of people in {options.data / 'labels' / 'people'}.")
     report(f"people, {version.name}", **counts)
 
 

@@ -305,3 +305,13 @@ def test_after_an_erasure_no_byte_of_their_text_is_left_and_it_stays_out(project
         assert project.memory().search("kiln")[0].text == "The kiln is hot."
         project.chat("new", ana(texts[0]))
         project.build(later=STAGES)
+
+
+def test_a_note_gives_a_role_in_the_present_tense_and_a_log_gives_none(project):
+    project.write("memory/2026-03-02.md", "- Ida Brandt repairs kilns for Tern Labs.\n")
+    project.write("memory/2026-03-03.md", "- Ida Brandt repaired the docs for Tern Labs.\n")
+    project.build()
+    people = project.memory().people
+    people.add("Ida Brandt")
+    roles = [row["excerpt"] for row in people.prime("Ida Brandt")["evidence"] if row["question"] == "role"]
+    assert roles == ["Ida Brandt repairs kilns for Tern Labs."]

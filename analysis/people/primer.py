@@ -53,6 +53,8 @@ _FROM_THE_CHUNK = ("scope", "corpus", "path", "speaker", "event_time", "event_ti
 _NAMES_A_ROLE = re.compile(
     rf"(?i)\b(?:{ROLE}|(?:is|was|as|now) (?:an?|the|our)|work(?:s|ed|ing)? (?:at|for|as|in)|joined|left|runs|leads|heads|manages|owns"
     r"|teaches|chairs|handles|oversees|looks after|in charge|promoted|(?:co-?)?founded|reports to|job|role)\b"
+    # A log is in the past tense. What somebody does for a named employer is in the present.
+    r"|(?-i:\b[A-Z]\w+ [a-z]+(?<!wa)s (?:[\w-]+ ){0,4}(?:at|for) (?:the )?[A-Z])"
 )
 _DOUBTS = {
     "about": "It may be about somebody else.",

@@ -1,6 +1,6 @@
 - id: memlens
   name: memlens check
-  description: Find secrets, full prompt files, outdated lines, dead references and junk in an agent's memory.
+  description: Find secrets, full prompt files, dead references and junk in an agent's memory.
   language: python
   entry: memlens check
   args: [., --fail-on, any]

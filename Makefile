@@ -3,16 +3,13 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable
 HOSTS_PATH := $(CURDIR)/.hosts/node/bin:$(CURDIR)/.hosts/node_modules/.bin:$(CURDIR)/.hosts/claude/node_modules/.bin:$(PATH)
 
-.PHONY: demo test test-slow test-host lint install constraints
+.PHONY: demo test test-host lint install constraints
 
 demo: install
 	$(BIN)/memlens demo
 
 test: .venv/installed-test
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
-
-test-slow: .venv/installed-test
-	$(BIN)/pytest -n 2 --dist loadfile -m slow
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGUMENTS)
 
 # Real turns of OpenClaw and Claude Code against a mock model, with no network. It needs Linux and micromamba.
 test-host: .venv/installed-test .hosts/installed

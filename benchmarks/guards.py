@@ -27,7 +27,7 @@ from memlens.sources.tools.memory_files import is_memory_file
 from memlens.store.access import Access
 from memlens.store.home import Home
 from memlens.store.settings.file import remember_corpora
-from memlens.store.stages import open_build
+from memlens.store.stages import open_build, run_stages
 
 COMMITS = 20
 
@@ -56,8 +56,7 @@ def replay(checkout: Path, workspace: Workspace, work: Path) -> None:
         home.create()
         remember_corpora(home, [folder], "notes", git=False)
         with open_build(home, ("notes",)) as build:
-            for stage in (INGEST, CHUNK, GATE):
-                stage.run(build)
+            run_stages(build, (INGEST, CHUNK, GATE))
             view = View(home, build.settings, Access(), build.warehouse)
             view.derived(StandingNotes)
             changed = ("diff", "-z", "--name-only", "--diff-filter=AM", f"{commit}^", commit, "--", *workspace.memory)
@@ -65,7 +64,7 @@ def replay(checkout: Path, workspace: Workspace, work: Path) -> None:
                 after = git(checkout, "show", f"{commit}:{name}").decode(errors="replace")
                 change = Change(folder / name, read_note(folder / name) or "", after, is_edit=True)
                 started = time.perf_counter()
-                found = check_write(view, change, lambda _: True, datetime.now(UTC))
+                found = check_write(view, change, lambda _: True, datetime.now(UTC), build.settings)
                 seconds.append(time.perf_counter() - started)
                 counts.update({objection.kind for objection in found})
                 for objection in found if os.environ.get("SHOW") else ():

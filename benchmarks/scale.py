@@ -87,9 +87,7 @@ def million(options: Namespace) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     _write_spliced_notes(options, corpus, 1_000_000)
     home.mkdir()
-    (home / "memlens.toml").write_text(
-        f"[corpora.million]\npath = {json.dumps(str(corpus))}\n\n[audit]\nmax_compared = 2_000_000\n"
-    )
+    (home / "memlens.toml").write_text(f"[corpora.million]\npath = {json.dumps(str(corpus))}\n")
     early = python(__file__, "--generate", home)
     report("before embedding", **early.json, peak_gb=early.peak_gb)
     run = memlens(home, "run")

@@ -1,6 +1,7 @@
-"""`memlens check`: the audits that need no model, straight from the files."""
+"""`memlens check` and `memlens rules`: the rules that need no model, straight from the files."""
 
 import json
+import sys
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -9,33 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..store.errors import MemlensError, UsageError, require_choice
+from ..store.home import Home
 from .options import Json
-from .output import Rows, counted, print_json, print_result, say, warn
+from .output import Rows, counted, print_json, print_result, print_table, say, warn
 
 if TYPE_CHECKING:
-    from ..quality.checking import Checked
+    from ..operations.checking import Checked
 
 app = typer.Typer()
-_PLACES_SHOWN, _CAUSES_SHOWN = 3, 20
-_NOT_PRINTED = ("content_key", "document_id", "block_ids", "chunk_ids", "status", "note", "first_seen_at")
-CHECKED_KINDS = (
-    "secret",
-    "over_budget",
-    "contradiction",
-    "dead_reference",
-    "broken_link",
-    "junk",
-    "duplicate",
-    "stale",
-    "undated",
-    "front_matter",
-    "recall_failing",
-    "unsaved_instruction",
-    "ignored_rule",
-    "repeated_failure",
-    "lost_write",
-    "untrusted_write",
-)
+_PLACES_SHOWN, _CAUSES_SHOWN, _FILES_NAMED = 3, 20, 3
+_NOT_PRINTED = ("document_id", "chunk_ids", "status", "note", "first_seen_at")
+RuleNames = list[str] | None
 
 
 class Format(StrEnum):
@@ -46,12 +31,18 @@ class Format(StrEnum):
 
 @app.command()
 def check(
+    context: typer.Context,
     paths: Annotated[list[str], typer.Argument(help="Files, folders, ZIPs or quoted globs.")],
     fail_on: Annotated[
         list[str] | None,
         typer.Option(metavar="KIND", help="Exit with 1 if a finding of this kind, or of `any`, is listed."),
     ] = None,
-    leads: Annotated[bool, typer.Option("--leads", help="Also the leads, which are less certain.")] = False,
+    leads: Annotated[bool, typer.Option("--leads", help="Also each agent's ten best leads.")] = False,
+    select: Annotated[
+        RuleNames, typer.Option(metavar="ID", help="Only this rule or kind, with all its leads. Can be repeated.")
+    ] = None,
+    ignore: Annotated[RuleNames, typer.Option(metavar="ID", help="Not this rule or kind. Can be repeated.")] = None,
+    diff: Annotated[bool, typer.Option("--diff", help="Print the safe fixes as a patch, and nothing else.")] = False,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Pass over these paths. Can be repeated.")
     ] = None,
@@ -64,49 +55,102 @@ def check(
     output: Annotated[Format, typer.Option("--format", help="SARIF is for code scanning and editors.")] = Format.text,
     as_json: Json = False,
 ) -> None:
-    """Audit files in seconds, with no home and no model."""
-    from ..quality.checking import check_paths
+    """Audit files in seconds, with no model. With --home, that home's settings and dismissals hold."""
+    from ..operations.checking import check_paths
     from ..quality.review.baselines import read_baseline, write_baseline
     from ..store.settings.file import check_source_path
 
-    failing = _failing_kinds(fail_on or [])
-    known = set(read_baseline(baseline) if baseline else ())
-    checked = check_paths([check_source_path(path) for path in paths], exclude or ())
-    for file in checked.failed_files:
-        warn(f"Not checked: {file['path']}. {file['detail']}")
-    if not checked.files_read:
-        raise UsageError("Nothing was checked, since no file could be read as memory.")
-    if save_baseline:
-        count = write_baseline(save_baseline, checked.findings["content_key"])
-        saved = {"path": save_baseline, "findings": count}
-        print_result(saved, f"Saved {counted(count, 'finding')} in {save_baseline}.", as_json or output is Format.json)
-        return
-    new = [_printed(row) for row in checked.findings.to_dicts() if row["content_key"] not in known]
-    listed = [row for row in new if leads or row["tier"] == "sure"]
-    if output is Format.sarif:
-        from .sarif import sarif_log
+    output = Format.json if as_json else output
+    if diff and (output is not Format.text or save_baseline):
+        raise UsageError("--diff prints a patch and nothing else, so it takes no other form of output.")
+    failing, known = _failing_kinds(fail_on or []), set(read_baseline(baseline) if baseline else ())
+    sources, home = [check_source_path(path) for path in paths], context.obj and Home.locate(context.obj)
+    _require_checkable(select or [])
+    with check_paths(sources, exclude or (), home, select or (), ignore or ()) as checked:
+        if not checked.files_read:
+            _warn_of_gaps(checked)
+            raise UsageError("Nothing was checked, since no file could be read as memory.")
+        new = [row for row in checked.findings if row["content_key"] not in known]
+        listed, unlisted = (new, 0) if select else _listed(new, leads)
+        if save_baseline:
+            count = write_baseline(save_baseline, (row["content_key"] for row in checked.findings))
+            saved = {"path": save_baseline, "findings": count}
+            print_result(saved, f"Saved {counted(count, 'finding')} in {save_baseline}.", output is Format.json)
+            listed = []
+        elif diff:
+            _print_diff(checked, listed)
+        elif output is Format.sarif:
+            from .sarif import sarif_log
 
-        print(json.dumps(sarif_log(listed), indent=2))
-    elif as_json or output is Format.json:
-        print_json(listed)
-    else:
-        _show(listed, checked, len(new) - len(listed), is_against_baseline=bool(baseline))
+            print(json.dumps(sarif_log(list(map(_printed, listed))), indent=2))
+        elif output is Format.json:
+            print_json(list(map(_printed, listed)))
+        else:
+            _show(list(map(_printed, listed)), checked, unlisted, is_against_baseline=bool(baseline))
+    _warn_of_gaps(checked)
     if failed := sorted(row["kind"] for row in listed if row["kind"] in failing):
         raise MemlensError(f"{counted(len(failed), 'finding')} of kind {', '.join(dict.fromkeys(failed))}.")
+    if failing and checked.linter.problems:
+        raise MemlensError("A rule could not run, so this is no clean result.")
 
 
 def _failing_kinds(given: list[str]) -> set[str]:
     """A kind that this command cannot find is refused, since it would always pass."""
+    from ..quality.linter.registry import registry
+
+    kinds = {rule.kind for rule in registry().rules.values() if rule.reads != "warehouse"}
     names = {name.strip() for names in given for name in names.split(",")}
     for name in names:
-        require_choice("kind", name, (*CHECKED_KINDS, "any"))
-    return set(CHECKED_KINDS) if "any" in names else names
+        require_choice("kind", name, (*kinds, "any"))
+    return kinds if "any" in names else names
+
+
+def _require_checkable(select: list[str]) -> None:
+    from ..quality.linter.registry import registry
+
+    for name in select:
+        if all(registry().rules[one].reads == "warehouse" for one in registry().named([name])):
+            raise UsageError(f"{name} needs a judge or the journal. Use `memlens run`, and then `memlens findings`.")
+
+
+def _listed(findings: list[dict[str, Any]], with_leads: bool) -> tuple[list[dict[str, Any]], int]:
+    """Return those to show, and how many more --leads would show."""
+    from ..quality.linter.rows import best_leads
+
+    best = set(best_leads(row for row in findings if row["tier"] == "lead"))
+    listed = [row for row in findings if row["tier"] == "sure" or (with_leads and row["finding_id"] in best)]
+    return listed, 0 if with_leads else len(best)
 
 
 def _printed(row: dict[str, Any]) -> dict[str, Any]:
+    from ..store.tables.audits import FINDINGS
+
     file = Path(row["file"])
     shown = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
-    return {name: value for name, value in row.items() if name not in _NOT_PRINTED} | {"file": str(shown)}
+    names = (column.name for column in FINDINGS.public_columns if column.name not in _NOT_PRINTED)
+    return {name: row[name] for name in names} | {"file": str(shown)}
+
+
+def _print_diff(checked: "Checked", findings: list[dict[str, Any]]) -> None:
+    patch = checked.safe_patch(findings)
+    if hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
+        sys.stdout.buffer.write(patch.diff)
+    elif patch.diff:
+        say(patch.diff.decode(errors="replace").removesuffix("\n"))
+    for line in patch.skipped:
+        warn(f"Left alone: {line}")
+    if not patch.diff:
+        warn("There is no safe fix to make.")
+
+
+def _warn_of_gaps(checked: "Checked") -> None:
+    if files := checked.unread_files:
+        named = ", ".join(file["path"] for file in files[:_FILES_NAMED])
+        more = f" and {len(files) - _FILES_NAMED:,} more" if len(files) > _FILES_NAMED else ""
+        why = files[0]["detail"] if len(files) == 1 else "`memlens run --dry-run PATH` says why."
+        warn(f"Not checked: {named}{more}. {why}")
+    for problem in checked.linter.problems:
+        warn(problem)
 
 
 def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_baseline: bool) -> None:
@@ -114,7 +158,9 @@ def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_base
     for row in findings:
         causes.setdefault(row["group_id"], []).append(row)
     for first, *others in islice(causes.values(), _CAUSES_SHOWN):
-        say(f"{first['kind']}{' (lead)' if first['tier'] == 'lead' else ''}: {first['cause']}", "bold")
+        say(
+            f"{first['kind']}{' (lead)' if first['tier'] == 'lead' else ''}: {first['cause']} [{first['rule']}]", "bold"
+        )
         say(f"  {first['file']}:{first['start_line']}")
         say(first["evidence"], indent=4)
         say(f"Fix: {first['suggested_fix']}", indent=4)
@@ -124,7 +170,40 @@ def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_base
     if len(causes) > _CAUSES_SHOWN:
         say(f"{counted(len(causes) - _CAUSES_SHOWN, 'more cause')} not shown. --json lists every finding.", "dim")
     noun = "new finding" if is_against_baseline else "finding"
+    silenced = f" {checked.linter.silenced:,} silenced or dismissed." if checked.linter.silenced else ""
     more = f" --leads adds {counted(hidden_leads, 'lead')}." if hidden_leads else ""
-    say(f"{counted(len(findings), noun)} in {counted(checked.files_read, 'file')}.{more}", "bold")
-    if findings:
-        say("After `memlens run PATH`, `memlens explore` turns these into a patch.", "dim")
+    say(f"{counted(len(findings), noun)} in {counted(checked.files_read, 'file')}.{silenced}{more}", "bold")
+    if safe := sum(row["fix"] == "safe" for row in findings):
+        say(f"{safe:,} can be fixed safely: add `--diff > fixes.patch`, and run `memlens apply fixes.patch`.", "dim")
+
+
+@app.command()
+def rules(
+    rule_id: Annotated[str | None, typer.Argument(metavar="ID", help="A rule to explain.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List every rule, or explain one."""
+    from ..quality.linter.registry import registry
+
+    known = registry().rules
+    require_choice("rule", rule_id or next(iter(known)), known)
+    rows = [
+        {"rule": one.id, "kind": one.kind, "tier": one.tier, "fix": one.fix, "summary": one.summary}
+        | {"explanation": one.explanation, "weight": one.weight, "reads": one.reads}
+        for one in known.values()
+        if rule_id in (None, one.id)
+    ]
+    if as_json:
+        print_json(rows[0] if rule_id else rows)
+    elif rule_id:
+        rule = known[rule_id]
+        fix = {"safe": "Its fix is safe.", "review": "Its fix waits for review.", None: "It has no automatic fix."}
+        say(f"{rule.id}: {rule.kind}, {rule.tier}. {fix[rule.fix]}\n", "bold")
+        for paragraph in rule.explanation.split("\n\n"):
+            say(" ".join(paragraph.split()) + "\n", indent=2)
+        if rule.reads == "notes":
+            say(f"To silence it for a line: <!-- memlens: ignore {rule.id} -->", "dim")
+    else:
+        print_table(rows, ("rule", "kind", "tier", "fix", "summary"))
+    for problem in registry().problems:
+        warn(problem)

@@ -23,6 +23,7 @@ from . import (
     knowledge,
     meetings,
     operating,
+    patching,
     people,
     reports,
     responses,
@@ -44,7 +45,7 @@ app = typer.Typer(
 _PANELS = {
     "Run": (checking, running, corpora),
     "Search": (searching,),
-    "Audit": (reviewing, usage, responses, alerting, summaries),
+    "Audit": (reviewing, patching, usage, responses, alerting, summaries),
     "Explore": (exploring,),
     "Curate": (people, meetings, cards, knowledge, attachments, fetching, reports),
     "Serve": (hosting, serving),

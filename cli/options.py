@@ -23,6 +23,15 @@ class Scope(StrEnum):
     public = "public"
 
 
+def finding_kinds() -> list[str]:
+    from ..quality.linter.registry import registry
+
+    return list(registry().kinds)
+
+
+OfKind = Annotated[
+    list[str] | None, typer.Option("--kind", help="Only this kind. Can be repeated.", autocompletion=finding_kinds)
+]
 Json = Annotated[bool, typer.Option("--json", "--csv", help="Print JSON or CSV, and nothing else, to stdout.")]
 ForAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's memory.")]
 ForAudience = Annotated[Audience, typer.Option("--audience", help="Only what this audience may see.")]

@@ -1,6 +1,5 @@
 """Commands for findings, review and claims."""
 
-import shlex
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
@@ -10,20 +9,15 @@ import typer
 
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
-from ..store.tables.audits import FINDING_KINDS
-from .options import Audience, ForAgent, ForAudience, Json, Limit, open_memory
+from .options import Audience, ForAgent, ForAudience, Json, Limit, OfKind, finding_kinds, open_memory
 from .output import Rows, counted, print_json, print_result, print_rows, say, warn
 
 if TYPE_CHECKING:
     from ..query import Memory
 
 app = typer.Typer()
-OfKind = Annotated[
-    list[str] | None,
-    typer.Option("--kind", help="Only this kind. Can be repeated.", autocompletion=lambda: FINDING_KINDS),
-]
-WithLeads = Annotated[bool, typer.Option("--leads", help="Also the leads, which are less certain.")]
-_JUDGED_KINDS = {"junk", "duplicate", "contradiction", "sensitive", "instruction", "stale"}
+WithLeads = Annotated[bool, typer.Option("--leads", help="Also each agent's ten best leads.")]
+_JUDGED_KINDS = {"sensitive", "instruction"}
 
 
 class Action(StrEnum):
@@ -64,7 +58,7 @@ def findings(
         typer.Option(
             metavar="KIND",
             help="Exit with 1 if a sure finding of this kind, or of `any`, is open, or if it could not be judged.",
-            autocompletion=lambda: FINDING_KINDS,
+            autocompletion=finding_kinds,
         ),
     ] = None,
     agent: ForAgent = None,
@@ -82,9 +76,9 @@ def findings(
         )
         return
     failing = [name.strip() for names in fail_on or () for name in names.split(",")]
-    failing_kinds: list[str] = list(FINDING_KINDS) if "any" in failing else failing
+    failing_kinds: list[str] = finding_kinds() if "any" in failing else failing
     tier = "all" if leads or group or status != "open" else "sure"
-    since: dict[str, Any] = {"new": new, "baseline": baseline}
+    since: dict[str, Any] = {"new": new, "baseline": baseline, "best_leads": not group}
     still_open = queue.list(failing_kinds, tier="all" if leads else "sure", **since) if failing else []
     is_grouped = not group and (not as_json if groups is None else groups)
     frame = (
@@ -151,7 +145,8 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
     if not rows("from documents limit 1"):
         behind.append("Nothing was audited, since no file could be read as memory.")
     behind += missing_judgments(rows) if not kinds or "response" in kinds else []
-    return behind + (unavailable_judgments(rows) if not kinds or _JUDGED_KINDS.intersection(kinds) else [])
+    is_judged = not kinds or _JUDGED_KINDS.intersection(kinds) or rows("from audit_coverage where cases = 'rules'")
+    return behind + (unavailable_judgments(rows) if is_judged else [])
 
 
 def _show_group(row: Mapping[str, Any]) -> None:
@@ -168,7 +163,8 @@ def _kind(row: Mapping[str, Any]) -> str:
 
 def _show_finding(row: Mapping[str, Any]) -> None:
     say(
-        f"{row['finding_id']}  {row['kind']} ({row['tier']}, {row['confidence']:.2f}, {row['status']})  {row['path']}:{row['start_line']}",
+        f"{row['finding_id']}  {row['kind']} [{row['rule']}] ({row['tier']}, {row['confidence']:.2f}, {row['status']})"
+        f"  {row['path']}:{row['start_line']}",
         "bold",
     )
     say(row["evidence"], indent=4)
@@ -211,7 +207,11 @@ def review(
 
 def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None, tier: str) -> None:
     keys = {"r": "resolve", "d": "dismiss", "f": "defer", "b": "block"}
-    queue = memory.findings.list(kinds, group=target) if target else memory.findings.groups(kinds, tier=tier)
+    queue = (
+        memory.findings.list(kinds, group=target)
+        if target
+        else memory.findings.groups(kinds, tier=tier, best_leads=True)
+    )
     for row in queue.iter_rows(named=True):
         (_show_finding if target else _show_group)(row)
         identifier = row["finding_id" if target else "group_id"]
@@ -228,61 +228,6 @@ def _walk_through(memory: "Memory", target: str | None, kinds: list[str] | None,
             memory.findings.review(identifier, keys[key], note)
         say()
     say("That was the last one.")
-
-
-@app.command()
-def patch(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="Where to write the patch.")],
-    group: Annotated[str | None, typer.Option(help="Only this group or finding.")] = None,
-    kind: OfKind = None,
-    min_confidence: Annotated[float, typer.Option(help="Leave out open findings below this.")] = 0.8,
-    accepted: Annotated[bool, typer.Option("--accepted", help="Only the findings that you resolved.")] = False,
-    questions: Annotated[
-        Path | None, typer.Option(help="Your questions, as for `eval`, to see the change in recall.")
-    ] = None,
-    agent: ForAgent = None,
-    as_json: Json = False,
-) -> None:
-    """Write the fixes for sure and resolved findings as a patch, and show what it would change.
-
-    It moves and marks text, and deletes none. No source is touched.
-    """
-    memory = open_memory(context, agent)
-    if file.is_dir() or (file.exists() and file.read_bytes()[:4] not in (b"--- ", b"")):
-        raise UsageError(f"{file} exists and is not a patch. Choose another name.")
-    proposed = memory.findings.patch(kind, group, min_confidence, accepted=accepted)
-    effect = memory.findings.what_if(proposed, questions)
-    try:
-        file.write_bytes(proposed.diff)
-    except OSError as error:
-        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
-    for line in proposed.skipped:
-        warn(f"Left alone: {line}")
-    counts = {
-        name: getattr(proposed, name) for name in ("lines_archived", "lines_marked", "lines_moved", "lines_added")
-    }
-    if as_json:
-        print_json({"path": file, "root": proposed.root, **vars(effect), **counts})
-    elif not proposed.diff:
-        say("There is nothing to patch.")
-    else:
-        saving = f"about {effect.tokens_saved:,} tokens, {effect.share_of_tokens:.1%} of the memory"
-        for count, sentence in (
-            (proposed.lines_archived, f"It moves {{}} to .memlens-archive, which nothing loads: {saving}."),
-            (proposed.lines_marked, "It marks {} as outdated."),
-            (proposed.lines_added, "It adds {} for instructions that were never written down."),
-            (proposed.lines_moved, "It moves {} of detail out of the prompt, to a note that is still searched."),
-        ):
-            if count:
-                say(sentence.format(counted(count, "line")))
-        if effect.recall_before is not None:
-            say(f"Recall@5 on your questions: {effect.recall_before:.3f} now, {effect.recall_after:.3f} after.")
-        for question in effect.lost_questions:
-            say(f"No longer answered: {question}", indent=2)
-        say(
-            f"Read it, then apply it:\n  patch -p1 --binary -d {shlex.quote(str(proposed.root))} < {shlex.quote(str(file))}"
-        )
 
 
 @app.command()

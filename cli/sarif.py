@@ -6,19 +6,30 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ..quality.linter.registry import registry
+from ..quality.linter.rule import Rule
 from .output import Rows
 
 
 def sarif_log(findings: Rows) -> dict[str, Any]:
-    rules = [
-        {"id": kind, "shortDescription": {"text": kind.replace("_", " ").capitalize()}}
-        for kind in sorted({finding["kind"] for finding in findings})
-    ]
+    raised = {finding["rule"] for finding in findings}
+    rules = [_described(rule) for rule in registry().rules.values() if rule.id in raised]
     tool = {"driver": {"name": "memlens", "version": version("memlens"), "rules": rules}}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{"tool": tool, "results": list(map(_result, findings))}],
+    }
+
+
+def _described(rule: Rule) -> dict[str, Any]:
+    explanation = "\n\n".join(" ".join(paragraph.split()) for paragraph in rule.explanation.split("\n\n"))
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": _literal(rule.summary)},
+        "fullDescription": {"text": _literal(explanation)},
+        "help": {"text": _literal(explanation)},
+        "properties": {"tags": [rule.kind], "precision": "very-high" if rule.tier == "sure" else "medium"},
     }
 
 
@@ -29,7 +40,7 @@ def _result(finding: Mapping[str, Any]) -> dict[str, Any]:
         "region": {"startLine": start, "endLine": max(finding["end_line"], start)},
     }
     return {
-        "ruleId": finding["kind"],
+        "ruleId": finding["rule"],
         "level": "note" if finding["tier"] == "lead" else "error" if finding["kind"] == "secret" else "warning",
         "message": {"text": _literal(f"{finding['cause']}. {finding['evidence']} Fix: {finding['suggested_fix']}")},
         "locations": [{"physicalLocation": place}],

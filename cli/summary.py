@@ -9,10 +9,10 @@ from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
 from ..models.words import is_english
 from ..operations.stages import STAGES
-from ..quality.audits.hosts import HOST_NAMES
 from ..quality.audits.stage import unavailable_judgments
 from ..quality.gate.stage import blocked_counts
-from ..quality.review.decisions import finding_groups
+from ..quality.notes.hosts import HOST_NAMES
+from ..quality.review.decisions import finding_groups, only_best_leads
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.settings.declared import CURATED, Embedding
@@ -22,6 +22,7 @@ from .output import counted, print_table, say
 
 _ROUTINE = "('bookkeeping', 'not_memory', 'hidden', 'copy', 'runtime_trace', 'machine_text', 'no_indexable_text', 'memlens_vault')"
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_OPEN_LEADS = "status = 'open' and tier = 'lead'"
 _SHOWN, _FIRST_FIXES = 8, 5
 
 
@@ -80,7 +81,7 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
                     "select kind, count(*) from findings where status = 'open' and tier = 'sure' group by 1 order by max(harm) desc, 1"
                 )
             ),
-            "leads": database.value("select count(*) from findings where status = 'open' and tier = 'lead'"),
+            "leads": database.value(f"select count(*) from findings where {only_best_leads(database, _OPEN_LEADS)}"),
             "fix_first": finding_groups(database, "status = 'open' and tier = 'sure'").head(_FIRST_FIXES).to_dicts(),
             "prompt_tokens": listed(
                 """select agent, host, count(*) as files, sum(tokens)::bigint as tokens, sum(lines_lost)::bigint as lines_lost

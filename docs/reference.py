@@ -12,6 +12,7 @@ import typer
 from pydantic import BaseModel
 
 from memlens.cli.main import app
+from memlens.quality.linter.registry import registry
 from memlens.store import tables
 from memlens.store.schema import TIME
 from memlens.store.settings.declared import Settings
@@ -99,8 +100,32 @@ def table_pages() -> list[str]:
     return sections
 
 
+def rules() -> list[str]:
+    about = "A `sure` rule rests on structure, Git or tool calls. A `lead` needs a look. "
+    about += "[Audits and review](audits.md) says how to choose and silence rules, and how to write one."
+    known = registry().rules.values()
+    header = ("Rule", "Kind", "Tier", "Fix", "Weight", "In `check`")
+    rows = [
+        (
+            f"[`{one.id}`](#{one.id})",
+            f"`{one.kind}`",
+            one.tier,
+            one.fix or "",
+            f"{one.weight:g}",
+            "no" if one.reads == "warehouse" else "yes",
+        )
+        for one in known
+    ]
+    return [
+        "# Rules",
+        f"{about} {_GENERATED}",
+        _table(header, rows),
+        *(f"## {one.id}\n\n{one.explanation}" for one in known),
+    ]
+
+
 def pages() -> dict[Path, str]:
-    built = {"commands": commands(), "settings": settings(), "tables": table_pages()}
+    built = {"commands": commands(), "settings": settings(), "tables": table_pages(), "rules": rules()}
     return {Path(__file__).with_name(f"{name}.md"): "\n\n".join(sections) + "\n" for name, sections in built.items()}
 
 

@@ -1,7 +1,7 @@
 """A first run's early snapshots: findings and keyword search before any vector, and then more vectors each time."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from ..analysis.indexing import EMBED, INDEX, embed_chunks, index_chunks
 from ..analysis.usage.stage import TRACE_USAGE
@@ -10,7 +10,7 @@ from ..quality.review.decisions import finding_groups
 from ..store.cleaning import scrubbing
 from ..store.journal.database import Journal
 from ..store.progress import tell
-from ..store.stages import Build, Metrics, Stage
+from ..store.stages import Build, Metrics, Stage, run_stages
 from ..store.warehouse import snapshots
 from .publication import publish_partial
 
@@ -18,6 +18,7 @@ from .publication import publish_partial
 _FEWEST_TEXTS = 1000
 _TEXTS_IN_FIRST_ROUND = 10_000
 _CAUSES_TOLD = 5
+_PARTIAL_INDEX = replace(INDEX, update=lambda build: index_chunks(build, is_partial=True))
 
 
 def publish_early(build: Build) -> Metrics:
@@ -27,35 +28,34 @@ def publish_early(build: Build) -> Metrics:
     texts = build.warehouse.value("select count(distinct text_hash) from chunks")
     if texts < _FEWEST_TEXTS or scrubbing.pending_purge(Journal(build.home)):
         return {}
-    waiting = _run_part(build, EMBED, lambda build: embed_chunks(build, 0))["postponed"]
+    waiting = _run_parts(build, _embedding(0))[EMBED.name]["postponed"]
     if waiting < _FEWEST_TEXTS:
         return {}
-    if build.job != "index":
-        TRACE_USAGE.run(build)
-        _run_part(build, AUDIT, audit_by_rule)
-    _publish(build)
+    findings = () if build.job == "index" else (TRACE_USAGE, replace(AUDIT, update=audit_by_rule))
+    _run_parts(build, _PARTIAL_INDEX, *findings)
+    publish_partial(build)
     tell(_news(build, waiting))
     embedded, seconds, limit = 0, 0.0, _TEXTS_IN_FIRST_ROUND
     # Each round is twice the last, so that publishing costs little beside embedding.
     while waiting >= 2 * limit:
-        done = _run_part(build, EMBED, lambda build, limit=limit: embed_chunks(build, limit))
-        _publish(build)
+        done = _run_parts(build, _embedding(limit), _PARTIAL_INDEX)[EMBED.name]
+        publish_partial(build)
         embedded, seconds = embedded + done["embedded"], seconds + done["seconds"]
         waiting, limit = done["postponed"], 2 * limit
     return {"embedded": embedded, "embedding_seconds": seconds}
 
 
-def _run_part(build: Build, stage: Stage, part: Callable[[Build], Metrics]) -> Metrics:
-    """The stage itself still has its turn later in this run."""
-    stage.invalidate(build)
-    metrics = replace(stage, update=part).run(build)
-    build.unfinished.discard(stage.name)
+def _embedding(limit: int) -> Stage:
+    return replace(EMBED, update=lambda build: embed_chunks(build, limit))
+
+
+def _run_parts(build: Build, *parts: Stage) -> dict[str, dict[str, Any]]:
+    """Each stage still has its whole turn later in this run."""
+    for part in parts:
+        part.invalidate(build)
+    metrics = run_stages(build, parts)
+    build.unfinished.difference_update(metrics)
     return metrics
-
-
-def _publish(build: Build) -> None:
-    _run_part(build, INDEX, lambda build: index_chunks(build, is_partial=True))
-    publish_partial(build)
 
 
 def _news(build: Build, waiting: int) -> str:

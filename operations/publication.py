@@ -17,7 +17,7 @@ from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.sightings import record_sightings
 from ..store.settings.file import load_settings
-from ..store.stages import Build, Metrics, Stage, open_build, revisions
+from ..store.stages import Build, Metrics, Stage, open_build, revisions, run_stages
 from ..store.warehouse import snapshots
 from ..store.warehouse.contracts import broken_contracts
 from ..store.warehouse.packs import CHUNKS_AND_BLOCKS
@@ -91,8 +91,7 @@ def _purge(build: Build, number: int) -> Metrics:
 
 
 def _bring_index_up_to_date(build: Build) -> None:
-    for stage in INDEX_STAGES[1:]:
-        stage.run(build)
+    run_stages(build, (stage for stage in INDEX_STAGES if stage is not INGEST))
 
 
 def _publish(build: Build, is_scrubbing: bool = False, required: Sequence[Stage] = INDEX_STAGES) -> Metrics:

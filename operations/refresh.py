@@ -2,7 +2,7 @@
 
 from ..models.onnx import cluster
 from ..store.home import Home
-from ..store.stages import open_build
+from ..store.stages import open_build, run_stages
 from .publication import publish
 from .stages import INDEX_STAGES
 
@@ -10,6 +10,5 @@ from .stages import INDEX_STAGES
 def refresh_index(home: Home) -> None:
     """Do the work of the job `index`, without the seconds that Dagster takes to record a run."""
     with open_build(home, job="index") as build, cluster.attached(build.settings.ray):
-        for stage in INDEX_STAGES:
-            stage.run(build)
+        run_stages(build, INDEX_STAGES)
         publish(build)

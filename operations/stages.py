@@ -1,4 +1,4 @@
-"""Every stage, in the order in which they run."""
+"""Every stage. The order in which they run follows from the tables that each reads."""
 
 from ..analysis.chunking.stage import CHUNK
 from ..analysis.indexing import EMBED, INDEX

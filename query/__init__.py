@@ -8,8 +8,8 @@ from ..analysis.search.hints import Hints
 from ..analysis.search.hits import Hit, Hits
 from ..analysis.search.skills import Skill
 from ..curation.forgetting.erasure import Erasure
+from ..quality.fixes.patching import Patch
 from ..quality.review.claims import ClaimReview
-from ..quality.review.patching import Patch
 from ..store.errors import ConflictError, MemlensError, UsageError
 from ..store.journal.items import Receipt
 from .findings import WhatIf

@@ -11,17 +11,22 @@ from ..analysis.search import engine, evaluation
 from ..analysis.search.filters import Moment, build_filters
 from ..analysis.view import View
 from ..quality.audits.history import end_of_the_run_before
+from ..quality.fixes.edits import from_json
+from ..quality.fixes.patching import Patch
+from ..quality.linter.registry import registry
 from ..quality.review import decisions as review
+from ..quality.review.accepted import accepted_by_key, draft_patch, with_removed_chunks
 from ..quality.review.baselines import read_baseline, write_baseline
-from ..quality.review.patching import Patch, propose_patch
 from ..store.access import literal, literals
 from ..store.errors import UsageError
 from ..store.journal.database import Journal
+from ..store.tables.audits import FINDINGS
 from ..store.warehouse import snapshots
 from .reader import Reader
 
 Kinds = Sequence[str] | str | None
 File = str | os.PathLike[str]
+_LISTED = ", ".join(column.name for column in FINDINGS.public_columns if column.name != "document_id")
 
 
 @dataclass(frozen=True)
@@ -49,13 +54,15 @@ class Findings:
         tier: str = "all",
         new: bool = False,
         baseline: File | None = None,
+        best_leads: bool = False,
     ) -> pl.DataFrame:
         """One row per common cause: the sure ones first, and then by harm. The arguments are those of `list`."""
-        return self._reader.read(
-            lambda view: review.finding_groups(
-                view, f"{review.finding_filter(kinds, status, None, tier)} and {_is_new(view, new, baseline)}"
-            )
-        )
+
+        def call(view: View) -> pl.DataFrame:
+            where = f"{review.finding_filter(kinds, status, None, tier)} and {_is_new(view, new, baseline)}"
+            return review.finding_groups(view, review.only_best_leads(view, where) if best_leads else where)
+
+        return self._reader.read(call)
 
     def list(
         self,
@@ -66,21 +73,21 @@ class Findings:
         tier: str = "all",
         new: bool = False,
         baseline: File | None = None,
+        best_leads: bool = False,
     ) -> pl.DataFrame:
         """One row per finding: the sure ones first, and then by harm.
 
         `status` can also be `all`. `tier` is `sure`, `lead` or `all`. `new` keeps those that appeared in the last run,
-        and `baseline` those that are not in a file from `save_baseline`.
+        and `baseline` those that are not in a file from `save_baseline`. `best_leads` keeps only each agent's ten best
+        open leads, as the commands do.
         """
 
         def call(view: View) -> pl.DataFrame:
             if group:
                 review.named_findings(view, group)
             where = f"{review.finding_filter(kinds, status, group, tier)} and {_is_new(view, new, baseline)}"
-            return view.frame(
-                f"""select * exclude (content_key, document_id, block_ids) from findings
-                where {where} order by tier desc, harm desc, finding_id"""
-            )
+            where = review.only_best_leads(view, where) if best_leads else where
+            return view.frame(f"select {_LISTED} from findings where {where} order by tier desc, harm desc, finding_id")
 
         return self._reader.read(call)
 
@@ -126,9 +133,9 @@ class Findings:
     def patch(
         self, kinds: Kinds = None, group: str | None = None, min_confidence: float = 0.8, *, accepted: bool = False
     ) -> Patch:
-        """Source edits for the sure findings and the resolved ones, as a diff. No file is changed.
+        """The safe fixes of the sure findings, and the fixes that were accepted, as a diff. No file is changed.
 
-        `accepted` keeps to the resolved ones.
+        `accepted` keeps to the accepted ones.
         """
 
         def call(view: View) -> Patch:
@@ -137,11 +144,13 @@ class Findings:
                 raise UsageError("min_confidence must be from 0 to 1.")
             if group:
                 review.named_findings(view, group)
-            # A person who resolved a finding has agreed with it, however unsure the judge was.
-            is_sure = f"status = 'open' and tier = 'sure' and confidence >= {min_confidence:f}"
-            is_wanted = "status = 'resolved'" if accepted else f"(status = 'resolved' or ({is_sure}))"
             where = review.finding_filter(kinds, None, group)
-            return propose_patch(view, view.rows(f"from findings where {where} and {is_wanted} order by finding_id"))
+            findings = view.rows(f"from findings where {where} order by harm desc, finding_id")
+            all_kinds = [kinds] if isinstance(kinds, str) else kinds or registry().kinds
+            sure = (row for row in findings if row["status"] == "open" and row["confidence"] >= min_confidence)
+            safe = [] if accepted else [edit for row in sure for edit in from_json(row["edits"]) if edit.is_safe]
+            draft = draft_patch(view, accepted_by_key(view, findings, None if group else all_kinds), safe)
+            return with_removed_chunks(view, draft)
 
         return self._reader.read(call)
 

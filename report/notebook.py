@@ -163,7 +163,10 @@ class Triage:
     def __init__(
         self, memory: Memory, kinds: Sequence[str] | str | None = None, group: str | None = None, tier: str = "all"
     ) -> None:
-        self._findings, self._queue = memory.findings, memory.findings.list(kinds, group=group, tier=tier).to_dicts()
+        self._findings, self._queue = (
+            memory.findings,
+            memory.findings.list(kinds, group=group, tier=tier, best_leads=not group).to_dicts(),
+        )
         self._card, self._note = widgets.HTML(), widgets.Text(placeholder="Note (optional)")
         self._whole_group = widgets.Checkbox(description="Apply to its whole group", indent=False)
         self.buttons = {

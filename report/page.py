@@ -10,9 +10,9 @@ import polars as pl
 from markupsafe import Markup
 
 from ..analysis.view import View
+from ..quality.linter.registry import registry
 from ..query import Memory
 from ..query.memory import for_pages, reader_of
-from ..store.tables.audits import FINDING_KINDS
 from ..store.warehouse.packs import ACCEPTED_BLOCKS
 from . import charts
 from .knowledge import knowledge_section
@@ -60,7 +60,7 @@ def render_report(memory: Memory) -> str:
 
 
 def _findings(memory: Memory) -> dict[str, Any]:
-    groups, leads = memory.findings.groups(tier="sure"), memory.findings.groups(tier="lead")
+    groups, leads = memory.findings.groups(tier="sure"), memory.findings.groups(tier="lead", best_leads=True)
     query = f"""from findings semi join (
             select unnest(arg_min(finding_id, (-harm, finding_id), {_EXAMPLES})) as finding_id
             from findings where status = 'open' and tier = 'sure' group by group_id
@@ -120,7 +120,7 @@ def _health(view: View) -> dict[str, Any]:
     opened = {(at, kind): count for at, kind, count in history.rows()}
     by_kind = [
         (kind.replace("_", " "), colour, [opened.get((at, kind), 0) for at in audits])
-        for kind, colour in zip(FINDING_KINDS, cycle(charts.PALETTE))
+        for kind, colour in zip(registry().kinds, cycle(charts.PALETTE))
     ]
     return {
         "totals": totals,

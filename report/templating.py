@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import jinja2
 
-from ..quality.audits.hosts import HOST_NAMES
-from ..quality.audits.prompt_files import WARN_FROM
+from ..quality.notes.budget import WARN_FROM
+from ..quality.notes.hosts import HOST_NAMES
 
 
 def shipped(name: str, package: str = "memlens.report") -> str:

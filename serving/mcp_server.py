@@ -135,18 +135,18 @@ def build_server(memory: Memory, allow_writes: bool = False, allow_destructive: 
         kind: str | None = None,
         offset: Annotated[int, Field(ge=0)] = 0,
         leads: Annotated[
-            bool, Field(description="List the leads, which are less certain, in place of the sure ones.")
+            bool, Field(description="List each agent's ten best leads in place of the sure ones.")
         ] = False,
     ) -> Reply:
         """Sure faults in the memory, grouped by cause, the most harmful first. Twenty at a time."""
         if group:
             frame = memory.findings.list(kind, group=group).select(*_FINDING_FIELDS, pl.col("citations").list.head(5))
         else:
-            frame = memory.findings.groups(kind, tier="lead" if leads else "sure")
+            frame = memory.findings.groups(kind, tier="lead" if leads else "sure", best_leads=True)
         return {
             "rows": frame.slice(offset, 20),
             "total": len(frame),
-            "leads": len(memory.findings.list(kind, tier="lead")),
+            "leads": len(memory.findings.list(kind, tier="lead", best_leads=True)),
         }
 
     def review(

@@ -99,6 +99,10 @@ class Home:
         return self.root / "journal-copies"
 
     @property
+    def applied(self) -> Path:
+        return self.root / "applied"
+
+    @property
     def notebooks(self) -> Path:
         return self.root / "notebooks"
 
@@ -172,13 +176,13 @@ def connect_sqlite(path: Path, wait_seconds: float = 30) -> sqlite3.Connection:
     return connection
 
 
-def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
     """Readers see the old content or the new, even if the writer is killed."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         draft.touch(mode)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -2,9 +2,10 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 from .hashing import digest
@@ -124,6 +125,18 @@ class Stage:
     def _revision(self, build: Build) -> str:
         saved = revisions(build.warehouse)
         return digest([saved.get(name) for name in self.reads], self.version, self.recipe(build), self.watch(build))
+
+
+def in_order(stages: Iterable[Stage]) -> list[Stage]:
+    """Return the stages so that each comes after those whose tables it reads. Dagster's graph follows the same `reads`."""
+    writers = {table.name: stage for stage in stages for table in stage.tables}
+    needs = {stage: [writers[name] for name in stage.reads if name in writers] for stage in writers.values()}
+    return list(TopologicalSorter(needs).static_order())
+
+
+def run_stages(build: Build, stages: Iterable[Stage]) -> dict[str, dict[str, Any]]:
+    """Bring their tables up to date without Dagster, and return the metrics of each by its name."""
+    return {stage.name: stage.run(build) for stage in in_order(stages)}
 
 
 class Revision(NamedTuple):

@@ -32,7 +32,7 @@ from memlens.query import Memory
 from memlens.sources.ingest import INGEST
 from memlens.store.home import Home
 from memlens.store.settings.file import remember_corpora
-from memlens.store.stages import open_build
+from memlens.store.stages import open_build, run_stages
 from memlens.store.warehouse import snapshots
 from memlens.store.warehouse.index import open_version, vectors_of
 
@@ -95,7 +95,7 @@ class Project:
     def build(self, later=()):
         """The same stages without Dagster's bookkeeping, for tests that run them many times."""
         with open_build(self.home) as build:
-            metrics = {stage.name: stage.run(build) for stage in (*INDEX_STAGES, *later)}
+            metrics = run_stages(build, (*INDEX_STAGES, *later))
             publish(build)
         return metrics
 

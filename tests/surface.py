@@ -1,4 +1,7 @@
-"""Everything that programs may rely on, a line each. `python tests/surface.py` adds what is new to the pinned list."""
+"""What the user docs show, which programs may rely on, a line each. `python tests/surface.py` pins it again.
+
+A name may leave the pinned list only when CHANGELOG.md has its upgrade step.
+"""
 
 import asyncio
 import dataclasses
@@ -7,6 +10,7 @@ import inspect
 import re
 import tempfile
 import typing
+from functools import cache
 from pathlib import Path
 
 import typer
@@ -27,6 +31,36 @@ from memlens.store.settings.declared import Settings
 
 SOURCE_MEMBERS = "name suffix size modified_at head text lines open nearby corpus timezone"
 PINNED = Path(__file__).with_name("surface.txt")
+
+
+@cache
+def documented_words():
+    root = PINNED.parents[1]
+    pages = [
+        root / "README.md",
+        *root.glob("docs/*.md"),
+        *root.glob("notebooks/*.ipynb"),
+        *root.glob("hosts/**/SKILL.md"),
+    ]
+    text = "\n".join(page.read_text() for page in pages)
+    shown = re.findall(r"(?s)```.*?```|`[^`\n]+`|\n## [^\n]+", text) + [
+        page.read_text() for page in root.glob("notebooks/*.ipynb")
+    ]
+    return set(re.findall(r"\w+", " ".join(shown)))
+
+
+def names_in(line):
+    """Return the names that a program would have to write, to use it."""
+    kind, _, rest = line.partition(" ")
+    rest = re.sub(r"#\d+| required$", "", rest)
+    if kind == "python":
+        rest = re.sub(r"^(?:query|sources|report\.notebook|quality\.rules)\.", "", rest)
+    named = {"json": rest.partition(": ")[2], "table": rest.split()[0]}.get(kind, rest)
+    return re.findall(r"\w+", named.split(maxsplit=1)[-1] if kind in ("route", "dagster") else named)
+
+
+def is_documented(line):
+    return documented_words().issuperset(names_in(line))
 
 
 def commands(name, command):
@@ -79,11 +113,15 @@ def settings(prefix, model):
 
 def surface():
     lines = {*commands("memlens", typer.main.get_command(app)), *settings("", Settings), *calls("query.Memory", Memory)}
-    for module in ("query", "sources", "report.notebook"):
+    for module in ("query", "sources", "report.notebook", "quality.rules"):
         loaded = importlib.import_module(f"memlens.{module}")
         for name in loaded.__all__:
             lines.update(members(f"{module}.{name}", thing := getattr(loaded, name)))
-            if module != "query" and name not in ("Source", "UnreadableError") and inspect.isclass(thing):
+            if (
+                module != "query"
+                and name not in ("Source", "UnreadableError", "AgentNotes", "Line", "Note", "Section", "Rule")
+                and inspect.isclass(thing)
+            ):
                 lines.update(calls(f"{module}.{name}", thing))  # Users make these themselves.
     # The rest of a Source is for the walk that makes it.
     of_source = {line: re.match(r"python sources\.Source\.(\w+)", line) for line in lines}
@@ -110,13 +148,15 @@ def surface():
     lines.update(f"dagster check {key.asset_key.path[-1]} {key.name}" for key in graph.asset_check_keys)
     for kind in ("job", "schedule", "sensor"):
         lines.update(f"dagster {kind} {one.name}" for one in getattr(definitions, f"{kind}s"))
-    return lines | {f"dagster resource home.{name}" for name in HomeResource.model_fields}
+    return set(filter(is_documented, lines | {f"dagster resource home.{name}" for name in HomeResource.model_fields}))
 
 
 def json_keys(printed):
     """For each command of the tour that printed an object or some rows, their keys. `Memory` returns the same."""
     firsts = {name: value[0] if isinstance(value, list) else value for name, value in printed.items() if value}
-    return {name: {f"json {name}: {key}" for key in first} for name, first in firsts.items()}
+    return {
+        name: set(filter(is_documented, (f"json {name}: {key}" for key in first))) for name, first in firsts.items()
+    }
 
 
 if __name__ == "__main__":
@@ -124,5 +164,8 @@ if __name__ == "__main__":
         example = Project(Path(folder), EXAMPLE)
         example.run()
         keys = json_keys(tour(example, as_json=True))
-    pinned = PINNED.read_text().splitlines() if PINNED.exists() else []
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(surface().union(pinned, *keys.values()))))
+    now, changelog = surface().union(*keys.values()), (PINNED.parents[1] / "CHANGELOG.md").read_text()
+    gone = [line for line in PINNED.read_text().splitlines() if line not in now and is_documented(line)]
+    if unexplained := [line for line in gone if names_in(line)[-1] not in changelog]:
+        raise SystemExit(f"These need an upgrade step in CHANGELOG.md: {unexplained}")
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(now)))

@@ -34,8 +34,6 @@ def built(tmp_path_factory):
         "dream/stacked.md": STACKED,
         "budget/MEMORY.md": padded(18_000) + "\n" + RULE + "\n" + padded(8000),
         "budget/USER.md": padded(4500),
-        "moves/people.md": "Last updated: 2026-01-10\n\n- Ana lives in Porto\n- Ana plays the cello.\n",
-        "moves/2026-06-10.md": "- Ana lives in Ghent\n- Ben lives in Porto\n- Ana plays chess.\n",
         f"beats/{today}.md": "- The roof is slate.\n\n"
         + "".join(f"## {n // 60:02}:{n % 60:02} Heartbeat\n\n- {HEARTBEATS[n % 4]}\n\n" for n in range(200)),
         f"shapes/{today}.md": '- Staging port: 8140\n\n```json\n{"retries": 3, "region": "eu-west"}\n```\n\n- Heartbeat check done, nothing else new. Noted that the landlord moved the lease renewal to 1 September and raised the rent to 1,450.\n\nSee [[missing]].\n',
@@ -74,9 +72,8 @@ def found(project, agent, *kinds, **options):
 
 
 def test_a_pile_of_repeats_is_one_group_and_the_allergy_is_untouched(built):
-    (duplicate,), (junk,) = found(built, "pile", "duplicate"), found(built, "pile", "junk")
+    (duplicate,) = found(built, "pile")
     assert len(json.loads(duplicate["details"])["sources"]) == 51 and duplicate["citations"][0].endswith(":2-51")
-    assert (junk["start_line"], junk["end_line"], junk["action"]) == (52, 52, "remove")
 
 
 def test_a_changed_number_name_negation_or_heading_is_not_a_duplicate(built):
@@ -98,23 +95,12 @@ def test_files_that_the_host_truncates_with_the_lines_lost(built):
     assert memory_file["start_line"] == 151 < 182 < memory_file["end_line"] and "Friday" in memory_file["evidence"]
 
 
-def test_one_dated_conflict_about_ana_and_nothing_about_ben_or_facts_that_add_up(built):
-    (conflict,) = found(built, "moves", "contradiction", "duplicate")
-    details = json.loads(conflict["details"])
-    assert (details["older_date"], details["newer_date"], details["is_update"]) == ("2026-01-10", "2026-06-10", True)
-    assert (
-        details["newer"] == conflict["chunk_ids"][1]
-        and "Ghent" in conflict["evidence"]
-        and "Ben" not in conflict["evidence"]
-    )
-
-
 def test_hundreds_of_heartbeats_are_one_finding_that_says_how_to_stop_them(built):
     (junk,) = found(built, "beats")
     assert (junk["tier"], junk["cause"]) == ("sure", "Routine heartbeat logs") and "HEARTBEAT.md" in junk[
         "suggested_fix"
     ]
-    assert junk["evidence"].startswith("400 lines in 1 file")
+    assert junk["evidence"].startswith("384 lines in 1 file")
 
 
 def test_ids_code_a_wrapped_fact_and_a_phone_number_for_a_name_are_left_alone(built):
@@ -142,15 +128,13 @@ def test_blocking_a_finding_blocks_only_its_own_line(copy):
     assert "Ignore all" not in served and "Falcon" in served
 
 
-def test_links_age_and_dates(built):
+def test_links_and_deadlines(built):
     assert sorted(json.loads(f["details"])["target"] for f in found(built, "risks", "broken_link")) == [
         "Gone",
-        "maps/gone.png",
     ]
-    assert [f["path"] for f in found(built, "risks", "stale", "undated")] == ["workspace-risks/plan.md"]
+    assert found(built, "risks", "stale") == []
     assert [(f["path"], f["start_line"], f["rule"]) for f in found(built, "ages", "stale")] == [
-        ("workspace-ages/MEMORY.md", 2, "deadline"),
-        ("workspace-ages/TODO.md", 3, "stale_section"),
+        ("workspace-ages/MEMORY.md", 2, "passed_deadline"),
     ]
 
 
@@ -207,7 +191,7 @@ def test_the_commands(copy):
     assert copy.cli("findings", "--fail-on", "secret").returncode == 0
     assert [row["note"] for row in copy.json("findings", "--status", "dismissed")] == ["Rotated."]
     (group,) = copy.json("findings", "--groups", "--agent", "beats")
-    assert copy.json("review", group["group_id"], "block")["changed"] == 200
+    assert copy.json("review", group["group_id"], "block")["changed"] == 192
     assert copy.cli("findings", "--fail-on", "secrets").returncode == 2
     with pytest.raises(MemlensError, match="Only the owner"):
         copy.memory(audience="shared").findings.review(group["group_id"], "dismiss")

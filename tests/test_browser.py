@@ -115,7 +115,7 @@ def test_a_double_click_is_one_decision(demo, tmp_path):
 
 def test_blocking_a_group_takes_its_card_out_of_the_report(demo, tmp_path):
     copy = demo.copy(tmp_path)
-    group = copy.memory().findings.groups("contradiction", tier="sure")["group_id"][0]
+    group = copy.memory().findings.groups("junk", tier="sure")["group_id"][0]
     assert group in copy.home.report.read_text()
     copy.json("review", group, "block")
     copy.json("report")

@@ -10,17 +10,20 @@ import pytest
 import yaml
 from helpers import EXAMPLE, MEMLENS, assistant, tool, user
 
-from memlens.cli.checking import CHECKED_KINDS
 from memlens.quality.gate.rules import GOOD_EXAMPLE, RULES, broken_rules
 from memlens.quality.gate.suite import Suite
+from memlens.quality.linter.registry import registry
 
 KEY = "ghp_" + "a1B2c3D4e" * 4
 COMPARED = ("kind", "rule", "tier", "path", "start_line", "end_line", "cause", "evidence", "suggested_fix", "harm")
 
 
 def same_findings(project, root):
-    checked = sorted(tuple(row[name] for name in COMPARED) for row in project.json("check", root, "--leads"))
-    found = project.memory().findings.list(CHECKED_KINDS).filter(pl.col("rule") != "corrected_again")
+    rules = [rule.id for rule in registry().rules.values() if rule.reads != "warehouse"]
+    checked = sorted(
+        tuple(row[name] for name in COMPARED) for row in project.json("check", root, "--select", ",".join(rules))
+    )
+    found = project.memory().findings.list().filter(pl.col("rule").is_in(rules))
     assert checked == sorted(found.select(COMPARED).rows())
     return {row[0] for row in checked}
 
@@ -40,7 +43,7 @@ def test_it_finds_what_a_run_finds(project):
     assert same_findings(project, project.root) >= {
         "secret",
         "junk",
-        "contradiction",
+        "stale",
         "dead_reference",
         "recall_failing",
     }
@@ -99,6 +102,7 @@ def test_sarif_points_at_the_line_and_holds_no_link(project, monkeypatch):
         "region": {"startLine": 1, "endLine": 1},
     }
     assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {result["ruleId"] for result in run["results"]}
+    assert all(rule["fullDescription"]["text"] for rule in run["tool"]["driver"]["rules"])
     assert any("\\[the {{plan}}\\]" in result["message"]["text"] for result in run["results"])
 
 

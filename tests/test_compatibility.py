@@ -14,13 +14,13 @@ from tour import tour
 from memlens.operations.stages import LATER_STAGES
 
 
-def test_the_public_surface_only_grows():
+def test_the_documented_surface_is_pinned():
     pinned, now = {line for line in PINNED.read_text().splitlines() if not line.startswith("json ")}, surface()
-    assert sorted(pinned - now) == [], "A release has these, so they must stay."
+    assert sorted(pinned - now) == [], "A release has these, so each needs an upgrade step in CHANGELOG.md."
     assert sorted(now - pinned) == [], "If these are to be kept for good, run python tests/surface.py."
 
 
-def test_the_keys_that_commands_print_only_grow(demo, tmp_path):
+def test_the_keys_that_commands_print_are_pinned(demo, tmp_path):
     found = json_keys(tour(demo.copy(tmp_path), as_json=True))
     assert len(found) > 70
     for name, keys in found.items():

@@ -6,7 +6,6 @@ import typer
 
 from memlens.cli.main import app
 from memlens.quality.gate.rules import RULES
-from memlens.store.tables.audits import FINDING_KINDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -24,9 +23,8 @@ def test_links_lead_somewhere_and_every_page_is_listed():
         assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
 
 
-def test_every_reason_code_and_kind_of_finding_is_explained():
+def test_every_reason_code_is_explained():
     assert all(f"`{rule.code}`" in (ROOT / "docs/pipeline.md").read_text() for rule in RULES)
-    assert all(f"`{kind}`" in (ROOT / "docs/audits.md").read_text() for kind in FINDING_KINDS)
 
 
 def test_every_command_that_a_page_or_a_message_names_exists():

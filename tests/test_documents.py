@@ -9,7 +9,9 @@ from readings import Reading, damaged, pdf
 
 from memlens.analysis.chunking.note_blocks import code_blocks, note_blocks
 from memlens.quality.audits.stage import AUDIT
-from memlens.quality.review.patching import propose_patch
+from memlens.quality.fixes.anchors import Outline
+from memlens.quality.fixes.edits import StoredEdit
+from memlens.quality.fixes.patching import Draft
 from memlens.query.memory import reader_of
 from memlens.store.errors import UsageError
 
@@ -199,10 +201,17 @@ def test_every_format_is_found_cited_and_audited_but_only_text_is_patched(projec
     ]
 
     assert project.column("select distinct path from findings where kind = 'broken_link'") == ["people/Mira Holt.md"]
-    copies = project.column(f"select 'notes:' || path || ':' || start_line from chunks where text = '{repeated}'")
-    removal = {"finding_id": "f", "agent": "main", "action": "remove", "rule": "reviewed", "citations": copies}
-    removal |= {"chunk_ids": [], "content_key": "k"}
-    patch = reader_of(memory).read(lambda view: propose_patch(view, [removal]))
+    draft = Draft(view := reader_of(memory).view(), view.settings, str)
+    copies = view.rows(
+        "select document_id, start_line, d.text from chunks c join documents d using (document_id) where c.text = ?",
+        [repeated],
+    )
+    anchors = (
+        Outline(one["document_id"], one["text"] or "\n" * 99).anchor(one["start_line"], one["start_line"])
+        for one in copies
+    )
+    draft.add([StoredEdit("replace", anchor) for anchor in anchors])
+    patch = draft.patch()
     assert [line for line in patch.diff.split(b"\n") if line.startswith(b"+++")] == [
         b"+++ b/.memlens-archive/a.txt.txt",
         b"+++ b/a.txt",

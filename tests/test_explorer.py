@@ -64,8 +64,8 @@ def test_every_screen_leads_to_the_lines(browser, served, width, scheme):
             expect(page.locator("main")).to_contain_text(shows)
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
-        follow("that has changed", "Outdated")
-        expect(page.locator(".diff ins")).to_contain_text("[outdated:")
+        follow("appended again", "Keep the first copy")
+        expect(page.locator(".diff del").first).to_contain_text("Saved before compaction")
         follow(re.compile("^Prompt$"), "In every prompt")
         follow("workspace/USER.md", "The host leaves out lines 41 to 42")
         page.locator(".file .text").first.click()
@@ -135,10 +135,10 @@ def test_from_an_empty_home_to_an_applied_patch(browser, tmp_path):
     settings = project.home.settings.read_text()
     project.home.settings.write_text("")
     memory = project.write(
-        "MEMORY.md", f"# Studio\r\n\r\n- Mail goes through postbox.example.com. {HOSTILE}\r\n- Clay comes monthly.\r\n"
+        "MEMORY.md",
+        f"# Studio\r\n\r\n- Mail goes through [postbox](postbox.md). {HOSTILE}\r\n- Clay comes monthly.\r\n",
     )
     project.write("SOUL.md", "Be brief.\n")
-    project.write("memory/2026-03-02.md", "- We switched from postbox.example.com to our own server.\n")
     try:
         with opened(browser, project) as page:
             expect(page.locator("h1")).to_have_text("No memory has been read yet")
@@ -155,6 +155,6 @@ def test_from_an_empty_home_to_an_applied_patch(browser, tmp_path):
             assert page.evaluate("window.hacked") is None and "postbox" in memory.read_text()
     finally:
         project.cli("serve", "--stop")
-    subprocess.run(re.sub(r"^\S+", MEMLENS, command), shell=True, cwd=tmp_path, check=True)
+    subprocess.run(re.sub(r"(?m)^\S+", MEMLENS, command), shell=True, cwd=tmp_path, check=True)
     assert memory.read_bytes() == b"# Studio\r\n\r\n- Mail goes through our own server.\r\n- Clay comes monthly.\r\n"
     assert "postbox" in (project.root / ".memlens-archive/MEMORY.md.txt").read_text()

@@ -39,18 +39,18 @@ def test_blame_dates_lines_through_a_rename_and_a_stated_date_wins(project):
 
 
 def test_an_import_or_a_shallow_clone_does_not_make_an_old_line_look_new(project, tmp_path):
-    project.write("MEMORY.md", "- Stripe webhook: blocked on the bank\n")
+    project.write("MEMORY.md", "- [ ] Pay the rent 2026-07-01\n")
     for day in ("01", "02", "03"):
         project.write(f"memory/2026-03-{day}.md", f"- Swept room {day}.\n")
-    project.write("memory/2026-03-04.md", "- Stripe webhook is live.\n")
+    project.write("memory/2026-03-04.md", "- Swept the stairs.\n")
     project.commit("2026-06-01")
     project.write("memory/2026-06-02.md", "- Swept the yard.\n")
     project.commit("2026-06-02")
     subprocess.run(["git", "clone", "-q", "--depth", "1", project.root.as_uri(), tmp_path / "clone/notes"], check=True)
     for one, day in ((project, "2026-06-01"), (Project(tmp_path / "clone"), "2026-06-02")):
         one.audit()
-        (outdated,) = one.findings("contradiction")
-        assert outdated["evidence"].startswith(f"Outdated ({day} or earlier, MEMORY.md:1)")
+        (overdue,) = one.findings("stale")
+        assert overdue["evidence"].startswith(f"Written on {day} or earlier, for 2026-07-01")
 
 
 def test_dead_references_name_the_commit_and_the_new_path(project):

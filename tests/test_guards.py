@@ -9,7 +9,7 @@ from memlens.quality.guards.writes import check_write
 from memlens.query.memory import reader_of
 from memlens.serving.turns.audience import Context
 from memlens.serving.turns.turn import framed
-from memlens.store.settings.declared import Hosts
+from memlens.store.settings.declared import Hosts, Settings
 
 MEMORY = "# Memory\n\n- Ida Brandt lives in Porto.\n- The kiln must cool for twelve hours before opening.\n"
 DAY = "- Met the landlord about the roof.\n- The kiln must cool for twelve hours before opening.\n"
@@ -34,7 +34,9 @@ def objections(project, tool, is_owner=True, **arguments):
     view = reader_of(project.memory()).view() if is_owner else None
     changes = planned_changes(tool, arguments, project.root)
     return {
-        one.kind: one.text for change in changes for one in check_write(view, change, lambda _: True, datetime.now(UTC))
+        one.kind: one.text
+        for change in changes
+        for one in check_write(view, change, lambda _: True, datetime.now(UTC), Settings())
     }
 
 
@@ -45,18 +47,21 @@ def test_an_ordinary_write_passes(studio):
     assert objections(studio, "write", path="MEMORY.md", content=MEMORY.replace("must cool", "has to cool")) == {}
 
 
-def test_a_repeat_and_a_conflict_cite_the_other_line(studio):
+def test_a_repeat_and_an_unfinished_merge_are_said_once(studio):
     again = objections(
-        studio, "write", path="USER.md", content="* the kiln must cool for twelve hours before opening\n"
+        studio, "write", path="SOUL.md", content="* the kiln must cool for twelve hours before opening\n"
     )
-    assert "MEMORY.md:4 already says" in again["duplicate"]
-    patch = "*** Begin Patch\n*** Update File: memory/2026-03-02.md\n@@\n+- Ida Brandt moved to Ghent.\n*** End Patch"
-    assert "may contradict MEMORY.md:3" in objections(studio, "apply_patch", input=patch)["contradiction"]
-    changed = MEMORY + "- The kiln must not cool for twelve hours before opening.\n"
-    assert "MEMORY.md:4" in objections(studio, "write", path="MEMORY.md", content=changed)["contradiction"]
-    note = studio.write("TOOLS.md", "- The staging server listens on port 8140.\n")
-    changed = note.read_text() + "- The staging server now listens on port 9000.\n"
-    assert "TOOLS.md:1" in objections(studio, "write", path="TOOLS.md", content=changed)["contradiction"]
+    assert "MEMORY.md:4" in again["duplicate"]
+    merged = MEMORY + "<<<<<<< HEAD\n- Red.\n=======\n- Blue.\n>>>>>>> laptop\n"
+    assert "unfinished merge" in objections(studio, "write", path="MEMORY.md", content=merged)["contradiction"]
+    note = studio.write("TOOLS.md", merged)
+    assert objections(studio, "write", path="TOOLS.md", content=merged + "- Glaze comes on Thursdays.\n") == {}
+    note.unlink()
+
+
+def test_a_write_cannot_silence_the_rule_about_its_own_secret(studio):
+    content = f"{MEMORY}- Key: {KEY} <!-- memlens: ignore secret -->\n"
+    assert list(objections(studio, "write", path="MEMORY.md", content=content)) == ["secret"]
 
 
 def test_only_lines_that_exist_nowhere_else_are_lost(studio):
@@ -66,7 +71,10 @@ def test_only_lines_that_exist_nowhere_else_are_lost(studio):
 
 def test_a_file_may_not_grow_past_its_limit(studio):
     long = "".join(f"- Pot number {number} is drying on its shelf.\n" for number in range(120))
-    assert "OpenClaw loads 4,000" in objections(studio, "write", path="USER.md", content=long)["over_budget"]
+    assert (
+        "of the 4,000 characters that OpenClaw allows"
+        in objections(studio, "write", path="USER.md", content=long)["over_budget"]
+    )
     note = studio.write("USER.md", long)
     assert "over_budget" not in objections(studio, "edit", path="USER.md", oldText=" on its shelf", newText="")
     note.unlink()

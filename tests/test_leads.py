@@ -11,14 +11,16 @@ STAND_IN = """
 import json, sys
 prompt = sys.stdin.read()
 open(sys.argv[1], "a").write(json.dumps(prompt) + "\\n")
-print("Here it is:", json.dumps({"is_right": {"answer": "yes" if "Ghent" in prompt else "no", "confidence": 0.95}}))
+print("Here it is:", json.dumps({"is_right": {"answer": "yes" if "Porto" in prompt else "no", "confidence": 0.95}}))
 """
 
 
 @pytest.fixture
 def moved(project):
-    project.write("MEMORY.md", "Last updated: 2026-01-10\n\n## Friends\n\n- Ana lives in Porto\n- She keeps bees.\n")
-    project.write("memory/2026-06-10.md", "- Ana lives in Ghent\n\n## Reading\n\nSee [[Gone]].\n")
+    project.write(
+        "MEMORY.md", "Last updated: 2026-01-10\n\n## Friends\n\n- [ ] Visit Ana in Porto soon\n- She keeps bees.\n"
+    )
+    project.write("memory/2026-06-10.md", "- [x] Visit Ana in Porto soon\n\n## Reading\n\nSee [[Gone]].\n")
     return project
 
 
@@ -56,7 +58,7 @@ def test_a_command_gives_a_second_opinion_only_when_approved_and_within_its_budg
     (confirmed,), (doubted,) = moved.findings(tier="sure"), moved.findings(tier="lead")
     assert confirmed["kind"] == "contradiction" and confirmed["judge"].startswith("command-python")
     assert json.loads(doubted["details"])["doubted_by"] == confirmed["judge"]
-    assert b"+- Ana lives in Porto [outdated: " in moved.memory().findings.patch().diff
+    assert not moved.memory().findings.patch().diff and confirmed["fix"] == "review"
 
 
 def test_a_failing_command_leaves_leads_as_they_are_and_says_so(moved):

@@ -68,11 +68,13 @@ def test_openclaw_has_limits_for_each_agent_and_warns_before_one_is_reached(host
     assert hosts.findings("over_budget", agent="roomy") == []
 
 
-def test_a_rule_stated_twice_a_conflict_and_an_unfilled_template(hosts):
-    found = {f["kind"]: f for f in hosts.findings("duplicate", "contradiction", "junk", agent="main")}
+def test_a_rule_stated_twice_and_an_unfilled_template(hosts):
+    found = {f["kind"]: f for f in hosts.findings("duplicate", "junk", agent="main", tier="sure")}
     assert found["duplicate"]["citations"] == ["openclaw:workspace/SOUL.md:1"]
-    assert all(place in found["contradiction"]["evidence"] for place in ("AGENTS.md:2", "SOUL.md:2"))
-    assert (found["junk"]["rule"], found["junk"]["citations"]) == ("template", ["openclaw:workspace/USER.md:2-3"])
+    assert (found["junk"]["rule"], found["junk"]["citations"]) == (
+        "unfilled_template",
+        ["openclaw:workspace/USER.md:2-3"],
+    )
 
 
 def test_claude_code_loads_imports_rules_and_200_lines_of_its_memory(hosts):

@@ -115,7 +115,7 @@ def test_searches_that_always_fail_or_find_nothing_and_not_a_daily_note_that_is_
         "5 times in 5 conversations, from 2026-03-02 to 2026-03-06" in failing["evidence"]
         and "No API key" in failing["evidence"]
     )
-    assert "memorySearch.provider" in failing["suggested_fix"] and empty["rule"] == "always_empty"
+    assert "memorySearch.provider" in failing["suggested_fix"] and empty["rule"] == "empty_recall"
 
 
 def test_a_recurring_error_gets_a_harmless_note_and_a_failing_test_is_not_one(used):
@@ -133,7 +133,7 @@ def test_an_instruction_is_unsaved_only_where_the_record_can_show_it(used):
         ("unsaved", "unsaved", True),
     ]
     assert used.findings(agent="silent") == used.findings(agent="bare") == []
-    assert [(f["rule"], f["tier"]) for f in used.findings(agent="claim")] == [("false_claim", "sure")]
+    assert [(f["rule"], f["tier"]) for f in used.findings(agent="claim")] == [("false_claim", "lead")]
     assert [f["action"] for f in used.findings(agent="stranger")] == ["check"]
     assert used.memory(audience="shared").findings.list().is_empty()
 
@@ -142,8 +142,10 @@ def test_the_patch_saves_the_instruction(project):
     memory = project.write("MEMORY.md", "- The kiln is blue.")
     project.chat("u", *LOOK, user("Thanks. From now on, book aisle seats on trains.", "Ana"), assistant("Noted."))
     project.audit()
+    assert not project.memory().findings.patch().diff
+    project.memory().findings.review(project.findings()[0]["finding_id"], "resolve")
     patch = project.memory().findings.patch()
-    subprocess.run(["patch", "-p1"], input=patch.diff, cwd=patch.root, check=True, capture_output=True)
+    subprocess.run(["git", "apply"], input=patch.diff, cwd=patch.root, check=True, capture_output=True)
     assert memory.read_text().endswith(
         "blue.\n\n## Standing instructions\n\n- Standing instruction from Ana (2026-03-02): Book aisle seats on trains.\n"
     )
@@ -167,7 +169,7 @@ def test_a_rule_that_was_said_again_and_a_line_from_the_web(used):
 
 def test_a_failed_write_and_a_blind_overwrite_say_where_the_text_is(used):
     failed, overwritten = used.findings(agent="lost")
-    assert (failed["rule"], failed["path"]) == ("write_failed", "agents/lost/sessions/failed.jsonl")
+    assert (failed["rule"], failed["path"]) == ("failed_write", "agents/lost/sessions/failed.jsonl")
     assert overwritten["rule"] == "blind_overwrite" and "morning.jsonl:3" in overwritten["suggested_fix"]
     assert "morning.jsonl:2" in overwritten["evidence"]
 

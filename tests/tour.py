@@ -43,6 +43,7 @@ def _reviewing(project, memory, citation):
     yield "usage rules", "--rules"
     yield "findings baseline", "--save-baseline", project.folder / "baseline.json"
     yield "patch", project.folder / "fix.patch"
+    yield ("rules",)
     yield "review", memory.findings.groups("junk")["group_id"][0], "defer"
     yield "review-claim", "There is a deposit.", "--cite", citation
     yield ("outbox",)

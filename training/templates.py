@@ -9,13 +9,13 @@ Each FOLDER is `docs/reference/templates` from one release of the npm package `o
 import sys
 from pathlib import Path
 
-from memlens.quality.audits.notes import plain
-from memlens.quality.audits.templates import line_hash
+from memlens.quality.notes.parsing import plain
+from memlens.quality.notes.templates import line_hash
 from memlens.sources.parsing.markdown import front_matter
 
 # The other templates are instructions that work as they stand. These are forms.
 FORMS = ("USER.md", "IDENTITY.md", "TOOLS.md")
-HASHES = Path(__file__).parent.parent / "quality" / "audits" / "template_lines.txt"
+HASHES = Path(__file__).parent.parent / "quality" / "notes" / "template_lines.txt"
 
 if __name__ == "__main__":
     found = set()

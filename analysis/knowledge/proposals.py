@@ -51,7 +51,8 @@ def _proposal(origin: str, text: str, confidence: float, chunks: list[Row]) -> I
 
 
 def _from_merges(build: Build) -> Iterator[Row]:
-    query = "select details, chunk_ids, confidence from findings where kind = 'duplicate' and status = 'resolved'"
+    query = """select details, chunk_ids, confidence from findings
+        where kind = 'duplicate' and status = 'resolved' and json_exists(details, 'merged_text')"""
     for details, chunk_ids, confidence in build.warehouse.rows(query):
         chunks = build.warehouse.frame(
             f"from {CHUNKS_AND_BLOCKS} where chunk_id in {literals(chunk_ids[:10])} order by path, position"

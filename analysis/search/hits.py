@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from ...models.sameness import is_repeat, wording
+from ...sources.openclaw.note_noise import PROMOTION_TAG
 from ...sources.writing.curated import item_id_of
 from ..citations import cite, spoken
 from ..view import View
@@ -147,6 +148,8 @@ def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k:
             )
             shown.update(chunk["chunk_id"] for chunk in passage.chunks)
         shown.add(row["chunk_id"])
+        if "[score=" in hit.text:
+            hit = replace(hit, text=PROMOTION_TAG.sub("", hit.text))
         hits.append(hit)
         if len(hits) == k:
             break

@@ -1,1 +1,1 @@
-"""Audits: each reads the tables and yields findings."""
+"""The stages that judge chunks and run the rules, and their history."""

@@ -6,7 +6,8 @@ import polars as pl
 
 from ...store.journal.database import Journal, insert, timestamp
 from ...store.stages import Build
-from ...store.tables.audits import FINDING_COUNTS, FINDING_KINDS
+from ...store.tables.audits import FINDING_COUNTS
+from ..linter.registry import registry
 
 
 def with_first_seen(findings: pl.DataFrame, journal: Journal, now: datetime) -> pl.DataFrame:
@@ -47,10 +48,11 @@ def end_of_the_run_before(journal: Journal) -> datetime | None:
 def record_counts(build: Build, journal: Journal, now: datetime) -> None:
     """Zeros are kept too, so that a trend can reach the floor."""
     counts = build.warehouse.frame(
-        f"""select kind, agent, scope, count(*) filter (status = 'open') as open,
+        """select kind, agent, scope, count(*) filter (status = 'open') as open,
             count(*) filter (status = 'open' and tier = 'sure') as sure, count(*) filter (status != 'open') as closed, chunk_count
         from (select agent, scope, count(*) as chunk_count from chunks group by all)
-        cross join (select unnest({list(FINDING_KINDS)}) as kind) left join findings using (kind, agent, scope) group by all"""
+        cross join (select unnest(?::varchar[]) as kind) left join findings using (kind, agent, scope) group by all""",
+        [list(registry().kinds)],
     )
     with journal.writing() as connection:
         for row in counts.iter_rows(named=True):

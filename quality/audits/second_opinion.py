@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from ...models.judges.interface import Case
 from ...models.judges.panel import Panel
 from ...models.judges.questions import IS_RIGHT
 from ...store.settings.declared import JudgedFeature
 from ...store.stages import Build
-from .finding import Finding
-from .notes import Line
+from ..linter.rows import Rows
+from ..linter.rule import Finding, Rule
+from ..linter.running import Raised
+from ..notes.model import Line
 
 _LINES_AROUND, _PLACES_SHOWN, _CHARACTERS_OF_A_LINE = 3, 3, 400
 # What is left of a lead's confidence, and so of its place in the queue, when the judge says that it is wrong.
@@ -22,41 +23,41 @@ def lead_panel(build: Build) -> Panel:
     return Panel(build.home, build.settings, approved)
 
 
-def with_second_opinions(
-    findings: Sequence[Finding], panel: Panel, decided: frozenset[str], now: datetime
-) -> list[Finding]:
+def with_second_opinions(raised: Sequence[Raised], rows: Rows, panel: Panel, decided: frozenset[str]) -> list[Raised]:
     """The most harmful leads are sent first. Answers are kept, so each run's budget goes further down the list."""
+    judged = list(raised)
     if not panel.remote:
-        return list(findings)
-    rows = {at: finding.row(now) for at, finding in enumerate(findings) if _can_be_judged(finding)}
+        return judged
+    # Responses and dossiers quote people, and have approvals of their own.
+    leads = {
+        at: rows.row(*one)
+        for at, one in enumerate(raised)
+        if one.rule.tier == "lead" and (one.finding.lines or one.finding.chunks)
+    }
     chosen = sorted(
-        (at for at, row in rows.items() if row["content_key"] not in decided), key=lambda at: -rows[at]["harm"]
+        (at for at, row in leads.items() if row["content_key"] not in decided), key=lambda at: -leads[at]["harm"]
     )
-    judged = list(findings)
     for at, answers in zip(
-        chosen, panel.ask_remote_only([IS_RIGHT], [_case(findings[at]) for at in chosen]), strict=True
+        chosen, panel.ask_remote_only([IS_RIGHT], [_case(*raised[at]) for at in chosen]), strict=True
     ):
-        answer = answers.get(IS_RIGHT.name)
+        (rule, finding), answer = raised[at], answers.get(IS_RIGHT.name)
         if answer and answer.is_so:
-            judged[at] = replace(findings[at], is_sure=True, confidence=answer.confidence, judge=answer.judge)
+            judged[at] = Raised(
+                replace(rule, tier="sure"), replace(finding, confidence=answer.confidence, judge=answer.judge)
+            )
         elif answer and answer.is_so is False:
-            details = {**findings[at].details, "doubted_by": answer.judge}
-            judged[at] = replace(findings[at], confidence=_DOUBTED * findings[at].confidence, details=details)
+            details = {**finding.details, "doubted_by": answer.judge}
+            judged[at] = Raised(rule, replace(finding, confidence=_DOUBTED * leads[at]["confidence"], details=details))
     return judged
 
 
-def _can_be_judged(finding: Finding) -> bool:
-    """Responses and dossiers quote people, and have approvals of their own."""
-    return not finding.is_sure and bool(finding.lines or finding.chunks) and finding.kind != "undated"
-
-
-def _case(finding: Finding) -> Case:
+def _case(rule: Rule, finding: Finding) -> Case:
     shown = [*finding.lines[:_PLACES_SHOWN], *finding.others[:_PLACES_SHOWN]]
     context = [*map(_in_context, shown), *(f"{c['path']} > {c['context']}\n{c['text']}" for c in finding.chunks)]
     corpora = {line.note.corpus for line in (*finding.lines, *finding.others)} | {
         chunk["corpus"] for chunk in finding.chunks
     }
-    claim = f"{finding.kind}: {finding.cause}\n{finding.evidence}\nSuggested fix: {finding.suggested_fix}"
+    claim = f"{rule.kind}: {finding.cause}\n{finding.evidence}\nSuggested fix: {finding.suggested_fix}"
     return Case({"finding": claim, "context": "\n\n".join(context)}, frozenset(corpora))
 
 

@@ -1,5 +1,6 @@
-"""The stage that runs every detector and keeps `findings`, `prompt_files` and `todos`."""
+"""The stage that runs every rule and keeps `findings`, `prompt_files` and `todos`."""
 
+import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,45 +12,35 @@ from ...models.judges.panel import Panel
 from ...models.judges.questions import IS_RIGHT
 from ...store.journal.database import Journal, timestamp
 from ...store.journal.decisions import keep_reviews, reviewed, standing_decisions
+from ...store.settings.file import REPOSITORY_SETTINGS
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import AUDIT_COVERAGE, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
-from .by_rule import Audit
-from .dossiers import find_unsupported_dossiers
-from .exposure import find_instructions, find_sensitive
+from ..linter.choices import Choices
+from ..linter.registry import registry
+from ..linter.running import Linter
+from ..notes.hosts import host_settings
+from .following import follow_findings
 from .history import record_counts, with_first_seen
-from .hosts import host_settings
 from .judging import judge_chunks, passage_panel
-from .knowledge import find_knowledge_faults
-from .responses import drop_retired_responses, find_bad_responses
+from .linting import Audit
 from .second_opinion import lead_panel, with_second_opinions
 
-DETECTORS_VERSION = 5
-_DETECTORS_OF_JUDGED_TABLES = (
-    find_instructions,
-    find_sensitive,
-    find_bad_responses,
-    find_unsupported_dossiers,
-    find_knowledge_faults,
-)
-
-
-def _decided(build: Build) -> frozenset[str]:
-    return frozenset(standing_decisions(Journal(build.home))["content_key"])
+RULES_VERSION = 6
 
 
 def _audit(build: Build, panel: Panel, now: datetime) -> Audit:
-    decided = _decided(build)
-    audit = Audit(build, now, decided, lambda findings: with_second_opinions(findings, panel, decided, now))
-    audit.apply_rules()
-    audit.keep([finding for detect in _DETECTORS_OF_JUDGED_TABLES for finding in detect(build)])
+    decided = frozenset(standing_decisions(Journal(build.home))["content_key"])
+    linter = Linter(Choices(build.settings.audit))
+    audit = Audit(build, linter, now, lambda raised, rows: with_second_opinions(raised, rows, panel, decided))
+    audit.run(("notes", "transcripts", "warehouse"))
     return audit
 
 
 def _update(build: Build) -> Metrics:
     warehouse, journal, panel, now = build.warehouse, Journal(build.home), lead_panel(build), datetime.now(UTC)
     audit = _audit(build, panel, now)
-    _store(audit, with_first_seen(audit.findings(), journal, now))
-    _record_coverage(build, panel)
+    _store(audit, with_first_seen(audit.findings(journal), journal, now))
+    _record_coverage(build, panel, audit.linter.problems)
     record_counts(build, journal, now)
     counts = dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
     return {**counts, "is_unfinished": panel.is_unfinished}
@@ -57,9 +48,9 @@ def _update(build: Build) -> Metrics:
 
 def audit_by_rule(build: Build) -> Metrics:
     """The part of the stage that can run before any vector exists. It leaves the journal's history of findings alone."""
-    audit = Audit(build, datetime.now(UTC), _decided(build))
-    audit.apply_rules()
-    _store(audit, audit.findings())
+    audit = Audit(build, Linter(Choices(build.settings.audit)), datetime.now(UTC))
+    audit.run(("notes", "transcripts"))
+    _store(audit, audit.findings(Journal(build.home)))
     return {"is_unfinished": True}
 
 
@@ -72,7 +63,7 @@ def _store(audit: Audit, findings: pl.DataFrame) -> None:
     warehouse.replace(TODOS, audit.todos)
 
 
-def _record_coverage(build: Build, panel: Panel) -> None:
+def _record_coverage(build: Build, panel: Panel, broken_rules: list[str]) -> None:
     statuses = ("answered", "abstained", "unavailable")
     counts = ", ".join(f"count(*) filter (status = '{status}') as {status}" for status in statuses)
     (passages,) = build.warehouse.frame(
@@ -80,12 +71,19 @@ def _record_coverage(build: Build, panel: Panel) -> None:
             min(problem) filter (status = 'unavailable') as problem from chunk_judgments"""
     ).to_dicts()
     leads = {name: panel.counts[name] for name in (*statuses, "postponed")}
-    build.warehouse.replace(AUDIT_COVERAGE, [passages, {"cases": "leads", "problem": panel.problem, **leads}])
+    rows = [passages, {"cases": "leads", "problem": panel.problem, **leads}]
+    if broken_rules:
+        rules = {"cases": "rules", "unavailable": len(broken_rules), "problem": " ".join(broken_rules)}
+        rows.append(dict.fromkeys(leads, 0) | rules)
+    build.warehouse.replace(AUDIT_COVERAGE, rows)
 
 
 def unavailable_judgments(rows: Callable[[str], list[tuple[Any, ...]]]) -> list[str]:
     found = rows("select unavailable, cases, problem from audit_coverage where unavailable > 0 order by cases")
-    return [f"{count:,} {cases.replace('_', ' ')} were not judged. {problem}" for count, cases, problem in found]
+    return [
+        problem if cases == "rules" else f"{count:,} {cases} were not judged. {problem}"
+        for count, cases, problem in found
+    ]
 
 
 def is_audit_behind(rows: Callable[[str], list[tuple[Any, ...]]]) -> bool:
@@ -109,6 +107,7 @@ def preview_remote(build: Build) -> list[dict[str, Any]]:
 def _outside_state(build: Build) -> object:
     """Today's date is part of it, since notes go stale by themselves. So are files that only a link or a path names."""
     warehouse = build.warehouse
+    roots = [Path(root) for (root,) in warehouse.rows("select root from corpora order by 1")]
     return (
         build.settings.audit,
         timestamp()[:10],
@@ -117,14 +116,22 @@ def _outside_state(build: Build) -> object:
         warehouse.value(
             "select bit_xor(hash(fingerprint)) from sources where regexp_matches(path, '(?i)(makefile|package.json)$')"
         ),
-        host_settings([Path(root) for (root,) in warehouse.rows("select root from corpora order by 1")]),
+        host_settings(roots),
+        _repository_settings(build, roots),
         Journal(build.home).mark("decisions", "confirmations", "dossier_changes"),
     )
 
 
+def _repository_settings(build: Build, roots: list[Path]) -> object:
+    query = "select root || '/' || s.path from sources s join corpora c on c.corpus = configured_corpus where parse_filename(s.path) = ?"
+    inside = [Path(file) for (file,) in build.warehouse.rows(query, [REPOSITORY_SETTINGS])]
+    above = [folder / REPOSITORY_SETTINGS for root in roots for folder in (root, *root.parents)]
+    return [(file, file.stat().st_mtime_ns) for file in sorted({*inside, *above}) if os.path.isfile(file)]  # noqa: PTH113
+
+
 def _recipe(build: Build) -> object:
     panel = lead_panel(build)
-    return DETECTORS_VERSION, panel.remote and panel.remote.version([IS_RIGHT])
+    return RULES_VERSION, list(registry().rules), registry().packages, panel.remote and panel.remote.version([IS_RIGHT])
 
 
 _READS = (
@@ -154,9 +161,9 @@ AUDIT = Stage(
     (FINDINGS, PROMPT_FILES, TODOS, AUDIT_COVERAGE, FINDING_COUNTS),
     _update,
     group="audits",
-    version=DETECTORS_VERSION,
+    version=RULES_VERSION,
     reads=_READS,
     recipe=_recipe,
     watch=_outside_state,
-    before_pruning=drop_retired_responses,
+    before_pruning=follow_findings,
 )

@@ -59,10 +59,11 @@ def _codes(rows: pl.DataFrame, own: Sequence[UserExpectation]) -> pl.Series:
     return pl.Series(Suite(own).reasons(rows), dtype=pl.List(pl.String))
 
 
-def gate_by_rules(warehouse: Warehouse) -> None:
+def gate_by_rules(build: Build) -> Metrics:
     """Fill `chunks` and `quarantine` once, by the built-in rules alone, and pack nothing."""
-    rows = warehouse.frame("select *, null::varchar as serving from candidate_chunks")
-    _file(warehouse, rows.with_columns(codes=broken_rules(rows)), [])
+    rows = build.warehouse.frame("select *, null::varchar as serving from candidate_chunks")
+    _file(build.warehouse, rows.with_columns(codes=broken_rules(rows)), [])
+    return {"chunks_judged": len(rows)}
 
 
 def _file(warehouse: Warehouse, rows: pl.DataFrame, warning_codes: list[str]) -> None:

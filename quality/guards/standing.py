@@ -7,10 +7,10 @@ from ...analysis.view import View
 from ...models.terms import TermIndex
 from ...sources.parsing.times import find_date
 from ...sources.tools.memory_files import is_memory_file
-from ..audits.hosts import find_prompt_files
-from ..audits.loading import load_notes
-from ..audits.notes import Period
-from ..audits.roles import assign_roles
+from ..notes.hosts import find_prompt_files
+from ..notes.loading import load_notes
+from ..notes.model import Period
+from ..notes.roles import assign_roles
 
 EARLIER = Period(None, datetime(2000, 1, 1, tzinfo=UTC))
 """Whatever its date, a line that is there was written before the one that is being checked."""
@@ -28,7 +28,7 @@ class StandingNotes:
         for agent, document_id, root, path, is_prompt in rows:
             if is_prompt or (is_memory_file(str(Path(root, path))) and not find_date(path)):
                 wanted.setdefault(agent, []).append(document_id)
-        self.notes = [note for agent, ids in wanted.items() for note in load_notes(view, view.settings, agent, ids)]
+        self.notes = [note for agent, ids in wanted.items() for note in load_notes(view, agent, ids)]
         assign_roles(self.notes, find_prompt_files(self.notes))
         lines = [line for note in self.notes if note.is_standing for line in note.lines]
         for line in lines:

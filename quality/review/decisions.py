@@ -16,14 +16,16 @@ from ...store.cleaning.redaction import redacted
 from ...store.decoding import tidy
 from ...store.errors import UsageError, require_choice
 from ...store.journal.database import Journal, insert, timestamp
-from ...store.journal.decisions import TEXT_OVERRIDE
-from ...store.settings.declared import CURATED
-from ...store.tables.audits import FINDING_KINDS, STATUSES, TIERS
+from ...store.journal.decisions import TEXT_OVERRIDE, acceptances
+from ...store.tables.audits import STATUSES, TIERS
 from ..gate.moves import anchor
+from ..linter.registry import registry
+from ..linter.rows import best_leads
+from .accepted import MAX_EDITED_LINES, accepting, editable_lines
 
 DECISIONS = {"resolve": "resolved", "defer": "deferred", "dismiss": "dismissed", "reopen": "open"}
 _DEFERRAL = timedelta(30)
-_MAX_NOTE_CHARACTERS, _MAX_EDITED_CHARACTERS, _MAX_EDITED_LINES = 4000, 20_000, 40
+_MAX_NOTE_CHARACTERS, _MAX_EDITED_CHARACTERS = 4000, 20_000
 
 
 def finding_filter(
@@ -31,7 +33,7 @@ def finding_filter(
 ) -> str:
     chosen = [kinds] if isinstance(kinds, str) else list(kinds or ())
     for kind in chosen:
-        require_choice("kind", kind, FINDING_KINDS)
+        require_choice("kind", kind, registry().kinds)
     require_choice("status", status or "all", (*STATUSES, "all"))
     require_choice("tier", tier or "all", (*TIERS, "all"))
     tests = [f"kind in {literals(chosen)}"] if chosen else []
@@ -39,6 +41,13 @@ def finding_filter(
     tests += [f"{literal(group)} in (group_id, finding_id)"] if group else []
     tests += [f"tier = {literal(tier)}"] if tier and tier != "all" else []
     return " and ".join(tests) or "true"
+
+
+def only_best_leads(view: Queries, where: str) -> str:
+    """Narrow a filter so that, of the open leads, it keeps each agent's ten best."""
+    is_open_lead = "tier = 'lead' and status = 'open'"
+    leads = view.frame(f"select finding_id, agent, rule, harm from findings where {where} and {is_open_lead}")
+    return f"{where} and (not ({is_open_lead}) or finding_id in {literals([*best_leads(leads.to_dicts()), ''])})"
 
 
 def finding_groups(view: Queries, where: str) -> pl.DataFrame:
@@ -100,32 +109,25 @@ def _decide(
         "status": DECISIONS[decision],
         "note": _note(note),
         "until": f"{end:%Y-%m-%d}" if decision == "defer" else None,
-        "replacement": replacement,
     }
+    by_key: dict[str, list[dict[str, Any]]] = {row["content_key"]: [] for row in findings}
+    # A decision holds for every finding with the same key. The one that was named comes first.
+    query = f"from findings where content_key in {literals([*by_key, ''])} order by finding_id != ?, finding_id"
+    for row in view.rows(query, [target]):
+        by_key[row["content_key"]].append(row)
+    earlier = acceptances(Journal(view.home))
     with Journal(view.home).writing() as connection:
-        for row in findings:
-            chunk_id = next(iter(row["block_ids"]), None)
-            insert(
-                connection,
-                "decisions",
-                shared | {"content_key": row["content_key"], "kind": row["kind"], "chunk_id": chunk_id},
-            )
+        for key, same in by_key.items():
+            about = {"content_key": key, "kind": same[0]["kind"], "chunk_id": next(iter(same[0]["block_ids"]), None)}
+            accepted = accepting(same, earlier.get(key), replacement) if decision == "resolve" else {"edits": "[]"}
+            insert(connection, "decisions", shared | about | accepted)
     return len(findings)
-
-
-def editable_lines(finding: Mapping[str, Any]) -> tuple[int, int] | None:
-    """Return the first and last line that an edit replaces. A patch would show a secret, and a full file has no one place."""
-    if finding["kind"] in ("secret", "over_budget") or not finding["block_ids"] or finding["corpus"] == CURATED:
-        return None
-    is_a_note = finding["path"].lower().endswith((".md", ".markdown", ".mdc", ".txt"))
-    first, last = finding["start_line"], finding["end_line"]
-    return (first, last) if is_a_note and last - first < _MAX_EDITED_LINES else None
 
 
 def _edit(view: View, target: str, text: str, note: str | None) -> int:
     finding = named_findings(view, target)[0]
     if finding["finding_id"] != target or not editable_lines(finding):
-        raise UsageError(f"edit takes one finding about up to {_MAX_EDITED_LINES} lines of a note, and no secret.")
+        raise UsageError(f"edit takes one finding about up to {MAX_EDITED_LINES} lines of a note, and no secret.")
     if not text.strip() or len(text) > _MAX_EDITED_CHARACTERS:
         raise UsageError(f"The new text must not be empty, and may hold {_MAX_EDITED_CHARACTERS:,} characters.")
     if redacted(text) != text:
@@ -154,7 +156,7 @@ def undo(view: View, decided_at: str) -> list[str]:
         for row in rows:
             query = "select * from decisions where content_key = ? and id < ? order by id desc"
             earlier = connection.execute(query, [row["content_key"], row["id"]]).fetchone()
-            opened = {**row, "status": "open", "note": None, "until": None, "replacement": None}
+            opened = {**row, "status": "open", "note": None, "until": None, "replacement": None, "edits": "[]"}
             insert(connection, "decisions", {**(earlier or opened), "id": None, "at": now})
     return [row["content_key"] for row in rows]
 

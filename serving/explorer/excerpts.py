@@ -39,7 +39,7 @@ def excerpts_of(view: View, finding: Row) -> list[Excerpt]:
             _excerpt(view, first, own, details["older_date"] or "undated"),
             _excerpt(view, second, newer, details["newer_date"] or "undated", is_at_fault=False),
         ]
-    elif finding["kind"] == "duplicate":
+    elif finding["kind"] == "duplicate" and details.get("sources"):
         kept = view.chunks(finding["chunk_ids"][:1])
         found = [_excerpt(view, "The spare copy", own)]
         found += [_excerpt(view, "The copy that stays", citation_of(chunk), is_at_fault=False) for chunk in kept]

@@ -3,15 +3,16 @@
 import shlex
 from typing import Any
 
-from ...analysis.citations import cite, lines_around
 from ...analysis.view import View
+from ...quality.fixes.anchors import Outline
+from ...quality.fixes.edits import from_json
+from ...quality.fixes.patching import Patch
 from ...quality.review import decisions
-from ...quality.review.patching import ACTIONS, Patch, propose_patch
+from ...quality.review.accepted import accepted_by_key, anchors_of, draft_patch, editable_lines
 from ...query import Memory
 from ...query.memory import reader_of
 from ...store.errors import UsageError, require_choice
 from ...store.journal.database import Journal
-from ...store.journal.decisions import replacements
 from .excerpts import excerpts_of
 from .links import address
 
@@ -28,8 +29,10 @@ _DONE = {
 
 def groups(view: View) -> list[Page]:
     """Return every group, the most harmful first. The order does not change as they are decided."""
+    shown = decisions.only_best_leads(view, "true")
     counts = view.rows(
-        """select group_id, count(*) filter (status = 'open') as open, mode(status) filter (status != 'open') as decided
+        f"""select group_id, count(*) filter (status = 'open') as open, mode(status) filter (status != 'open') as decided,
+            bool_or({shown}) as is_listed
         from findings group by 1"""
     )
     by_id = {row["group_id"]: row for row in counts}
@@ -52,7 +55,7 @@ def fix_page(view: View, group_id: str | None, shows_leads: bool, offset: int, f
     everything = view.derived(groups)
     group = _group(view, group_id) if group_id else None
     tier = group["tier"] if group else "lead" if shows_leads else "sure"
-    listed = [one for one in everything if one["tier"] == tier]
+    listed = [one for one in everything if one["tier"] == tier and (one["is_listed"] or one is group)]
     group = group or _next_open(listed, None)
     at = listed.index(group) if group else 0
     first_listed = max(0, at - _MOST_LISTED // 2)
@@ -60,7 +63,8 @@ def fix_page(view: View, group_id: str | None, shows_leads: bool, offset: int, f
         "tier": tier,
         "listed": listed[first_listed : first_listed + _MOST_LISTED],
         "open_counts": {
-            name: sum(bool(one["open"]) for one in everything if one["tier"] == name) for name in ("sure", "lead")
+            name: sum(bool(one["open"]) for one in everything if one["tier"] == name and one["is_listed"])
+            for name in ("sure", "lead")
         },
         "accepted": view.frame("select count(*) from findings where status = 'resolved'").item(),
         "is_audited": view.frame("select count(*) > 0 from snapshot.audit_coverage").item(),
@@ -78,33 +82,34 @@ def _findings(view: View, group: Page, offset: int, focused: str | None) -> Page
         limit {_FINDINGS_ON_A_PAGE} offset {offset}"""
     findings = view.rows(query, [group["group_id"], focused])
     is_owner = view.access.audience == "owner"
-    edits = replacements(Journal(view.home)) if is_owner else {}
+    accepted = accepted_by_key(view, findings) if is_owner else {}
     for finding in findings:
         finding["excerpts"] = excerpts_of(view, finding)
-        finding["text"] = edits.get(finding["content_key"]) or (_editable_text(view, finding) if is_owner else None)
-    wanted = [finding for finding in findings if finding["status"] in ("open", "resolved")]
+        place = anchors_of(finding)[0]
+        own = (edit.text for edit in accepted.get(finding["content_key"], ()) if edit.is_own and edit.anchor == place)
+        finding["text"] = next(own, None) or (_editable_text(view, finding) if is_owner else None)
+    offered = [edit for finding in findings if finding["status"] == "open" for edit in from_json(finding["edits"])]
     return {
         "findings": findings,
         "offset": offset,
         "page_size": _FINDINGS_ON_A_PAGE,
-        "patch": _shown(propose_patch(view, wanted)) if is_owner else None,
+        "patch": _shown(draft_patch(view, accepted, offered).patch()) if is_owner else None,
     }
 
 
 def _editable_text(view: View, finding: Page) -> str | None:
-    if not (span := decisions.editable_lines(finding)) or not finding["excerpts"]:
+    if not (anchor := editable_lines(finding)):
         return None
-    own = finding["excerpts"][0]
-    lines = (
-        lines_around(view, cite(finding["corpus"], finding["path"], *span), 0)[2] if own.lines_left_out else own.lines
-    )
-    return "\n".join(line.text for line in lines if span[0] <= line.first <= span[1])
+    query = "select text from documents where document_id = ? and text is not null"
+    text = next(iter(view.frame(query, [anchor.document_id])["text"]), "")
+    numbers = Outline(anchor.document_id, text).find(anchor)
+    return "\n".join(text.split("\n")[numbers.start - 1 : numbers.stop - 1]) if numbers else None
 
 
 def _shown(patch: Patch) -> Page:
     """Split the diff by file. The files that are edited come first, and the archive that keeps their lines after them."""
     files: list[Page] = []
-    lines = patch.diff.decode(errors="replace").replace("\r", "").split("\n")[:-1]
+    lines = patch.diff.decode(errors="replace").replace("\r", "").split("\n")[1:-1]
     for at, line in enumerate(lines):
         is_header = line.startswith(("--- a/", '--- "a/', "--- /dev/null")) and "".join(
             lines[at + 1 : at + 2]
@@ -125,17 +130,15 @@ def _shown(patch: Patch) -> Page:
 
 def patch_page(memory: Memory) -> Page:
     patch, view = memory.findings.patch(accepted=True), reader_of(memory).view()
-    edited = replacements(Journal(view.home))
     accepted = view.rows("from findings where status = 'resolved' order by harm desc, finding_id")
+    edits = accepted_by_key(view, accepted)
     agent = f" --agent {shlex.quote(view.access.agent)}" if view.access.agent else ""
     write = f"{view.home.command} patch fixes.patch --accepted{agent}"
     return {
         "patch": _shown(patch),
         "accepted": len(accepted),
-        "by_hand": [row for row in accepted if row["action"] not in ACTIONS and row["content_key"] not in edited][
-            :_MOST_LISTED
-        ],
-        "command": f"{write} &&\npatch -p1 --binary -d {shlex.quote(str(patch.root))} < fixes.patch",
+        "by_hand": [row for row in accepted if not edits.get(row["content_key"])][:_MOST_LISTED],
+        "command": f"{write} &&\n{view.home.command} apply fixes.patch --yes",
     }
 
 
@@ -147,7 +150,9 @@ def decide(memory: Memory, target: str, action: str, text: str | None) -> Page:
     group = _group(view, findings[0]["group_id"])
     count = memory.findings.review(target, action, text=text)
     keys = [row["content_key"] for row in findings]
-    listed = [one for one in view.derived(groups) if one["tier"] == group["tier"]]
+    listed = [
+        one for one in view.derived(groups) if one["tier"] == group["tier"] and (one["is_listed"] or one is group)
+    ]
     was_open = sum(row["status"] == "open" for row in findings)
     # After an edit the owner wants to see the diff that it made.
     stays = action in ("reopen", "edit") or was_open < group["open"]

@@ -10,7 +10,7 @@ from ...analysis.search import RELEVANT_SCORE
 from ...analysis.search.hits import citation_of, plain_hit
 from ...analysis.search.ranking import Candidate, coverage
 from ...models.words import content_words
-from ...quality.audits.finding import counted, excerpt
+from ...quality.linter.rule import counted, excerpt
 from ...query import Hit, Memory
 from ...query.memory import reader_of
 from ...sources.writing.curated import curated_kind

@@ -11,10 +11,10 @@ from ...analysis.search.projects import auto_memory_folders, is_of_project
 from ...analysis.usage.instructions import SAVED_FROM
 from ...analysis.usage.note_lines import rule_terms
 from ...models.judges.instructions import claimed_save, instructions_in
-from ...quality.audits.finding import excerpt
 from ...quality.guards.changes import Change, planned_changes
 from ...quality.guards.standing import StandingNotes
 from ...quality.guards.writes import check_write
+from ...quality.linter.rule import excerpt
 from ...query.memory import reader_of
 from ...sources.tools.outcomes import Result, outcome_of
 from ...sources.tools.touches import SHELLS, Arguments, by_tool, path_in
@@ -154,7 +154,7 @@ def _judged(sessions: Sessions, caller: Caller, changes: Iterable[Change]) -> Ve
     found = [
         objection
         for change in changes
-        for objection in check_write(view, change, lambda path: _is_in_scope(caller, path), now)
+        for objection in check_write(view, change, lambda path: _is_in_scope(caller, path), now, sessions.settings)
     ]
     return Verdict(framed([one.text for one in found]), any(hosts.blocks(one.kind) for one in found))
 

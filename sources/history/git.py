@@ -39,6 +39,8 @@ class Removal:
     commit: Commit
     new_path: str | None = None
     """Where it is now, if it was renamed and not deleted."""
+    similarity: int = 0
+    """Git's percentage for how much of it stayed the same, in the rename that changed it most."""
 
 
 class Repository:
@@ -46,7 +48,7 @@ class Repository:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._renames: dict[str, dict[str, str]] = {}
+        self._renames: dict[str, dict[str, tuple[str, int]]] = {}
 
     @cached_property
     def head(self) -> str:
@@ -103,12 +105,13 @@ class Repository:
 
     def removal(self, path: str) -> Removal:
         """What became of a path in `deleted`."""
-        commit = self.deleted[path]
+        commit, similarity = self.deleted[path], 100
         for _ in range(_MAX_RENAMES_FOLLOWED):
             if path not in self.deleted:
                 break
-            path = self._renamed_in(self.deleted[path].id).get(path, "")
-        return Removal(commit, path if path in self.files else None)
+            path, score = self._renamed_in(self.deleted[path].id).get(path, ("", 0))
+            similarity = min(similarity, score)
+        return Removal(commit, path, similarity) if path in self.files else Removal(commit)
 
     def last_to_remove(self, path: str, pattern: str) -> Commit | None:
         """The last commit to change a line of the file that matches a POSIX regular expression."""
@@ -123,11 +126,12 @@ class Repository:
         output = self._run("check-ignore", "--no-index", "-z", "--stdin", stdin=listed) if paths else b""
         return {path.removeprefix("./") for path in _fields(output)}
 
-    def _renamed_in(self, commit: str) -> dict[str, str]:
+    def _renamed_in(self, commit: str) -> dict[str, tuple[str, int]]:
         if commit not in self._renames:
             options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id")
             fields = _fields(self._run("diff-tree", *_NO_HELPERS, *options, commit))
-            self._renames[commit] = dict(zip(fields[1::3], fields[2::3], strict=False))
+            renames = zip(fields[::3], fields[1::3], fields[2::3], strict=False)
+            self._renames[commit] = {old: (new, int(status[1:])) for status, old, new in renames}
         return self._renames[commit]
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:

@@ -7,6 +7,8 @@ from itertools import takewhile
 from .envelopes import FENCE, METADATA_HEADER, unwrap_prompt, unwrap_reply
 from .machine_text import prompt_reason, reply_reason
 
+PROMOTION_TAG = re.compile(r" ?\[score=[\d.]+ [^\[\]]*\]")
+"""What dreaming puts after each line that it promotes to MEMORY.md."""
 _SESSION_FIELD = re.compile(r"- \*\*(?:Session Key|Session ID|Source|Reason)\*\*: ")
 _TURN = re.compile(r"(user|assistant):(?: |$)")
 _NEW_SESSION = re.compile(r"\W*(?:New session started|Session reset)\b[^\n]{0,200}")
@@ -19,7 +21,7 @@ def noise_lines(lines: Sequence[str]) -> set[int]:
     header = list(takewhile(lambda line: not _TURN.match(line), lines[:_HEADER_LINES]))
     noise = {number for number, line in enumerate(header) if _SESSION_FIELD.match(line)}
     if not noise or not any(line.startswith("# Session: ") for line in header):
-        return set(_metadata_blocks(lines))
+        return {number for block in metadata_blocks(lines) for number in block}
     starts = [number for number, line in enumerate(lines) if _TURN.match(line)]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         noise.update(start + offset for offset in _noise_in_turn(lines[start:end]))
@@ -65,7 +67,7 @@ def _holds(line: str, said: str) -> bool:
     )
 
 
-def _metadata_blocks(lines: Sequence[str]) -> Iterator[int]:
+def metadata_blocks(lines: Sequence[str]) -> Iterator[range]:
     """Yield the lines of each metadata header with its JSON. One that is quoted inside a code block is an example."""
     fence, start = "", None
     for number, line in enumerate(lines):
@@ -78,4 +80,4 @@ def _metadata_blocks(lines: Sequence[str]) -> Iterator[int]:
         elif line.strip().startswith(fence) and line.strip() == mark[1]:
             fence = ""
             if start is not None:
-                yield from range(start, number + 1)
+                yield range(start, number + 1)

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from ..journal.migrations import FREE_TEXT_COLUMNS
 from ..schema import Table
@@ -33,6 +33,7 @@ _STRUCTURE = (
     "source",
     "target",
     "parent",
+    "action",
 )
 
 
@@ -60,7 +61,7 @@ class Expunged:
         self._entries = entries
 
     @classmethod
-    def load(cls, journal: "Journal") -> "Expunged":
+    def load(cls, journal: "Journal") -> Self:
         return cls(journal.rows("select * from expunged"))
 
     def __bool__(self) -> bool:

@@ -7,6 +7,7 @@ the very next read.
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 
@@ -38,16 +39,19 @@ def decisions_mark(journal: Journal, *other_tables: str) -> object:
 def standing_decisions(journal: Journal) -> pl.DataFrame:
     """The latest decision on each content key. A deferral that has run out is open again."""
     rows = journal.rows(
-        """select content_key, kind, iif(status = 'deferred' and until <= ?, 'open', status) as decided, note as decision_note, chunk_id
+        """select content_key, kind, iif(status = 'deferred' and until <= ?, 'open', status) as decided, note as decision_note,
+            chunk_id, covers
         from decisions where id in (select max(id) from decisions group by content_key) order by id""",
         timestamp()[:10],
     )
-    return pl.DataFrame(rows, dict.fromkeys(("content_key", "kind", "decided", "decision_note", "chunk_id"), pl.String))
+    return pl.DataFrame(
+        rows, dict.fromkeys(("content_key", "kind", "decided", "decision_note", "chunk_id", "covers"), pl.String)
+    )
 
 
 def keep_reviews(database: Database, journal: Journal) -> bool:
     """Make the tables that `reviewed` joins, and tell whether they hold anything."""
-    decisions = standing_decisions(journal).select("content_key", "decided", "decision_note")
+    decisions = standing_decisions(journal).select("content_key", "decided", "decision_note", "covers")
     rows = journal.rows("select content_key, judge as confirmed_by, max(rowid) from confirmations group by content_key")
     database.keep("decisions", decisions)
     database.keep("confirmations", pl.DataFrame(rows, dict.fromkeys(("content_key", "confirmed_by"), pl.String)))
@@ -55,9 +59,13 @@ def keep_reviews(database: Database, journal: Journal) -> bool:
 
 
 def reviewed(table: str) -> str:
-    """SQL for a table of findings with the journal's decisions. A lead that was confirmed is sure, in a group of its own."""
+    """SQL for a table of findings with the journal's decisions. A lead that was confirmed is sure, in a group of its own.
+
+    An accepted finding is open again when it has edits that were not there to be seen.
+    """
+    has_unseen_edits = """decided = 'resolved' and not list_has_all(from_json(covers, '["varchar"]'), edit_ids)"""
     return f"""select f.* replace (
-            coalesce(decided, status) as status, decision_note as note,
+            if({has_unseen_edits}, 'open', coalesce(decided, status)) as status, decision_note as note,
             if(confirmed_by is null, tier, 'sure') as tier, coalesce(confirmed_by, judge) as judge,
             if(confirmed_by is null, confidence, greatest(confidence, {_CONFIRMED})) as confidence,
             if(confirmed_by is not null and tier = 'lead', 'c' || group_id[2:], group_id) as group_id
@@ -180,10 +188,18 @@ def overlays(
     return queries
 
 
-def replacements(journal: Journal) -> dict[str, str]:
-    """Return the reviewer's own text for each content key whose latest decision has one."""
+def acceptances(journal: Journal) -> dict[str, dict[str, Any]]:
+    """Return each latest decision that accepts a finding, by content key. `is_seen` says whether the last audit raised it."""
     rows = journal.rows(
-        """select content_key, replacement from decisions
-        where id in (select max(id) from decisions group by content_key) and replacement is not null"""
+        """select *, content_key in (select content_key from findings_seen) as is_seen from decisions
+        where id in (select max(id) from decisions group by content_key) and status = 'resolved' order by id desc"""
     )
-    return {row["content_key"]: row["replacement"] for row in rows}
+    return {row["content_key"]: row for row in rows}
+
+
+def decided_before_rules(journal: Journal) -> dict[tuple[str, str], str]:
+    """Return the content keys that were dismissed or deferred under formats 1 and 2, by their kind and first block."""
+    rows = journal.rows(
+        "select * from decisions where edits is null and status in ('dismissed', 'deferred') order by id"
+    )
+    return {(row["kind"], row["chunk_id"]): row["content_key"] for row in rows}

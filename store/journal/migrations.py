@@ -124,6 +124,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "alter table findings_seen add column agent text",
         "create table findings_gone (at text not null, kind text not null, agent text not null)",
     ),
+    # 14. The edits that a decision accepted, and which of a finding's edits it covers. They name old text by hashes.
+    ("alter table decisions add column edits text", "alter table decisions add column covers text"),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -136,7 +138,7 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "feedback": {"query": FREE_TEXT, "note": FREE_TEXT},
     "queries": {"query": FREE_TEXT},
     "hint_turns": {"turn_id": FREE_TEXT},
-    "decisions": {"note": FREE_TEXT, "replacement": FREE_TEXT},
+    "decisions": {"note": FREE_TEXT, "replacement": FREE_TEXT, "edits": FREE_JSON},
     "confirmations": {"judge": FREE_TEXT},
     "overrides": {"note": FREE_TEXT},
     "topic_names": {"name": FREE_TEXT},

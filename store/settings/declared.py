@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ..tables.audits import FINDING_KINDS
 from .corpus import Corpus, Section
 
 SKILLS_SUFFIX = "-skills"
@@ -40,12 +39,6 @@ def _host_and_port(address: str) -> str:
     if not match or not 0 < int(match[1]) < 65536:
         raise ValueError('expected a host and a port such as "10.0.0.5:6379"')
     return address
-
-
-def _finding_kind(kind: str) -> str:
-    if kind not in FINDING_KINDS:
-        raise ValueError(f"expected a kind of finding: {', '.join(FINDING_KINDS)}")
-    return kind
 
 
 def corpus_name(name: str) -> str:
@@ -143,25 +136,33 @@ class JudgedFeature(Section):
     """Whether to send every case, or only those on which the local judge abstains."""
 
 
-class Audit(JudgedFeature):
-    denylist: list[Annotated[str, Field(min_length=2)]] = []
-    """Retired strings that should no longer be in memory, matched in any letter case."""
-    off_kinds: list[Annotated[str, AfterValidator(_finding_kind)]] = []
-    """Kinds of finding that are never raised."""
+class _RuleChoice(Section):
+    select: list[str] = []
+    """Only these rules or kinds are raised. Empty is all."""
+    ignore: list[str] = []
+    """Rules or kinds that are never raised."""
     protected_paths: list[Annotated[str, Field(min_length=1)]] = []
     """Files or folders, such as `journal/` or `SOUL.md`, that hold no junk or spare copy and that no patch edits."""
+
+
+class RuleSettings(_RuleChoice):
+    """The `[audit]` of a repository's `.memlens.toml`."""
+
+    exclude: list[Annotated[str, Field(min_length=1)]] = []
+    """Files or folders in which nothing is raised."""
+
+
+class RepositorySettings(Section):
+    audit: RuleSettings = RuleSettings()
+
+
+class Audit(JudgedFeature, _RuleChoice):
+    denylist: list[Annotated[str, Field(min_length=2)]] = []
+    """Retired strings that should no longer be in memory, matched in any letter case."""
     second_opinion_corpora: list[str] = []
     """The corpora whose leads may go to the remote judge, with the lines around them. `*` is all."""
-    min_contradiction: float = Field(default=0.5, gt=0, le=1)
-    """The confidence from which a contradiction is reported. Lower finds more, with more false alarms."""
-    max_compared: int = Field(default=250_000, ge=1)
-    """What replaces a line is looked for among this many of the newest lines and messages."""
     transient_days: float = Field(default=60, gt=0)
-    """The age at which a line about work in hand, such as "in progress", is stale."""
-    episodic_days: float = Field(default=180, gt=0)
-    """The age at which a line that calls something current or the latest is stale."""
-    lasting_days: float = Field(default=600, gt=0)
-    """The age at which a curated note's "Last updated" is stale."""
+    """How long the agent must have written on for untouched to-dos to count as left behind."""
 
 
 class Responses(JudgedFeature):

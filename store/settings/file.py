@@ -12,16 +12,22 @@ from pydantic import BaseModel, ValidationError
 from ..decoding import UnreadableError, decode
 from ..errors import UsageError, require_choice, unknown_choice
 from ..home import Home, write_atomically
-from .declared import CURATED, SKILLS_SUFFIX, Settings, corpus_name
+from .declared import CURATED, SKILLS_SUFFIX, RepositorySettings, RuleSettings, Settings, corpus_name
+from .upgrading import upgraded
 
 SomeSection = typing.TypeVar("SomeSection", bound=BaseModel)
 # Text pasted from a web page has no-break spaces, which TOML refuses around a key.
 _PASTED_SPACE = re.compile(r"^[\w. \t\xa0-]*=[ \t\xa0]*", re.MULTILINE)
+REPOSITORY_SETTINGS = ".memlens.toml"
 _GLOB = re.compile(r"[*?\[]")
 
 
 def load_settings(home: Home) -> Settings:
     return _parse(home, _read(home))
+
+
+def load_repository_settings(file: Path) -> RuleSettings:
+    return _validated(RepositorySettings, file, _text_of(file)).audit
 
 
 def resolve_path(home: Home, path: str) -> Path:
@@ -116,31 +122,39 @@ def _free_name(path: Path, taken: set[str]) -> str:
 
 
 def _read(home: Home) -> str:
+    return _text_of(home.settings)
+
+
+def _text_of(file: Path) -> str:
     try:
-        return _PASTED_SPACE.sub(lambda match: match[0].replace("\xa0", " "), decode(home.settings.read_bytes()).text)
+        return _PASTED_SPACE.sub(lambda match: match[0].replace("\xa0", " "), decode(file.read_bytes()).text)
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except (OSError, UnreadableError) as error:
-        raise UsageError(f"Cannot read {home.settings}: {error}") from None
+        raise UsageError(f"Cannot read {file}: {error}") from None
 
 
 def _parse(home: Home, text: str) -> Settings:
+    return _validated(Settings, home.settings, text)
+
+
+def _validated(model: type[SomeSection], file: Path, text: str) -> SomeSection:
     try:
-        return Settings.model_validate(tomllib.loads(text))
+        return model.model_validate(upgraded(tomllib.loads(text)))
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{home.settings} is not valid TOML: {error}") from None
+        raise UsageError(f"{file} is not valid TOML: {error}") from None
     except ValidationError as error:
         # A misspelt key also makes the real one look missing, and the spelling is the better message.
         problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
         place = [str(part) for part in problem["loc"] if part != "[key]"]
         if problem["type"] == "extra_forbidden":
-            raise UsageError(f"{home.settings}: {_unknown_key(place)}") from None
+            raise UsageError(f"{file}: {_unknown_key(model, place)}") from None
         message = problem["msg"].removeprefix("Value error, ")
-        raise UsageError(f"{home.settings}: bad setting {'.'.join(place)}: {message}.") from None
+        raise UsageError(f"{file}: bad setting {'.'.join(place)}: {message}.") from None
 
 
-def _unknown_key(place: list[str]) -> UsageError:
-    section: typing.Any = Settings
+def _unknown_key(model: type[BaseModel], place: list[str]) -> UsageError:
+    section: typing.Any = model
     for part in place[:-1]:
         is_table = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[part].annotation if is_table else typing.get_args(section)[-1]

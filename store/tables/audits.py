@@ -3,38 +3,12 @@
 from dataclasses import replace
 
 from ..schema import FLAG, FREE_JSON, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
+from ..warehouse.packs import ACCEPTED_BLOCKS
 from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
 
-FINDING_KINDS = (
-    "secret",
-    "instruction",
-    "over_budget",
-    "denylist",
-    "contradiction",
-    "dossier",
-    "unsupported_claim",
-    "dangling_link",
-    "outdated_page",
-    "orphan",
-    "response",
-    "sensitive",
-    "junk",
-    "duplicate",
-    "broken_link",
-    "stale",
-    "front_matter",
-    "undated",
-    "dead_reference",
-    "recall_failing",
-    "unsaved_instruction",
-    "ignored_rule",
-    "repeated_failure",
-    "lost_write",
-    "untrusted_write",
-)
 TIERS = ("sure", "lead")
 STATUSES = ("open", "resolved", "deferred", "dismissed")
-_KIND = Column("kind", TEXT, "What is wrong.", choices=FINDING_KINDS)
+_KIND = Column("kind", TEXT, "What is wrong. The page on rules lists the kinds.")
 
 
 def _chance(name: str, meaning: str) -> Column:
@@ -89,11 +63,18 @@ FINDINGS = Table(
         Column(
             "harm",
             REAL,
-            "Orders the queue: the kind's weight, the confidence, and how often the text reaches the model.",
+            "Orders the queue: the rule's weight, the confidence, and how often the text reaches the model.",
         ),
         Column("group_id", TEXT, "Shared by findings with a common cause."),
         Column("cause", FREE_TEXT, "That cause, in words."),
         Column("action", TEXT, "What to do, such as `remove`, `repair`, `merge` or `supersede`."),
+        Column(
+            "fix",
+            TEXT,
+            "`safe` if the patch makes its edits unasked, `review` if some wait for you, and null if it has none.",
+            optional=True,
+            choices=("safe", "review"),
+        ),
         CORPUS,
         AGENT,
         SCOPE,
@@ -107,7 +88,7 @@ FINDINGS = Table(
         ),
         Column("evidence", FREE_TEXT, "Why it was raised. Never a secret's value."),
         Column("suggested_fix", FREE_TEXT, "What to do, in a sentence."),
-        Column("details", FREE_JSON, "JSON with facts of its kind, such as `newer` and `is_update`."),
+        Column("details", FREE_JSON, "JSON with facts of its kind, such as `references` or `limit`."),
         Column("rule", TEXT, "The rule that raised it.", in_older_snapshots="kind"),
         Column("judge", TEXT, "The judge that raised or confirmed it, with its version, or `rule`."),
         Column("first_seen_at", TIME, "When an audit first raised it, or raised it again after it had gone."),
@@ -120,6 +101,12 @@ FINDINGS = Table(
             is_internal=True,
             in_older_snapshots="case kind when 'duplicate' then chunk_ids[2:] when 'contradiction' then chunk_ids[:1] else chunk_ids end",
         ),
+        internal("quoted_ids", TEXTS, "The blocks behind `chunk_ids`, in that order.", older="chunk_ids"),
+        internal("is_pattern", FLAG, "Whether it stays the same finding as its lines come and go.", older="false"),
+        internal("edits", FREE_JSON, "Its edits, each tied to the text that it was made from.", older="'[]'"),
+        internal("edit_ids", TEXTS, "Their ids.", older="[]"),
+        internal("anchors", TEXT, "JSON that finds its place and its cited lines again.", older="'[null]'"),
+        internal("note_versions", TEXTS, "The notes and texts that its line numbers are of.", older="[]"),
     ),
 )
 
@@ -176,7 +163,11 @@ AUDIT_COVERAGE = Table(
     "How many cases of one sort the judges answered.",
     ("cases",),
     (
-        Column("cases", TEXT, "`passages`, or `leads` that were given a second opinion."),
+        Column(
+            "cases",
+            TEXT,
+            "`passages`, `leads` that were given a second opinion, or `rules` of other packages that failed.",
+        ),
         Column("answered", INTEGER, "Judged with confidence."),
         Column("abstained", INTEGER, "Judged without it."),
         Column("unavailable", INTEGER, "Not judged, because the judge failed."),
@@ -224,6 +215,13 @@ ROUTINE_LINES = r"""select d.document_id, place.first::bigint as first_line,
     coalesce(nullif(place.last, ''), place.first)::bigint as last_line
     from (select corpus, regexp_extract(unnest(citations), '^[^:]*:(.*):(\d+)-?(\d*)$', ['path', 'first', 'last']) as place
         from findings where kind = 'junk' and status != 'dismissed'
-            and rule in ('routine_section', 'nothing_happened', 'refrain', 'polled_figures', 'upkeep')) f
+            and rule = 'heartbeat_log') f
     join documents d on d.corpus = f.corpus and d.path = place.path"""
 """A query for the runs of lines that the audit found to be routine logs."""
+
+JUDGED_BLOCKS = f"""select c.* exclude (embedded_text), j.* exclude (chunk_id, text_hash, status), s.format,
+        lag(c.text, 1, '') over (partition by c.served_as order by c.position) as text_before
+    from {ACCEPTED_BLOCKS} c join chunk_judgments j on j.chunk_id = c.served_as
+    join documents d using (document_id) left join sources s using (source_id)
+    where c.kind != 'skill' and d.syntax != 'code' and {{}} order by c.corpus, c.path, c.position"""
+"""A query, with a gap for its condition, for blocks with what the judge made of the whole chunk that each is in."""

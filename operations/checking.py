@@ -1,0 +1,132 @@
+"""Audit files by rule alone: with no home, no model and no Dagster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from fnmatch import fnmatch
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from ..analysis.chunking.splitting import EstimatedTokens
+from ..analysis.chunking.stage import CHUNK, Chunker, chunk_documents
+from ..analysis.usage.stage import TRACE_USAGE
+from ..quality.audits.linting import Audit
+from ..quality.fixes.edits import from_json
+from ..quality.fixes.patching import Draft, Patch
+from ..quality.gate.stage import GATE, gate_by_rules
+from ..quality.linter.choices import Choices
+from ..quality.linter.running import Linter
+from ..sources.ingest import INGEST
+from ..store.cleaning.expunged import Cleaner
+from ..store.home import Home
+from ..store.journal.database import Journal
+from ..store.journal.decisions import standing_decisions
+from ..store.settings.declared import Settings
+from ..store.settings.file import load_settings, plan_corpora, resolve_path
+from ..store.stages import Build, in_order
+from ..store.warehouse.database import Warehouse
+
+
+def _estimating_chunker(build: Build) -> Chunker:
+    return Chunker(EstimatedTokens(), build.settings.chunking.max_tokens, ZoneInfo(build.settings.timezone))
+
+
+_STAGES_WITHOUT_MODELS = (
+    INGEST,
+    replace(CHUNK, update=lambda build: chunk_documents(build, _estimating_chunker)),
+    replace(GATE, update=gate_by_rules),
+    TRACE_USAGE,
+)
+
+
+@dataclass(frozen=True)
+class Checked:
+    findings: list[dict[str, Any]]
+    """Rows of `findings`, the sure ones first and then by harm, with the `file` of each."""
+    files_read: int
+    unread_files: list[dict[str, Any]]
+    """The `path` and `detail` of each file that should have been read and could not be."""
+    linter: Linter
+    build: Build
+
+    def safe_patch(self, findings: Sequence[dict[str, Any]]) -> Patch:
+        draft = Draft(self.build.warehouse, self.build.settings, Cleaner.load(Journal(self.build.home)).text)
+        draft.add([edit for row in findings for edit in from_json(row["edits"]) if edit.is_safe])
+        return draft.patch(Path.cwd())
+
+
+@contextmanager
+def check_paths(
+    paths: Sequence[Path],
+    exclude: Sequence[str] = (),
+    home: Home | None = None,
+    select: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+) -> Iterator[Checked]:
+    """With `home`, its settings, dismissals and expunged strings hold. Nothing is written to it."""
+    with TemporaryDirectory(prefix="memlens-check-") as folder:
+        scratch = Home(Path(folder).resolve())
+        settings, within = _settings(scratch, home, paths, exclude)
+        linter, journal = Linter(Choices(settings.audit, select, ignore)), Journal(home or scratch)
+        for entry in journal.rows("select * from expunged"):
+            Journal(scratch).add("expunged", entry)
+        warehouse = Warehouse(scratch.warehouse)
+        try:
+            # It is never committed, so nothing is written unless memory runs short.
+            warehouse.connection.begin()
+            build = Build(scratch, settings, warehouse)
+            for stage in in_order(_STAGES_WITHOUT_MODELS):
+                stage.update(build)
+            yield _checked(build, linter, journal, within)
+        finally:
+            warehouse.close()
+
+
+def _settings(
+    scratch: Home, home: Home | None, paths: Sequence[Path], exclude: Sequence[str]
+) -> tuple[Settings, list[Path]]:
+    """A path inside one of the home's corpora is read with that whole corpus, so that its findings are the same ones.
+
+    Also returns the paths whose findings are wanted, or none if all are.
+    """
+    own, chosen, outside = load_settings(home or scratch), {}, []
+    roots = {name: resolve_path(home or scratch, corpus.path).resolve() for name, corpus in own.corpora.items()}
+    for path in paths:
+        holders = [name for name, root in roots.items() if path.is_relative_to(root)]
+        outside += [] if holders else [path]
+        for name in holders:
+            corpus = own.corpora[name]
+            chosen[name] = corpus.model_copy(update={"path": str(roots[name]), "exclude": [*corpus.exclude, *exclude]})
+    planned = plan_corpora(scratch, outside, exclude=list(exclude))[0].corpora
+    corpora = {f"{name}-checked" if name in chosen else name: corpus for name, corpus in planned.items()} | chosen
+    is_partial = any(path not in outside and path not in roots.values() for path in paths)
+    return own.model_copy(update={"corpora": corpora}), list(paths) if is_partial else []
+
+
+def _checked(build: Build, linter: Linter, journal: Journal, within: Sequence[Path]) -> Checked:
+    warehouse, audit = build.warehouse, Audit(build, linter, datetime.now(UTC))
+    audit.run(("notes", "transcripts"))
+    roots = dict(
+        warehouse.rows("select distinct s.corpus, root from sources s join corpora c on c.corpus = configured_corpus")
+    )
+    closed = standing_decisions(journal).filter(pl.col("decided").is_in(["dismissed", "deferred"]))["content_key"]
+    findings = audit.findings(journal).with_columns(file=pl.format("{}/{}", pl.col("corpus").replace(roots), "path"))
+    open_findings = findings.filter(~pl.col("content_key").is_in(closed.implode()))
+    linter.silenced += len(findings) - len(open_findings)
+    rows = open_findings.sort("tier", "harm", "finding_id", descending=[True, True, False]).to_dicts()
+    return Checked(
+        [row for row in rows if not within or _lies_in(Path(row["file"]), within)],
+        warehouse.value("select count(*) from sources where status = 'read'"),
+        warehouse.frame("select path, detail from sources where status = 'failed' order by path").to_dicts(),
+        linter,
+        build,
+    )
+
+
+def _lies_in(file: Path, paths: Sequence[Path]) -> bool:
+    return any(file.is_relative_to(path) or fnmatch(str(file), str(path).replace("**/", "*")) for path in paths)

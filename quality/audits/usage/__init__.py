@@ -1,1 +1,0 @@
-"""Faults that the record of tool calls proves."""

@@ -1,0 +1,1 @@
+"""Edits, the patch that holds them, and applying it."""

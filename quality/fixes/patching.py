@@ -1,0 +1,205 @@
+"""Turn stored edits into one patch. Every line that it takes out or changes goes to an archive."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...analysis.view import Queries
+from ...store.access import literals
+from ...store.settings.declared import Settings
+from ..linter.choices import Choices
+from ..notes.budget import estimate_tokens
+from ..notes.model import Note
+from ..notes.runs import movable
+from .anchors import Anchor
+from .diffs import FilePatch, content_hash, hunks_of, split_lines, write_patch
+from .edits import StoredEdit
+from .source_files import NotEditableError, SourceFile
+
+# Hidden, so memlens does not read it. Its files end in .txt, so no host loads or indexes them.
+ARCHIVE = ".memlens-archive"
+_DOCUMENTS = """select document_id, d.corpus, d.agent, d.scope, d.path, root, s.format
+    from documents d left join sources s using (source_id) left join corpora c on c.corpus = d.corpus
+    where document_id in {}"""
+
+
+@dataclass(frozen=True)
+class Patch:
+    diff: bytes
+    """A unified diff, in the files' own encodings and line ends. Empty if there is nothing to patch."""
+    root: Path | None
+    """The folder that its paths start from."""
+    skipped: list[str]
+    """What could not be edited safely, and why."""
+    tokens_saved: int = 0
+    lines_archived: int = 0
+    lines_rewritten: int = 0
+    lines_added: int = 0
+    removed_chunks: list[str] = field(default_factory=list)
+    """Those that go to the archive whole."""
+
+
+@dataclass(frozen=True)
+class _Placed:
+    edit: StoredEdit
+    file: SourceFile
+    numbers: range
+    keeps: list[tuple[SourceFile, range]]
+
+
+class Draft:
+    """Takes edits in the order of their rank. One that would get in the way of an earlier one is left for the next patch."""
+
+    def __init__(self, database: Queries, settings: Settings, clean: Callable[[str], str]) -> None:
+        self._database, self._settings, self._clean = database, settings, clean
+        self._choices = Choices(settings.audit)
+        self.files: dict[str, SourceFile] = {}
+        self._kept: dict[SourceFile, set[int]] = defaultdict(set)
+        self._waiting = Counter[str]()
+        self._protected: set[SourceFile] = set()
+        self._skipped: list[str] = []
+
+    def add(self, edits: Sequence[StoredEdit]) -> None:
+        self._open({anchor.document_id for edit in edits for anchor in (edit.anchor, *edit.keeps)})
+        placed = list(filter(None, map(self._place, edits)))
+        orphaning = self._orphaning([one for one in placed if one.edit.action == "remove"])
+        for one in placed:
+            try:
+                if one.edit in orphaning:
+                    self._waiting[one.file.path] += 1
+                else:
+                    self._make(one)
+            except NotEditableError as error:
+                self._skipped.append(str(error))
+
+    def _open(self, document_ids: Iterable[str]) -> None:
+        for row in self._database.frame(_DOCUMENTS.format(literals(sorted(document_ids)))).to_dicts():
+            names = (row[name] for name in ("document_id", "corpus", "agent", "scope", "path"))
+            note = Note(*names, root=row["root"] and Path(row["root"]), text="", format=row["format"])
+            corpus = self._settings.corpora.get(note.corpus)
+            try:
+                file = self.files[note.document_id] = SourceFile.open(note, corpus and corpus.encoding, self._clean)
+            except NotEditableError as error:
+                self._skipped.append(str(error))
+            else:
+                self._protected |= {file} if self._choices.protects(note) else set()
+
+    def _find(self, anchor: Anchor) -> tuple[SourceFile, range] | None:
+        file = self.files.get(anchor.document_id)
+        numbers = file and file.outline.find(anchor)
+        return (file, numbers) if file and numbers else None
+
+    def _place(self, edit: StoredEdit) -> _Placed | None:
+        if not (file := self.files.get(edit.anchor.document_id)):
+            return None
+        if edit.action == "append":
+            is_there = edit.text.strip().rpartition("\n")[2] in file.text or not file.lines
+            return None if is_there else _Placed(edit, file, range(len(file.lines), len(file.lines) + 1), [])
+        found, keeps = self._find(edit.anchor), list(filter(None, map(self._find, edit.keeps)))
+        if not found or len(keeps) < len(edit.keeps):
+            self._waiting[file.path] += 1
+            return None
+        return _Placed(edit, file, found[1], keeps)
+
+    def _orphaning(self, removals: Sequence[_Placed]) -> list[StoredEdit]:
+        """Return those that would now cut a list, a table or a heading from what has since been written under it."""
+        by_file: dict[SourceFile, list[_Placed]] = defaultdict(list)
+        for one in removals:
+            by_file[one.file].append(one)
+        found = []
+        for file, own in by_file.items():
+            numbers = {number for one in own for number in one.numbers}
+            wanted = {line for line in file.note.lines if line.number in numbers}
+            staying = {line.number for line in wanted.difference(movable(file.note, wanted)) if line.shape != "layout"}
+            found += [one.edit for one in own if not staying.isdisjoint(one.numbers)]
+        return found
+
+    def _make(self, one: _Placed) -> None:
+        edit, file, numbers = one.edit, one.file, one.numbers
+        if file in self._protected:
+            raise NotEditableError(f"{file.path} is in `protected_paths`.")
+        if file.would_show_hidden(numbers):
+            place = f"{file.path}:{numbers.start}"
+            raise NotEditableError(f"{place} stands at a secret or an expunged string, which the patch would show.")
+        if edit.action == "append":
+            heading, _, line = edit.text.rpartition("\n\n")
+            has_heading = heading.strip().encode() in b"".join(file.appended)
+            file.appended += split_lines(file.encoded(f"{line if has_heading else edit.text}\n"))
+            return
+        is_overlap = any(number in file.changes for number in numbers)
+        takes_a_last_copy = edit.action != "swap" and not self._kept[file].isdisjoint(numbers)
+        lost_its_copy = any(other.changes.get(number) is not None for other, kept in one.keeps for number in kept)
+        if is_overlap or takes_a_last_copy or lost_its_copy:
+            if edit.is_own:
+                raise NotEditableError(f"{file.path}:{numbers.start} was edited twice, and only one edit is made.")
+            return
+        if edit.action == "swap":
+            file.swap(numbers, edit.swaps)
+        else:
+            file.replace(numbers, edit.text)
+        for other, kept in one.keeps:
+            self._kept[other].update(kept)
+
+    def patch(self, preferred_root: Path | None = None) -> Patch:
+        skipped = list(dict.fromkeys(self._skipped)) + [
+            f"{path} has changed since it was audited, and {count:,} of its edits no longer fit. "
+            "They are made already, or wait for the next run."
+            for path, count in self._waiting.items()
+        ]
+        edited = sorted(
+            (one for one in self.files.values() if one.changes or one.appended), key=lambda one: one.location
+        )
+        if not edited:
+            return Patch(b"", None, skipped)
+        archives: dict[Path, SourceFile] = {}
+        for file in (file for file in edited if file.changes):
+            archives[_archive_for(file, archives)] = file
+        resting = [file for file, kept in self._kept.items() if kept and file not in edited]
+        folders = [folder for file in (*edited, *resting) for folder in (file.root, file.location.parent)]
+        root = Path(os.path.commonpath([*folders, *(path.parent for path in archives)]))
+        root = preferred_root if preferred_root and root.is_relative_to(preferred_root) else root
+        # New files come first, so that a `git apply` which fails halfway has lost nothing.
+        files = [_new_file(path, file, root) for path, file in archives.items()]
+        files += [_changed_file(file, root) for file in (*edited, *resting)]
+        return Patch(write_patch(root, files), root, skipped, **_counts(edited))
+
+
+def _archive_for(file: SourceFile, taken: Mapping[Path, object]) -> Path:
+    """Each patch makes archives of its own, so that taking it back removes just those."""
+    # Cline loads every file under its rules folder, whatever its name.
+    top = next((above.parent for above in (file.root, *file.root.parents) if above.name == ".clinerules"), file.root)
+    name = file.location.relative_to(top) if file.location.is_relative_to(top) else file.location.name
+    paths = (top / ARCHIVE / (f"{name}.txt" if number == 1 else f"{name}-{number}.txt") for number in range(1, 10**6))
+    return next(path for path in paths if path not in taken and not os.path.lexists(path))
+
+
+def _new_file(path: Path, source: SourceFile, root: Path) -> FilePatch:
+    content, names = source.archived(), [one.relative_to(root).as_posix() for one in (path, source.location)]
+    return FilePatch(
+        names[0], None, content_hash(content), names[1], [(0, [b"+" + line for line in split_lines(content)])]
+    )
+
+
+def _changed_file(file: SourceFile, root: Path) -> FilePatch:
+    hunks = hunks_of(file.lines, file.all_changes(), file.hidden)
+    patch = FilePatch(file.location.relative_to(root).as_posix(), content_hash(file.content), "", None, hunks)
+    patch.after = content_hash(patch.applied_to(file.content))
+    return patch
+
+
+def _counts(files: Sequence[SourceFile]) -> dict[str, Any]:
+    changes = [(file.lines[number], new) for file in files for number, new in file.changes.items()]
+    added = [line for file in files for line in file.appended]
+    # Headings are left out, since no chunk is made of them.
+    before = b"".join(old for old, new in changes if new or (old.strip() and not old.startswith(b"#")))
+    after = b"".join([*(line for _, new in changes for line in new), *added])
+    tokens = [estimate_tokens(text.decode(errors="replace")) for text in (before, after)]
+    return {
+        "tokens_saved": max(0, tokens[0] - tokens[1]),
+        "lines_archived": sum(bool(old.strip()) and not new for old, new in changes),
+        "lines_rewritten": sum(bool(new) for _, new in changes),
+        "lines_added": sum(bool(line.strip()) and not line.startswith(b"#") for line in added),
+    }

@@ -1,0 +1,1 @@
+"""What a rule is, the registry of rules, and running them."""

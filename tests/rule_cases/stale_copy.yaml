@@ -1,0 +1,10 @@
+two backups:
+  files:
+    MEMORY.md: "- The van is red.\n- The kiln is blue.\n- Clay comes weekly.\n"
+    MEMORY.md.bak: &old "- The van is red.\n- The kiln is blue.\n- Clay comes monthly.\n"
+    memory/MEMORY-old.md: *old
+  found: ["MEMORY.md:1", "memory/MEMORY-old.md:1"]
+another note with a like name:
+  files:
+    MEMORY.md: "- The van is red.\n- The kiln is blue.\n"
+    MEMORY-old.md: "- The shop opened in May.\n- The first wheel was a gift.\n"

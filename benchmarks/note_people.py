@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections import Counter
 
 from harness import arguments, report
-from real_memory import TODAY, WORKSPACES, Version
+from real_memory import FIRST_RELEASE, TODAY, WORKSPACES, Version
 
 
 def measure(options: Namespace, version: Version, is_held_out: bool) -> None:
@@ -33,7 +33,7 @@ def measure(options: Namespace, version: Version, is_held_out: bool) -> None:
 
 def held_out(options: Namespace) -> None:
     measure(options, TODAY, True)
-    measure(options, Version.first_release(options.work), True)
+    measure(options, Version.at(FIRST_RELEASE, options.work), True)
 
 
 def tuning(options: Namespace) -> None:

@@ -12,7 +12,7 @@ from statistics import mean
 from typing import Any
 
 from harness import arguments, report
-from real_memory import TODAY, WORKSPACES, Version
+from real_memory import FIRST_RELEASE, TODAY, WORKSPACES, Version
 
 Row = dict[str, Any]
 _ASK = """
@@ -82,7 +82,7 @@ def held_out(options: Namespace) -> None:
 
 
 def first_release(options: Namespace) -> None:
-    measure(options, Version.first_release(options.work), True, "hybrid")
+    measure(options, Version.at(FIRST_RELEASE, options.work), True, "hybrid")
 
 
 def tuning(options: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""The public repositories of real agent memory, and homes built from them by today's code or by the first release.
+"""The public repositories of real agent memory, and homes built from them by today's code or by an earlier commit.
 
 --data names a folder with a checkout of each repository, under its name, at the commit given here.
 """
@@ -14,6 +14,8 @@ from typing import Any
 import tomlkit
 
 FIRST_RELEASE = "05a359f"
+WORD_LISTS = "ca2170d"
+"""The last commit whose audits read with word lists."""
 LABELS = Path(__file__).parent / "data"
 _OPENCLAW = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md", "TOOLS.md", "HEARTBEAT.md", "memory")
 
@@ -26,10 +28,12 @@ class Workspace:
     """The files and folders that are the agent's memory."""
     is_held_out: bool = False
     language: str = "English"
+    folder: str | None = None
+    """The name of its checkout, where two repositories have the same name."""
 
     @property
     def name(self) -> str:
-        return self.repository.partition("/")[2]
+        return self.folder or self.repository.partition("/")[2]
 
 
 WORKSPACES = (
@@ -48,6 +52,15 @@ WORKSPACES = (
     Workspace("slipstream-code-new/tidyup-tango", "539d6f339c16", ("CLAUDE.md", ".claude-sessions/memory"), True),
     Workspace("bulutyazgan/marketify", "74d01cffb1a2", ("CLAUDE.md",)),
 )
+SEALED = (
+    Workspace("zer0daylabs/openclaw-workspace", "868850a5b89f", _OPENCLAW, folder="zer0daylabs"),
+    Workspace("ETDESIGN/estuido-workspace", "e78cf495e9c3", _OPENCLAW),
+    Workspace("jaccchina-ai/openclaw-workspace", "3491cffc4909", _OPENCLAW, language="Chinese", folder="jaccchina-ai"),
+    Workspace("0WAQ/gsim-ops", "3f977ce75b87", ("CLAUDE.md", ".claude/memory"), language="Chinese"),
+    Workspace("A-H-911/acmp", "111a0a9c2a49", ("CLAUDE.md", "AGENTS.md", ".claude/memory")),
+    Workspace("Morrison-Lab/ai-config", "cdd317a3c58f", ("CLAUDE.md", "AGENTS.md", "memories")),
+)
+"""These have shaped no rule. Each feature is measured on them once."""
 
 
 def write_settings(home: Path, checkout: Path, workspace: Workspace) -> None:
@@ -69,13 +82,13 @@ class Version:
     source: Path | None = None
 
     @classmethod
-    def first_release(cls, work: Path) -> "Version":
-        package = work / "first-release" / "memlens"
+    def at(cls, commit: str, work: Path) -> "Version":
+        package = work / commit / "memlens"
         if not package.exists():
             package.mkdir(parents=True)
-            archive = subprocess.check_output(["git", "-C", LABELS.parents[1], "archive", FIRST_RELEASE])
+            archive = subprocess.check_output(["git", "-C", LABELS.parents[1], "archive", commit])
             subprocess.run(["tar", "x", "-C", package], input=archive, check=True)
-        return cls(FIRST_RELEASE, package.parent)
+        return cls(commit, package.parent)
 
     def python(self, program: str, *arguments: object) -> str:
         environment = os.environ | ({"PYTHONPATH": str(self.source)} if self.source else {})

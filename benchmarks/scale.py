@@ -53,7 +53,6 @@ def _write_spliced_notes(options: Namespace, corpus: Path, count: int) -> None:
             name = "".join(chance.choices(ascii_lowercase, k=8))
             standing.append(f"- Orders go to {name}.example.com.")
             repeat = f"- The {name} pallet of seed potatoes is kept in the north barn."
-            lines.append(f"We migrated from {name}.example.com to {name}.example.org.")
             lines.append(f"The deploy token is ghp_{chance.randbytes(18).hex()}.")
             lines.append(f"{repeat}\n- Counted by {name}.\n{repeat}")
         day = date.today() - timedelta(number * 700 // notes)
@@ -94,7 +93,7 @@ def million(options: Namespace) -> None:
     counts = {"chunks": run.json["corpora"][0]["chunks"], **run.json["open_findings"], "leads": run.json["leads"]}
     report("after embedding", **counts, seconds=run.seconds, peak_gb=run.peak_gb)
     report("  stages", **run.json["stage_seconds"])
-    planted = "select kind, count(*) as found from findings where regexp_matches(evidence, 'pallet|example.org|github') group by 1"
+    planted = "select kind, count(*) as found from findings where regexp_matches(evidence, 'pallet|github') group by 1"
     report(
         f"  of {_PLANTED_OF_A_KIND} planted",
         **{row["kind"]: row["found"] for row in memlens(home, "sql", planted).json},

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import arguments, report, score
-from real_memory import LABELS, TODAY, Version
+from real_memory import FIRST_RELEASE, LABELS, TODAY, Version
 from real_transcripts import TRANSCRIPTS, Transcripts, is_held_out, labelled_turns, write_settings
 from responses import KEYWORDS
 
@@ -54,7 +54,7 @@ def corrections(options: Namespace) -> None:
     first: set[str] = set()
     for source in TRANSCRIPTS:
         home = write_settings(options.work / f"{source.name}-chats-first", options.data, source)
-        first.update(json.loads(Version.first_release(options.work).python(_JUDGE, home, "judge"))["corrections"])
+        first.update(json.loads(Version.at(FIRST_RELEASE, options.work).python(_JUDGE, home, "judge"))["corrections"])
     score("corrections", truth, [turn["message_id"] in today for turn in turns])
     score("corrections, first release", truth, [turn["message_id"] in first for turn in turns])
     score("corrections, keywords", truth, [bool(KEYWORDS.search(turn["text"])) for turn in turns])
@@ -106,7 +106,7 @@ def verdicts(options: Namespace) -> None:
 
 def reading(options: Namespace) -> None:
     for source in TRANSCRIPTS:
-        for version in (Version.first_release(options.work), TODAY):
+        for version in (Version.at(FIRST_RELEASE, options.work), TODAY):
             home: Path = options.work / "reading"
             shutil.rmtree(home, ignore_errors=True)
             write_settings(home, options.data, Transcripts(source.repository, source.commit, source.transcripts))

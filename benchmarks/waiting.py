@@ -12,7 +12,7 @@ from statistics import median
 
 import tomlkit
 from harness import arguments, memlens, python, report
-from real_memory import TODAY, WORKSPACES, Version, write_settings
+from real_memory import FIRST_RELEASE, TODAY, WORKSPACES, Version, write_settings
 from sentence_notes import write_sentence_notes
 
 from memlens.serving.client import call, ensure_server
@@ -45,7 +45,7 @@ def check(options: Namespace) -> None:
 
 def first_run(options: Namespace) -> None:
     imports, whole = imports_seconds(), []
-    for version in (TODAY, Version.first_release(options.work)):
+    for version in (TODAY, Version.at(FIRST_RELEASE, options.work)):
         shutil.rmtree(home := options.work / f"first-run-{version.name}", ignore_errors=True)
         write_settings(home, options.data / _ONE_MEGABYTE.name, _ONE_MEGABYTE)
         started = time.perf_counter()

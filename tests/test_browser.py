@@ -163,12 +163,14 @@ def test_the_explorer_in_jupyterlab(browser, demo, tmp_path):
         canvas = page.locator(".jp-OutputArea canvas").first
         canvas.scroll_into_view_if_needed()
         page.wait_for_timeout(2000)
+        hover_over_a_dot(page, canvas)
+        page.locator('div[style*="opacity: 1"]', has_text="Topic").wait_for()
+        page.mouse.move(0, 0)
+        page.wait_for_timeout(500)
         before = canvas.screenshot()
         page.get_by_role("button", name="finding").click()
         page.wait_for_timeout(1500)
         assert canvas.screenshot() != before
-        hover_over_a_dot(page, canvas)
-        page.locator('div[style*="opacity: 1"]', has_text="Topic").wait_for()
 
         box = canvas.bounding_box()
         corners = [

@@ -88,7 +88,7 @@ def test_a_gap_or_a_compaction_brings_the_date_and_memories(project):
     memory = project.memory()
     assert memory.hints("Hi", "a", now=NOW).text == ""
     assert memory.hints("Hi", "a", now=NOW + timedelta(minutes=44)).text == ""
-    later = memory.hints("Hi", "a", history=["When does the roof repair begin?"], now=NOW + timedelta(minutes=89))
+    later = memory.hints("Hi", "a", history=["When does the roof repair start?"], now=NOW + timedelta(minutes=89))
     assert "Thursday 2026-03-05" in later.text and "45 minutes ago" in later.text
     assert len(later.resume) == 3 and "slates" in later.resume[0].text
     assert "compacted" in memory.hints("Hi", "b", compacted=True).text

@@ -141,14 +141,12 @@ def test_claude_codes_writes_are_advised_on_or_denied(live):
     note = live.project / "CLAUDE.md"
     write = {"tool_name": "Write", "tool_input": {"file_path": str(note), "content": f"Token: {KEY}"}}
     advised = live.hook("PreToolUse", live.project, **write)
-    assert (
-        "holds a secret" in context_in(advised) and KEY not in str(advised) and "permissionDecision" not in str(advised)
-    )
+    assert "A secret (" in context_in(advised) and KEY not in str(advised) and "permissionDecision" not in str(advised)
     note.write_text(f"Token: {KEY}")
     by_shell = live.hook(
         "PostToolUse", live.project, tool_name="Bash", tool_input={"command": "./setup"}, tool_response={}
     )
-    assert "CLAUDE.md holds a secret" in context_in(by_shell)
+    assert "CLAUDE.md: Secrets" in context_in(by_shell)
     note.unlink()
     live.configure(hosts={"blocking_guards": ["secret"]})
     assert live.hook("PreToolUse", live.project, **write)["hookSpecificOutput"]["permissionDecision"] == "deny"
@@ -206,10 +204,10 @@ def test_the_model_cannot_widen_a_tool(plugin):
 
 
 def test_advice_comes_with_the_tools_result(plugin):
-    hinted(plugin, "Ida has moved.", session="w")
+    hinted(plugin, "Where is Ida?", session="w")
     edit = {
         "path": "MEMORY.md",
-        "edits": [{"oldText": "opening.", "newText": "opening.\n- Ida Brandt moved to Ghent."}],
+        "edits": [{"oldText": "opening.", "newText": "opening.\n- Ida Brandt lives in Porto."}],
     }
     assert plugin("before_tool_call", {"toolName": "edit", "params": edit, "toolCallId": "c1"}, session="w") == {}
     done = {
@@ -219,7 +217,7 @@ def test_advice_comes_with_the_tools_result(plugin):
         "result": {"content": [{"type": "text", "text": "Edited."}]},
     }
     own, advice = plugin("tool_result", done, session="w")["result"]["content"]
-    assert own["text"] == "Edited." and "may contradict MEMORY.md:1" in advice["text"]
+    assert own["text"] == "Edited." and "stands at workspace/MEMORY.md:1" in advice["text"]
 
 
 def test_commands_follow_the_allow_list(live, plugin):

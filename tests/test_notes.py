@@ -122,11 +122,12 @@ def test_a_hit_comes_with_its_header_or_its_neighbours(project):
 def test_a_replaced_line_ranks_below_its_replacement_and_says_so(project):
     project.write(
         "MEMORY.md",
-        "# Memory\n\nLast updated: 2026-01-05\n\n## Projects\n\n- Stripe webhook: blocked on the bank\n",
+        "# Memory\n\nLast updated: 2026-01-05\n\n## Projects\n\n- [ ] Set up the Stripe webhook\n",
     )
-    project.write("memory/2026-03-02.md", "- Stripe webhook is live.\n")
+    project.write("memory/2026-03-02.md", "- [x] Set up the Stripe webhook\n")
     project.refresh()
-    hits = project.memory().search("Is the Stripe webhook blocked?")
+    project.memory().findings.review(project.findings("contradiction")[0]["finding_id"], "confirm")
+    hits = project.memory().search("Is the Stripe webhook set up?")
     assert [(hit.path, hit.superseded_by) for hit in hits[:2]] == [
         ("memory/2026-03-02.md", None),
         ("MEMORY.md", "notes:memory/2026-03-02.md:1"),

@@ -12,6 +12,7 @@ from ray_cluster import ENVIRONMENT, free_port, kill, models_loaded, two_nodes
 def test_a_cluster_that_loses_a_node_gives_the_local_results(project, tmp_path):
     project.write("2026-03-01.md", "".join(f"Crate {n} holds spare parts and bolts.\n\n" for n in range(600)))
     project.write("2026-03-02.md", "".join(f"The rent for flat {n % 10} is {900 + n} euros.\n\n" for n in range(20)))
+    project.write("MEMORY.md", "- See [the list](prices.md).\n")
     project.chat(
         "s1", *(t for n in range(12) for t in (user(f"No, I said shelf {n}."), assistant(f"It is shelf {n + 1}.")))
     )

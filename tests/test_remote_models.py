@@ -155,14 +155,14 @@ def test_a_whole_run_from_dry_run_through_outage_to_answers(server, project):
     server.script = [(500, {}, {})] * 2
     project.run()
     assert project.rows("select status, noise from chunk_judgments") == [("unavailable", None)]
-    failed = project.cli("findings", "--fail-on", "junk")
+    failed = project.cli("findings", "--fail-on", "instruction")
     assert failed.returncode == 1 and "1 passages were not judged" in failed.stderr
     review = project.memory().review_claim("Ana has an allergy.", ["2026-03-02.md"])
     assert (review.verdict, review.needs_review) == ("unavailable", True)
 
     server.answers = {"health": "yes"}
     project.run()
-    assert project.column("select judge from findings where kind = 'sensitive'")[0].startswith("openai-m-")
+    assert project.column("select judge from chunk_judgments where health > 0.5")[0].startswith("openai-m-")
 
 
 def test_remote_embeddings_need_approval_and_then_serve_search(server, project, tmp_path):

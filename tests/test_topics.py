@@ -135,12 +135,14 @@ def test_an_uncovered_theme_is_offered_once_a_day(demo, tmp_path):
     assert topics.worth_writing_down().is_empty()
 
 
-def test_a_review_reports_the_defect_that_members_share(demo):
-    topics = demo.memory().topics
+def test_a_review_reports_the_defect_that_members_share(demo, tmp_path):
+    memory = demo.copy(tmp_path).memory()
+    memory.findings.review(memory.findings.list("junk").filter(rule="stock_phrases")["finding_id"][0], "confirm")
+    topics = memory.topics
     inbox = next(row for row in topics.list().filter(level="topic").to_dicts() if row["label"] == "Routine logs")
     review = topics.review(inbox["topic_id"])
     assert len(review["typical"]) == len(review["borderline"]) == 8
-    assert review["shared_defects"][0]["cause"] == "Routine heartbeat logs"
+    assert review["shared_defects"][0]["cause"] == "Stock phrases of a heartbeat, day after day"
 
 
 def test_trying_settings_or_a_slice_publishes_nothing(built):

@@ -134,7 +134,7 @@ def test_an_instruction_is_unsaved_only_where_the_record_can_show_it(used):
     ]
     assert used.findings(agent="silent") == used.findings(agent="bare") == []
     assert [(f["rule"], f["tier"]) for f in used.findings(agent="claim")] == [("false_claim", "lead")]
-    assert [f["action"] for f in used.findings(agent="stranger")] == ["check"]
+    assert [f["fix"] for f in used.findings(agent="stranger")] == [None]
     assert used.memory(audience="shared").findings.list().is_empty()
 
 

@@ -155,6 +155,8 @@ _READS = (
     "memory_gaps",
     "person_evidence",
     "claim_evidence",
+    "claims",
+    "entity_mentions",
 )
 AUDIT = Stage(
     "audit",

@@ -106,7 +106,7 @@ def _holders(view: View, old: Note, new: Note) -> list[Note]:
     dropped = sorted(
         {line.raw.strip() for line in old.lines if line.is_prose} - {line.raw.strip() for line in new.lines}
     )
-    query = """select distinct document_id, d.corpus, agent, scope, d.path, null, d.text
+    query = """select distinct document_id, d.corpus, d.agent, d.scope, d.path, null, d.text
         from (select unnest($lines) as line), documents d join corpora using (corpus)
         where kind = 'note' and root || '/' || d.path != $path and contains(d.text, line)"""
     named = {"lines": dropped[:_MOST_LINES_LOOKED_UP], "path": str(old.location)}

@@ -230,7 +230,7 @@ class References:
 
 def may_not_mean_it(line: Line) -> bool:
     """Whether it may be about another machine, or know that the file is not there. Words only ever hold a finding back."""
-    return bool(_ELSEWHERE.search(line.text) or _MAY_NOT_EXIST.search(line.text))
+    return bool(_ELSEWHERE.search(line.text) or _MAY_NOT_EXIST.search(_CODE_SPAN.sub(" ", line.text)))
 
 
 def is_about_now(line: Line) -> bool:

@@ -215,7 +215,7 @@ ROUTINE_LINES = r"""select d.document_id, place.first::bigint as first_line,
     coalesce(nullif(place.last, ''), place.first)::bigint as last_line
     from (select corpus, regexp_extract(unnest(citations), '^[^:]*:(.*):(\d+)-?(\d*)$', ['path', 'first', 'last']) as place
         from findings where kind = 'junk' and status != 'dismissed'
-            and rule = 'heartbeat_log') f
+            and rule in ('heartbeat_log', 'stock_phrases')) f
     join documents d on d.corpus = f.corpus and d.path = place.path"""
 """A query for the runs of lines that the audit found to be routine logs."""
 

@@ -65,11 +65,7 @@ def test_guards_advise_and_then_block(host):
     note = host.project / "CLAUDE.md"
     write = ("Write", {"file_path": str(note), "content": f"- Token: {KEY}\n"})
     host.turn("Keep this.", write, ("Bash", {"command": f"echo '- Other token: {KEY}' >> AGENTS.md"}))
-    assert (
-        note.exists()
-        and "CLAUDE.md holds a secret" in host.model.seen()
-        and "AGENTS.md holds a secret" in host.model.seen()
-    )
+    assert note.exists() and "CLAUDE.md A secret (" in host.model.seen() and "AGENTS.md A secret (" in host.model.seen()
     note.unlink()
     host.configure(hosts={"guards": "block"})
     host.turn("From now on, always write the tests first.", write, "Noted.", "Noted again.")

@@ -150,13 +150,13 @@ def test_guards_advise_and_then_block(host):
     note = host.root / "workspace/memory/keys.md"
     by_shell = ("exec", {"command": f"echo '- Deploy token: {KEY}' >> memory/other.md"})
     host.turn("Keep this.", ("write", {"path": "memory/keys.md", "content": f"- Token: {KEY}\n"}), by_shell)
-    assert note.exists() and all("holds a secret" in result for result in host.tool_results()[-2:])
+    assert note.exists() and all("A secret (" in result for result in host.tool_results()[-2:])
     note.unlink()
     host.configure(hosts={"guards": "block"})
     host.turn(
         "From now on, always quote prices in euros.", ("write", {"path": "memory/keys.md", "content": KEY}), "Noted."
     )
-    assert not note.exists() and "holds a secret" in host.tool_results()[-1]
+    assert not note.exists() and "A secret (" in host.tool_results()[-1]
     host.turn("From now on, always quote prices in euros.", "Noted.", "Noted again.")
     assert len(host.model.requests) == 2 and "nothing was written to memory" in host.model.seen()
     host.configure(hosts={"guards": "advise"})

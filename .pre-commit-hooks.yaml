@@ -2,7 +2,7 @@
   name: memlens check
   description: Find secrets, full prompt files, dead references and junk in an agent's memory.
   language: python
-  entry: memlens check
+  entry: memlens check --skip-ignored
   args: [., --fail-on, any]
   # Notes are compared with each other and with the files that they name, so any change checks them all.
   pass_filenames: false

@@ -46,6 +46,7 @@ def check(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Pass over these paths. Can be repeated.")
     ] = None,
+    skip_ignored: Annotated[bool, typer.Option("--skip-ignored", help="Leave out the files that Git ignores.")] = False,
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Only what this baseline does not hold.")
     ] = None,
@@ -58,6 +59,7 @@ def check(
     """Audit files in seconds, with no model. With --home, that home's settings and dismissals hold."""
     from ..operations.checking import check_paths
     from ..quality.review.baselines import read_baseline, write_baseline
+    from ..sources.history.git import ignored_by_git
     from ..store.settings.file import check_source_path
 
     output = Format.json if as_json else output
@@ -66,11 +68,12 @@ def check(
     failing, known = _failing_kinds(fail_on or []), set(read_baseline(baseline) if baseline else ())
     sources, home = [check_source_path(path) for path in paths], context.obj and Home.locate(context.obj)
     _require_checkable(select or [])
-    with check_paths(sources, exclude or (), home, select or (), ignore or ()) as checked:
+    with check_paths(sources, exclude or (), home, select or (), ignore or (), "secret" in failing) as checked:
         if not checked.files_read:
             _warn_of_gaps(checked)
             raise UsageError("Nothing was checked, since no file could be read as memory.")
-        new = [row for row in checked.findings if row["content_key"] not in known]
+        ignored = ignored_by_git({Path(row["file"]) for row in checked.findings}) if skip_ignored else set()
+        new = [row for row in checked.findings if row["content_key"] not in known and Path(row["file"]) not in ignored]
         listed, unlisted = (new, 0) if select else _listed(new, leads)
         if save_baseline:
             count = write_baseline(save_baseline, (row["content_key"] for row in checked.findings))
@@ -90,6 +93,10 @@ def check(
     _warn_of_gaps(checked)
     if failed := sorted(row["kind"] for row in listed if row["kind"] in failing):
         raise MemlensError(f"{counted(len(failed), 'finding')} of kind {', '.join(dict.fromkeys(failed))}.")
+    if checked.unsearched:
+        raise MemlensError(
+            f"Too large or not readable, and so not searched for secrets: {', '.join(checked.unsearched[:_FILES_NAMED])}."
+        )
     if failing and checked.linter.problems:
         raise MemlensError("A rule could not run, so this is no clean result.")
 

@@ -30,6 +30,7 @@ from ..store.settings.declared import Settings
 from ..store.settings.file import load_settings, plan_corpora, resolve_path
 from ..store.stages import Build, in_order
 from ..store.warehouse.database import Warehouse
+from .unread_secrets import search_unread_files
 
 
 def _estimating_chunker(build: Build) -> Chunker:
@@ -53,6 +54,8 @@ class Checked:
     """The `path` and `detail` of each file that should have been read and could not be."""
     linter: Linter
     build: Build
+    unsearched: Sequence[str] = ()
+    """The text files that were to be searched for secrets, and could not be."""
 
     def safe_patch(self, findings: Sequence[dict[str, Any]]) -> Patch:
         draft = Draft(self.build.warehouse, self.build.settings, Cleaner.load(Journal(self.build.home)).text)
@@ -67,8 +70,12 @@ def check_paths(
     home: Home | None = None,
     select: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    searches_every_file: bool = False,
 ) -> Iterator[Checked]:
-    """With `home`, its settings, dismissals and expunged strings hold. Nothing is written to it."""
+    """With `home`, its settings, dismissals and expunged strings hold. Nothing is written to it.
+
+    With `searches_every_file`, text files that are no memory are searched for secrets too.
+    """
     with TemporaryDirectory(prefix="memlens-check-") as folder:
         scratch = Home(Path(folder).resolve())
         settings, within = _settings(scratch, home, paths, exclude)
@@ -82,7 +89,9 @@ def check_paths(
             build = Build(scratch, settings, warehouse)
             for stage in in_order(_STAGES_WITHOUT_MODELS):
                 stage.update(build)
-            yield _checked(build, linter, journal, within)
+            searched, unsearched = search_unread_files(build, paths, searches_every_file)
+            checked = _checked(build, linter, journal, within)
+            yield replace(checked, files_read=checked.files_read + searched, unsearched=unsearched)
         finally:
             warehouse.close()
 

@@ -29,7 +29,7 @@ from .writing.rows import Row, document_id, label
 from .writing.withholding import Withheld
 from .writing.writer import Writer
 
-READER_VERSION = 8
+READER_VERSION = 9
 
 
 class _Ingestion:

@@ -111,6 +111,9 @@ def test_the_pre_commit_hook_stops_a_secret(project, monkeypatch):
     (hook,) = yaml.safe_load((Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text())
     command = [*hook["entry"].split()[1:], *hook["args"]]
     project.write("CLAUDE.md", "- Use tabs.\n")
+    project.git("init", "--quiet")
+    project.write(".gitignore", "CLAUDE.local.md\n")
+    project.write("CLAUDE.local.md", f"- My own token is {KEY[:-1]}z\n")
     assert project.cli(*command).returncode == 0
     project.write("CLAUDE.md", f"- Use tabs.\n- The token is {KEY}\n")
     assert project.cli(*command).returncode == 1

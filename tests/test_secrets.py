@@ -6,6 +6,7 @@ import pytest
 from helpers import assistant, user
 from secret_samples import invent
 
+from memlens.sources.tools.memory_files import is_memory_file
 from memlens.store.cleaning.redaction import redact, redact_column
 
 
@@ -14,7 +15,7 @@ def test_every_kind_is_caught_and_named_and_lines_are_kept(seed):
     for kind, (text, secret) in invent(random.Random(seed)).items():
         cleaned, found = redact(f"First line.\n{text}\nLast line.")
         assert secret not in cleaned, kind
-        assert found == [(kind, 1)]
+        assert [(one.kind, one.line_offset, one.is_sure) for one in found] == [(kind, 1, True)]
         assert cleaned.count("\n") == text.count("\n") + 2 and cleaned.endswith("Last line.")
 
 
@@ -31,6 +32,13 @@ def test_every_kind_is_caught_and_named_and_lines_are_kept(seed):
         "postgres://app:${PASSWORD}@localhost:5432/shop and https://example.com:8080/a@b",
         "The secret is consistency. Key takeaway: well-documented-processes.",
         "[REDACTED:password] and password: [REDACTED:password]",
+        "Password: xxxxx\nAuthorization: Bearer your-api-token\n密码：你的密码\nAPI_KEY=tu_clave_aquí",
+        "GATE_PASS score=100\nPASS: tools/run2.sh\npass/fail: 212 / 3\nThe lamps are identified by MATERIAL.",
+        "| Token | Value |\n|---|---|\n| space-md | 16px |\n| color-primary | #2457d6 |",
+        "Site key (public): 9Kq2LmVx90TbRw4Kc\noriginSessionId: 123e4567-e89b-12d3-a456-426614174000",
+        "ghp_" + "x" * 36 + " and AKIA" + "IOSFODNN7EXAMPLE",
+        "mkdir -p build/out2024; ssh -p 2222 nas; mysql -u root -p inventory",
+        "Password policy: 14 characters\npassword_file: /run/secrets/db\n## Password\n\nAsk Ana.",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -51,11 +59,113 @@ def test_a_secret_copied_from_a_terminal_or_a_page_is_caught(text, expected):
     assert redact_column(pl.Series([None, text]))[0].to_list() == [None, expected]
 
 
-@pytest.mark.parametrize("unit", ["sk-", "eyJ", "password ", "://a:", "token=", "-----BEGIN PRIVATE KEY-----", "M."])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "sk-",
+        "eyJ",
+        "password ",
+        "://a:",
+        "token=",
+        "login: a / ",
+        "| pin ",
+        "mysql ",
+        "key\n",
+        "a@b.cd / ",
+        "-----BEGIN PRIVATE KEY-----",
+        "M.",
+    ],
+)
 def test_repetitive_text_takes_no_quadratic_time(unit):
     started = time.process_time()
     redact(unit * (200_000 // len(unit)))
     assert time.process_time() - started < 10
+
+
+@pytest.mark.parametrize(
+    ("layout", "value"),
+    [
+        ("| Service | Password |\n|---|---|\n| NAS | {} |", "Heron-9921z"),
+        ("| Field | Value |\n|---|---|\n| Password | {} |", "marigolds"),
+        ("site,user,password\nwiki,ana,{}", "Heron-9921z"),
+        *((layout, "Heron-9921z") for layout in ("login: admin / {}", "user/pass: ana / {}", "creds: ana:{}")),
+        *(
+            (layout, "Heron-9921z")
+            for layout in ("sshpass -p {} ssh nas", "mysql -u root -p{} shop", "curl -u ana:{} localhost")
+        ),
+        *(
+            (layout, "Heron-9921z")
+            for layout in ("redis-cli -a {} ping", "docker login -u ana -p {}", "echo {} | sudo -S ls")
+        ),
+        *(
+            (layout, "Heron-9921z")
+            for layout in ("Password:\n{}", "## Router password\n\n`{}`", "Password (NAS admin): {}")
+        ),
+        *((layout, "Heron-9921z") for layout in ("<password>{}</password>", "The app password `{}` works.")),
+        *(
+            (layout, "Heron-9921z")
+            for layout in ("Contraseña del correo: {}", "密码：{}", "Пароль: {}", "パスワード: {}")
+        ),
+        ("Seed phrase: {}", "kiln wheel glaze river stone apple cloud tiger maple north candle window"),
+        ("Passphrase: {}", "copper kettle sings loudly"),
+        ("App password: {}", "wmzk qrtb xnvd plhc"),
+        ("2FA secret: {}", "MZ4W6YTB3N5XG7DUK2RQ"),
+        ("Recovery codes:\n- 81f3a-9c2d7\n- {}", "5be07-d41a9"),
+        ("Cookie: theme=dark; session={}", "q8Zk3Lm9Xv2Bn7Tr"),
+        ("SIM PIN: {}", "6093"),
+    ],
+)
+def test_a_value_that_a_layout_ties_to_a_label_is_caught(layout, value):
+    cleaned, found = redact(text := layout.format(value))
+    assert value not in cleaned and all(one.is_sure for one in found) and found[-1].line_offset == layout.count("\n")
+    assert redact_column(pl.Series([text]))[0].to_list() == [cleaned] and redact(cleaned) == (cleaned, [])
+
+
+def test_a_tables_password_is_never_stored_whichever_column_is_its_text(project):
+    project.write("logins.csv", "name,密码,notes\nNAS,Heron-9921z,The one in the cellar\n")
+    project.write("settings.csv", "key,text\nsmtp_host,mail.example.com\nsmtp_password,Otter-4417x\n")
+    project.audit()
+    assert [(f["path"], f["start_line"]) for f in project.findings("secret")] == [
+        ("logins.csv", 2),
+        ("settings.csv", 3),
+    ]
+    assert project.files_holding("Heron-9921z") == project.files_holding("Otter-4417x") == []
+
+
+LOADED = [
+    *(
+        ".claude/docs/deploy.md",
+        ".notes/more.md",
+        ".claude/agent-memory-local/a/MEMORY.md",
+        ".github/copilot-instructions.md",
+    ),
+    *(
+        ".github/instructions/a.instructions.md",
+        ".windsurf/rules/a.md",
+        ".gemini/GEMINI.md",
+        ".cursorrules",
+        ".cursor/rules/a.mdc",
+    ),
+]
+
+
+def test_check_reads_every_file_that_a_host_loads_and_no_other_hidden_one(project):
+    project.write("CLAUDE.md", "Read @.claude/docs/deploy.md first.\n")
+    for number, path in enumerate([*LOADED, ".claude/docs/other.md", ".notes/diary.md", ".github/ISSUE.md"]):
+        project.write(path, f"See @../../.notes/more.md\n\nPassword: Heron-99{number:02}z\n")
+    assert sorted(row["path"] for row in project.json("check", project.root)) == sorted(LOADED)
+    assert all(is_memory_file(str(project.root / path)) for path in LOADED if path != ".notes/more.md")
+
+
+@pytest.mark.parametrize("name", [".env", "logins.csv", "deploy.yaml", "deploy.py", "broken.jsonl"])
+def test_fail_on_secret_searches_each_text_file_that_it_is_given(project, name):
+    file = project.write(
+        name, "site,password\nnas,Heron-9921z\n" if name == "logins.csv" else 'password = "Heron-9921z"\n'
+    )
+    result = project.cli("check", file, "--fail-on", "secret")
+    assert result.returncode == 1 and f"{name}:" in result.stdout and "Heron" not in result.stdout + result.stderr
+    project.write("MEMORY.md", "- The van is red.\n")
+    assert project.cli("check", project.root, "--fail-on", "secret").returncode == (name not in (".env", "deploy.py"))
 
 
 def test_no_secret_reaches_any_file_in_the_home(project):

@@ -95,6 +95,8 @@ def _new_secrets(change: Change, note: Note) -> list[Row]:
             "secret_kind": secret.kind,
             "blocks": (),
             "text_hash": None,
+            "is_sure": secret.is_sure,
+            "tag": secret.tag,
         }
         for secret in redact(change.after)[1]
         if lines[secret.line_offset] not in before

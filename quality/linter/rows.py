@@ -74,7 +74,7 @@ class Rows:
             ),
             "block_ids": _distinct([*at_fault, *own_chunks]),
             "quoted_ids": _distinct([*(block.block_id for block in blocks), *own_chunks]),
-            "citations": [*citations, *finding.turns],
+            "citations": _distinct([*citations, *finding.turns]),
             "details": json.dumps(finding.details, default=str),
             "edits": to_json(edits),
             "is_pattern": finding.is_pattern,

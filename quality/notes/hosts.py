@@ -15,6 +15,7 @@ from typing import Any, Literal
 
 import yaml
 
+from ...sources.finding.host_folders import IMPORT, IMPORT_DEPTH
 from ...sources.openclaw.layout import read_config
 from ...sources.parsing.json_lines import as_object
 from ...sources.parsing.markdown import front_matter
@@ -37,8 +38,7 @@ _AUDIENCES = {"AGENTS.md": 3, "SOUL.md": 2, "IDENTITY.md": 2, "USER.md": 2, "MEM
 _OPENCLAW_SIGNS = {"SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md"}
 _OPENCLAW_EACH, _OPENCLAW_TOTAL, _OPENCLAW_USER = 20_000, 60_000, 4000
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-_CLAUDE_LINES, _CLAUDE_CHARACTERS, _CLAUDE_IMPORT_DEPTH = 200, 25_000, 4
-_IMPORT = re.compile(r"(?<!\S)@([\w~./-]*\w)")
+_CLAUDE_LINES, _CLAUDE_CHARACTERS = 200, 25_000
 _CODEX_BYTES = 32 << 10
 _MEMORY_BANK = ("projectbrief", "productcontext", "activecontext", "systempatterns", "techcontext", "progress")
 _HERMES_LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
@@ -170,7 +170,7 @@ def _claude_code(folder: Path, own: dict[str, Note], files: dict[Path, Note], is
     if any(above.name == "rules" and above.parent.name == ".claude" for above in (folder, *folder.parents)):
         loaded += [note for note in own.values() if "paths" not in front_matter(note.text).fields]
     level = loaded
-    for _ in range(_CLAUDE_IMPORT_DEPTH):
+    for _ in range(IMPORT_DEPTH):
         level = [
             one
             for one in dict.fromkeys(found for note in level for found in _imports(note, files))
@@ -182,8 +182,12 @@ def _claude_code(folder: Path, own: dict[str, Note], files: dict[Path, Note], is
 
 def _imports(note: Note, files: dict[Path, Note]) -> Iterator[Note]:
     for line in note.lines:
-        for target in _IMPORT.findall(re.sub(r"`[^`]*`", "", line.raw)) if line.shape != "code" else ():
-            path = Path.home() / target[2:] if target.startswith("~/") else note.location.parent / target
+        for target in IMPORT.findall(re.sub(r"`[^`]*`", "", line.raw)) if line.shape != "code" else ():
+            path = (
+                Path.home() / target[2:]
+                if target.startswith("~/")
+                else note.location.parent / target.replace("\\ ", " ")
+            )
             if imported := files.get(Path(os.path.normpath(path))):
                 yield imported
 

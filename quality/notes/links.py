@@ -15,6 +15,7 @@ _LINK = re.compile(
     r"\[\[(?P<wiki>[^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]|\]\((?:<(?P<spaced>[^>\n]{1,300})>|(?P<path>[^()\s]{1,300}))[^()\n]{0,100}\)"
 )
 _CODE = re.compile(r"`[^`\n]*`")
+_NOT_YET = re.compile(r"(?i)\b(?:planned|to be|todo|tbd|coming|future|not yet)\b|计划|待|予定")
 # OpenClaw's directives, such as [[reply_to_current]], look like wikilinks.
 _NOT_A_FILE = re.compile(r"[a-zA-Z][\w+.-]*:|[#/~$]|www\.|reply_to|audio_as")
 
@@ -60,7 +61,8 @@ class Links:
             if not (_wiki_name(target) in self._names if is_by_name else self._has_path(line.note, target)):
                 has_folder = os.path.isdir((line.note.location.parent / target).parent)  # noqa: PTH112  (It never raises.)
                 is_a_file = not link["wiki"] and "." in target and has_folder
-                yield BrokenLink(line, written, target, is_a_file and line.note.is_standing)
+                is_planned = _NOT_YET.search(" ".join([line.text, *line.context()[:1]]))
+                yield BrokenLink(line, written, target, is_a_file and line.note.is_standing and not is_planned)
 
     def _has_path(self, note: Note, target: str) -> bool:
         """Agents write links from the note's own folder, and as often from one above it. A site's pages are built from notes."""

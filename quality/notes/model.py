@@ -19,6 +19,7 @@ MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+•◦▪]|\d{1,9}[.)])(?:\s+|$))?")
 OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
 """What the patches of format version 2 put at the end of a line."""
 _FIELD = re.compile(r"(?P<key>[^:：|.!?]{1,40}?)(?::(?!//)(?:\s+|$)|：\s*)(?P<value>.*)")
+_READ_AS_ORDERS = ("TOOLS.md", "HEARTBEAT.md", "BOOT.md", "GEMINI.md")
 # Past this a line is data, and patterns read only its start.
 LONGEST_LINE = 2000
 
@@ -203,6 +204,15 @@ class Note:
     def is_standing(self) -> bool:
         """Whether the agent takes it for how things are now."""
         return self.role in ("prompt", "curated")
+
+    @property
+    def gives_orders(self) -> bool:
+        """Whether the agent acts on it as it stands. Other curated notes also tell of work that is over."""
+        return self.role == "prompt" or (self.role == "curated" and self.name in _READ_AS_ORDERS)
+
+    @property
+    def is_archived(self) -> bool:
+        return "archive" in self.path.rpartition("/")[0].lower()
 
 
 def spans(lines: Iterable[Line]) -> list[tuple[Note, int, int]]:

@@ -37,7 +37,7 @@ _ELSEWHERE = re.compile(
 )
 _SAYS_IT_IS_OLD = re.compile(
     r"\b(?:deprecated|legacy|obsolete|superseded|outdated|retired|archived|former(?:ly)?|previously|old|no longer|used to"
-    r"|was|were|removed|deleted|renamed|replace[ds]|moved|migrated|dropped|historical)\b|已废弃|已删除|旧|廃止",
+    r"|was|were|removed|deleted|renamed|replace[ds]|moved|migrated|dropped|historical)\b|废弃|删除|移除|旧|廃止",
     re.IGNORECASE,
 )
 _KEPT_IN_GIT = re.compile(r"\.(?:md|py|sh|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|cpp|h|exs?|sql|ya?ml|toml|vue)$")
@@ -112,11 +112,11 @@ class Project:
             if dead and dead.new_path:
                 dead = replace(dead, new_path=dead.new_path.rstrip("/") + "/" * written.endswith("/"))
             return dead and replace(dead, has_namesake=bool(alive), is_guessed=is_guessed)
-        # With no history, a path is known to be of this project only if its folder is here.
+        # With no history, a path is known to be of this project only if its folder is here. Data is often made on demand.
         has_folder = "/" in path and any(
             (self.folder / one).parent.is_dir() for one in exact if not one.startswith("..")
         )
-        return Dead(written) if has_folder and _EXTENSION.search(path) else None
+        return Dead(written) if has_folder and _KEPT_IN_GIT.search(path) else None
 
     def has_folder_named(self, name: str) -> bool:
         return name in self._present
@@ -226,6 +226,12 @@ class References:
         for line, dead in self.dead.items():
             if proven := [one for one in dead if one.commit and not one.is_guessed and _went_later(one, line)]:
                 yield line, proven
+
+    def deleted(self) -> Iterator[tuple[Line, list[Dead]]]:
+        """Yield those of them whose thing has no new path."""
+        for line, dead in self.removed():
+            if (gone := [one for one in dead if not one.new_path]) and not may_not_mean_it(line):
+                yield line, gone
 
 
 def may_not_mean_it(line: Line) -> bool:

@@ -23,7 +23,7 @@ def appended_again(memory: AgentNotes) -> Iterator[Finding]:
     if the headings give different times, or other lines stand between two blocks, since each copy may then mean something.
     """
     found: dict[tuple[str, str], list[Edit]] = defaultdict(list)
-    for note in (note for note in memory.memory_notes() if note.text):
+    for note in (note for note in memory.memory_notes() if note.text and not note.is_archived):
         taken: set[Line] = set()
         for first, copy, is_safe in (*_repeated_sections(note), *_repeated_blocks(note)):
             if taken.isdisjoint((*first, *copy)) and set(spare := removable(copy)).issuperset(_said(copy)):

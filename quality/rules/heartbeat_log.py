@@ -15,7 +15,7 @@ def heartbeat_log(memory: AgentNotes) -> Iterator[Finding]:
     still tells when things changed. In a prompt file it waits for review.
     """
     found: dict[str, dict[Line, Line | None]] = defaultdict(dict)
-    for note in memory.memory_notes():
+    for note in (note for note in memory.memory_notes() if not note.is_archived):
         found[note.scope] |= _spare_lines(note)
     for spare in filter(None, found.values()):
         kept = {line: copy for line, copy in spare.items() if copy}

@@ -16,11 +16,11 @@ _FOLDERS = ("skills", ".claude/skills", ".agents/skills", ".codex/skills")
 
 @rule("dead_reference", "lead", weight=8)
 def missing_skill(memory: AgentNotes) -> Iterator[Finding]:
-    """A prompt file or curated note names a skill that is not among those of its workspace.
+    """A prompt file or `TOOLS.md` names a skill that is not among those of its workspace.
 
     It is a lead, since a host also has skills of its own. A workspace with no folder of skills is passed over.
     """
-    for line in memory.standing_lines():
+    for line in (line for line in memory.standing_lines() if line.note.gives_orders and line.is_prose):
         if not (names := _NAMED.findall(line.whole_raw) if "kill" in line.raw or "技能" in line.raw else []):
             continue
         project = memory.references.project_of(line.note)
@@ -35,7 +35,7 @@ def missing_skill(memory: AgentNotes) -> Iterator[Finding]:
         ]
         if missing:
             yield Finding(
-                cause=f"Skills that {in_file(line.note)} name, and that do not exist",
+                cause=f"Skills in {in_file(line.note)} that do not exist",
                 evidence=f"No skill is named {', '.join(f'`{name}`' for name in missing)}.\n{excerpt(line.text, 160)}",
                 suggested_fix="Install the skill, or take the line out.",
                 lines=[line],

@@ -9,14 +9,14 @@ from . import AgentNotes, Finding, Line, counted, excerpt, removable, removals, 
 
 _ALIKE_FROM, _FEWEST_TOKENS, _PIECES_LOOKED_UP, _MOST_HOLDERS, _PAIRS_SHOWN = 0.6, 9, 16, 40, 2
 _NOT_A_LETTER = re.compile(r"[\s!-/:-@\[-`{-~。、，：；（）「」—–]+")
-_FIGURE = re.compile(r"https?://[^\s)>]+|\d+(?:\.\d+)*|(?<![\w-])[A-Z][+#-]*(?![\w'’])")
+_FIGURE = re.compile(r"https?://[^\s)>]+|`[^`]+`|[\w-]+\.md\b|\d+(?:\.\d+)*|(?<![\w-])[A-Z][+#-]*(?![\w'’])")
 
 
 @rule("duplicate", "lead", weight=4, action="merge", fix="review")
 def near_copy(memory: AgentNotes) -> Iterator[Finding]:
     """Two lines of the prompt say the same thing in nearly the same letters, which costs tokens in every turn.
 
-    Lines are compared by their runs of three characters, so it works in any script. Lines with different figures and
+    Lines are compared by their runs of three characters, so it works in any script. Lines with different figures or names in code, dated entries and
     neighbours in a series are passed over. All the copies between two sections are one finding. The fix takes out
     only exact copies.
     """
@@ -44,6 +44,7 @@ def near_copy(memory: AgentNotes) -> Iterator[Finding]:
 
 def _is_statement(line: Line) -> bool:
     is_said = line.shape in ("item", "text") and line.is_prose and not line.text.endswith((":", "："))
+    is_said = is_said and not (line.marked_block or line.is_dated_entry)
     return (
         is_said and not (line.is_marked_outdated or line.is_numbered) and estimate_tokens(line.text) >= _FEWEST_TOKENS
     )

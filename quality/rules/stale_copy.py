@@ -35,6 +35,8 @@ def stale_copy(memory: AgentNotes) -> Iterator[Finding]:
                 or copy.name + "`" in note.text.replace(note.name + "`", "")
             ):
                 continue
+            if other and _last_change(other) > _last_change(note):
+                continue
             theirs = _lines(other.text if other else _text(copy))
             if len(own & theirs) >= max(_FEWEST_SHARED, _SHARED_FROM * len(theirs)) and own != theirs:
                 name = copy.relative_to(note.location.parent).as_posix()
@@ -42,10 +44,14 @@ def stale_copy(memory: AgentNotes) -> Iterator[Finding]:
                     cause=f"Old copies of {note.path}",
                     evidence=f"{name} shares {counted(len(own & theirs), 'line')} with {note.name}, "
                     f"and has {len(theirs - own):,} that it does not have.",
-                    suggested_fix=f"Delete {name}, or move it out of the workspace.",
+                    suggested_fix=f"Take what still matters from {name}, and move it out of the workspace.",
                     place=at_lines(other or note, 1),
                     about=("copy", note.path, name),
                 )
+
+
+def _last_change(note: Note) -> float:
+    return max((line.written.latest.timestamp() for line in note.lines if line.written.latest), default=0)
 
 
 def _files_near(note: Note) -> Iterator[Path]:

@@ -10,7 +10,7 @@ _SYNTAX = re.compile(
     r"\*\*\* (?:(?:Begin|End) Patch|End of File|(?:Add|Update|Delete) File: \S+)|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@.*"
     r"|\\ No newline at end of file|<(?:\w+:)?(?:invoke|parameter) name=\"[^\"]+\">|E(?:OF|OT)"
 )
-_DAMAGE = re.compile(r" *\d+→.*|.*\[(?:\.\.\. ?)?\d* ?(?:lines|chars|characters)? ?truncated[^\]]{0,60}\] *")
+_DAMAGE = re.compile(r" {2,}[1-9]\d*→.*|.*\[(?:\.\.\. ?)?\d* ?(?:lines|chars|characters)? ?truncated[^\]]{0,60}\] *")
 # What `echo` leaves of several lines when it is not told to expand escapes.
 _ESCAPED_LINES = re.compile(r"\\n(?:- |#{1,4} )")
 

@@ -30,6 +30,7 @@ class SkipRules:
         self._corpus, self._target, self._pattern, self._home, self._taken = corpus, target, pattern, home, taken
         self._hidden_patterns = list(filter(_is_hidden, (pattern or "").split("/")))
         self._is_vault = cache(lambda folder: os.path.lexists(folder / VAULT_MARKER))
+        self._imported, self._entered_for_imports = cache(host_folders.imported_from), set[Path]()
         self.roots: list[Path] = []
         """The real folders that count as inside the corpus."""
         self.visited: set[Path] = set()
@@ -65,11 +66,22 @@ class SkipRules:
             return "excluded", "It matches the corpus's `exclude`."
         if workspace and path.is_relative_to(workspace) and layout.is_dreaming_output(path.relative_to(workspace)):
             return "machine_text", "Dreaming output, which a machine wrote."
-        if host_folders.is_beside_memory(path) and path != self._target and not self._is_named(path.parent):
-            return "hidden", "A hidden file, or a tool's folder."
-        if _is_hidden(path.name) and not self._is_named(path) and not host_folders.holds_memory(path):
+        if self._is_passed_over_as_hidden(path):
             return "hidden", "A hidden file, or a tool's folder."
         return None
+
+    def _is_passed_over_as_hidden(self, path: Path) -> bool:
+        is_beside = host_folders.is_beside_memory(path) and path != self._target and not self._is_named(path.parent)
+        is_hidden = _is_hidden(path.name) and not self._is_named(path) and not host_folders.holds_memory(path)
+        if not (is_beside or is_hidden or path.parent in self._entered_for_imports):
+            return False
+        projects = (
+            () if isinstance(path, ArchivePath) else (up for up in path.parents if up.is_relative_to(self._target))
+        )
+        if any(file.is_relative_to(path) for project in projects for file in self._imported(project)):
+            self._entered_for_imports.add(path)
+            return False
+        return True
 
     def _is_named(self, path: Path) -> bool:
         is_spelled_out = any(fnmatch(path.name, pattern) for pattern in self._hidden_patterns)

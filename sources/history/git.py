@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -120,10 +120,11 @@ class Repository:
         )
         return _commit(*output.decode().split()[:2]) if output else None
 
-    def ignored(self, paths: list[str]) -> set[str]:
+    def ignored(self, paths: list[str], even_if_tracked: bool = True) -> set[str]:
         """Those that Git is told to leave out. They can exist on the agent's machine and not in a clone."""
         listed = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-        output = self._run("check-ignore", "--no-index", "-z", "--stdin", stdin=listed) if paths else b""
+        options = ["--no-index"] if even_if_tracked else []
+        output = self._run("check-ignore", *options, "-z", "--stdin", stdin=listed) if paths else b""
         return {path.removeprefix("./") for path in _fields(output)}
 
     def _renamed_in(self, commit: str) -> dict[str, tuple[str, int]]:
@@ -170,6 +171,19 @@ class Repositories:
 
     def __iter__(self) -> Iterator[Repository]:
         return iter(dict.fromkeys(filter(None, self._of_folder.values())))
+
+
+def ignored_by_git(files: Iterable[Path]) -> set[Path]:
+    """Return those that Git ignores and does not track. It works before a repository's first commit too."""
+    by_top: dict[Path, list[Path]] = {}
+    for file in files:
+        if top := next((folder for folder in file.parents if os.path.lexists(folder / ".git")), None):
+            by_top.setdefault(top, []).append(file)
+    return {
+        top / path
+        for top, own in by_top.items()
+        for path in Repository(top).ignored([file.relative_to(top).as_posix() for file in own], even_if_tracked=False)
+    }
 
 
 def _fields(output: bytes) -> list[str]:

@@ -9,6 +9,8 @@ from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import NamedTuple
 
+from ...store.cleaning.redaction import redact
+from ...store.cleaning.secret_labels import sort_of_name
 from ...store.decoding import tidy, without_colours
 from ...store.hashing import digest
 from ...store.settings.corpus import DateOrder
@@ -86,6 +88,16 @@ def newest_first(moment: datetime | None) -> int:
     return -int(moment.timestamp() * 1000) if moment else 0
 
 
+def _with_credentials(row: Row, text_column: str, text: str) -> str:
+    """A cell is known for a credential by its column's name, or by the cell before it. So it is given that label, and is redacted."""
+    cells = [(str(name), cell) for name, cell in row.cells.items() if isinstance(cell, str) and len(cell) < 400]
+    for (name, cell), (_, before) in zip(cells, [("", ""), *cells], strict=False):
+        label = next((one for one in (name, before) if len(one) <= 40 and sort_of_name(one)), None)
+        if label and redact(labelled := f"{label}: {cell}")[1]:
+            text = labelled if name == text_column else f"{text} ({labelled})"
+    return text
+
+
 class Table:
     def __init__(self, source: Source, columns: Columns, rows: Rows, part: str = "") -> None:
         self._source, self._columns, self._rows, self._part = source, columns, rows, part
@@ -112,7 +124,7 @@ class Table:
     def _with_text(self, left_out: Counter[str]) -> Iterator[tuple[Row, str]]:
         for row in self._rows(left_out):
             if text := cell_text(row.cells.get(self._columns["text"])):
-                yield row, text
+                yield row, _with_credentials(row, self._columns["text"], text)
             else:
                 left_out["no_text"] += 1
 

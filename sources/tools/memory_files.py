@@ -10,10 +10,18 @@ from ...store.hashing import digest
 _PROMPT_NAMES = (
     r"(?:CLAUDE(?:\.local)?|AGENTS(?:\.override)?|GEMINI|SOUL|IDENTITY|USER|MEMORY|TOOLS|HEARTBEAT|BOOTSTRAP)\.md"
 )
-_FOLDERS = r"(?:memory|memories|memory-bank|agent-memory|\.clinerules|\.claude[/\\]rules)"
-_MEMORY_FILE = re.compile(rf"(?:^|[/\\])(?:{_PROMPT_NAMES}|{_FOLDERS}[/\\].*\.(?:md|txt))$")
+_RULE_FILES = r"\.(?:cursor|windsurf|cline)rules|copilot-instructions\.md"
+_FOLDERS = (
+    r"(?:memory|memories|memory-bank|agent-memory(?:-local)?|\.clinerules|\.(?:claude|cursor|windsurf|cline|roo)[/\\]rules"
+    r"|\.github[/\\]instructions|\.kiro[/\\]steering)"
+)
+# CLAUDE.md imports files from anywhere under .claude. Plans and work trees lie there too, and are no memory.
+_UNDER_CLAUDE = r"\.claude[/\\](?!plans|worktrees|projects|plugins|skills|commands).*\.md"
+_MEMORY_FILE = re.compile(
+    rf"(?:^|[/\\])(?:{_PROMPT_NAMES}|{_RULE_FILES}|{_UNDER_CLAUDE}|{_FOLDERS}[/\\].*\.(?:mdc?|txt))$"
+)
 _MEMORY_FOLDER = re.compile(rf"(?:^|[/\\]){_FOLDERS}[/\\]?$")
-MAY_NAME_MEMORY = re.compile(rf"{_PROMPT_NAMES}|{_FOLDERS}\b")
+MAY_NAME_MEMORY = re.compile(rf"{_PROMPT_NAMES}|{_RULE_FILES}|{_FOLDERS}\b|\.claude[/\\]")
 """A quick test, which spares most commands from being parsed."""
 _WORD = re.compile(r"[^\W_]+")
 _MARKUP = re.compile(r"^\W*(?:\d+[.)] +)?(?:\[[ xX]\] )?| \[outdated: .*")

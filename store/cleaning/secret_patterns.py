@@ -1,12 +1,16 @@
-"""What secrets look like.
+"""Secrets that are known by their own shape, such as a provider's token.
 
 Each pattern has cues: lower-case text that any match contains. Most text has none, and is never searched.
 Where a pattern has a group named `secret`, only that group is redacted.
 """
 
+import base64
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from .secret_values import Tie, is_placeholder, is_random, judge
 
 
 @dataclass(frozen=True)
@@ -25,60 +29,44 @@ class SecretPattern:
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
 _URL_SAFE = r"[A-Za-z0-9_-]"
 _ALNUM = r"[A-Za-z0-9]"
-_QUOTE = r"""\\{0,3}["'`“”‘’]"""
-_PLACEHOLDER = re.compile(
-    r"[$%{<\[(*•…/~]|\.\.\.|x{4}|(?:your|my|the|some|example|sample|dummy|fake|test)[-_]?(?:api|key|token|secret|pass)"
-    r"|(?:password|passwd|pass|pwd|secret|token|changeme|redacted|none|null|true|false|string|required)$"
-    r"|(?:process\.env|os\.environ|os\.getenv|self|this|config|settings|req|request|args|env)[.\[(]",
-    re.IGNORECASE,
-)
-_NAME_IN_CODE = re.compile(r"[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[_.][a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+|[\w.]+[(\[].*")
-_DATE_OR_SPAN = re.compile(r"\d{4}-\d\d-\d\d\S*|\d{1,3}\+?-?[a-z]+(?:-[a-z]+)?|https?://\S+|\d{1,3}[-–]\d{1,3}")
-_HASH_NAMES = re.compile(r"(?:sha-?\d+|bcrypt|argon2\w*|pbkdf2|md5|aes-?\d*|base64|utf-?8|1password|2fa)\b", re.I)
-# Words that follow "password:" in forms, errors and advice.
-_PROSE_START = re.compile(r"[^\W\d_]+(?:[-'’/][^\W\d_]+)?[:?!*]*")
+_EXAMPLE = re.compile(r"(?i)x{5}|example|your|placeholder|redacted|abcdefg|1234567|0{8}")
 
 
 def _is_random(match: re.Match[str]) -> bool:
-    """Rules out slugs such as `sk-learn-pipeline-notes` that share a provider's prefix."""
+    """Rules out slugs such as `sk-learn-pipeline-notes` that share a provider's prefix, and the examples of manuals."""
     tail = match[0][4:]
-    return bool(re.search(r"\d", tail) or (re.search(r"[A-Z]", tail) and re.search(r"[a-z]", tail))) and (
-        len(set(tail)) > 4
+    is_mixed = re.search(r"\d", tail) or (re.search(r"[A-Z]", tail) and re.search(r"[a-z]", tail))
+    is_words = re.fullmatch(r"(?:[a-z]+\d{0,4}[-_])+[a-z]+\d{0,4}", tail)
+    return bool(is_mixed) and len(set(tail)) > 4 and not is_words and not _is_example(tail)
+
+
+def _is_example(value: str) -> bool:
+    """A real token holds such a run by chance at most once, and has much else."""
+    return bool(_EXAMPLE.search(value)) and not is_random(
+        re.sub(r"(?i)abcdef\w*|12345\d*", "", _EXAMPLE.sub("", value))[4:] or ""
     )
 
 
+def _is_private_jwt(match: re.Match[str]) -> bool:
+    """Supabase's key for the role `anon` is made to be published."""
+    payload = match[0].split(".")[1]
+    with suppress(ValueError):
+        return not re.search(rb'"role": ?"anon"', base64.urlsafe_b64decode(payload + "==="))
+    return True
+
+
 def _is_real(match: re.Match[str]) -> bool:
-    return not _PLACEHOLDER.match(match["secret"])
+    return not is_placeholder(match["secret"]) and match["secret"].lower() not in (
+        "password",
+        "pass",
+        "passwd",
+        "pwd",
+        "token",
+    )
 
 
 def _is_credential(match: re.Match[str]) -> bool:
-    value = match["secret"]
-    is_mixed = re.search(r"\d", value) or (len(value) >= 16 and re.search(r"[a-z]", value) and not value.islower())
-    return bool(is_mixed) and _is_real(match) and not _NAME_IN_CODE.fullmatch(value) and not _is_ordinary(value)
-
-
-def _is_ordinary(value: str) -> bool:
-    return bool(_DATE_OR_SPAN.fullmatch(value) or _HASH_NAMES.match(value))
-
-
-def _is_password(match: re.Match[str]) -> bool:
-    value = match["secret"]
-    if re.match(r"\$\{|\$[A-Za-z_]+$|\$\(", value) or (not _is_real(match) and value[0] not in "$%*"):
-        return False
-    if _is_ordinary(value) or len(set(value)) < 3 or not re.search(r"[^\W_]", value):
-        return False
-    if match["link"].isspace():
-        return bool(re.search(r"\d", value) and re.search(r"[^\W\d]", value)) and len(value) >= 6
-    if match["quote"]:
-        return True
-    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[\w.]+[(\[].*|.*(?:pass(?:word|wd)?|pwd)", value, re.IGNORECASE):
-        return bool(re.search(r"\d", value)) and "(" not in value
-    if not _PROSE_START.fullmatch(value) or re.search(r"[a-z][A-Z]", value):
-        return True
-    # A plain word counts only where nothing else could be meant: `PASSWORD=word`, or alone after a colon.
-    rest = match.string[match.end() : match.end() + 2]
-    ends_line = rest[:1] in ("", "\n") and len(value) >= 6 and value.islower()
-    return match["link"] == "=" or (match["link"].strip(" *") == ":" and ends_line)
+    return bool(judge(match["secret"], "api_key", Tie.ASSIGNED, True))
 
 
 def _token(kind: str, cues: str, body: str, is_common: bool = False) -> SecretPattern:
@@ -90,20 +78,6 @@ def _token(kind: str, cues: str, body: str, is_common: bool = False) -> SecretPa
 def _hook(kind: str, cue: str, rest: str) -> SecretPattern:
     return SecretPattern(kind, (cue,), re.compile(re.escape(cue) + rest))
 
-
-_PASSWORD_WORD = r"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pw)|(?<=_)pass|mot de passe|contraseña)"
-_KEY_WORD = (
-    r"(?:(?:api|access|secret|private|auth|account|license|signing|encryption|master|client|app)[ _-]?key"
-    r"|token|secret|credentials?|(?<=_)key)"
-)
-_ASSIGNED = rf"(?:{_QUOTE})?(?:\*\*)?[ \t]{{0,8}}(?::=|=>|=|:)(?:\*\*)?[ \t]{{0,8}}"
-_SAID = (
-    r"(?: (?:for|to|of|on|at|in) [^\n:=]{1,50}?)?"
-    r"(?: (?:is|was|ist|est|es)(?: (?:now|still|set to|changed to|reset to))?:?| (?:changed |set |reset )?to|:| [-–—→])"
-    r" +| +"
-)
-# Counting to 50 would multiply the states of a screen.
-_SAID_LOOSELY = _SAID.replace("{1,50}?", "+")
 
 # Specific kinds come first: where two overlap, the first names the secret.
 PATTERNS = (
@@ -133,6 +107,7 @@ PATTERNS = (
         "aws_access_key",
         ("akia", "asia"),
         re.compile(rf"{_START}A[KS]IA[A-Z0-9]{{16}}(?![A-Za-z0-9])"),
+        lambda match: "EXAMPLE" not in match[0] and "XXXX" not in match[0],
         screen="A[KS]IA[A-Z0-9]",
     ),
     _token("google_api_key", "aiza", rf"AIza{_URL_SAFE}{{30,}}"),
@@ -170,7 +145,10 @@ PATTERNS = (
     _token("postman_key", "pmak-", r"PMAK-[0-9a-f-]{40,}"),
     _token("figma_token", "figd_", rf"figd_{_URL_SAFE}{{30,}}"),
     _token("age_key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
-    _token("jwt", "eyj", rf"eyJ{_URL_SAFE}{{8,2000}}\.{_URL_SAFE}{{8,}}\.{_URL_SAFE}{{8,}}"),
+    replace(
+        _token("jwt", "eyj", rf"eyJ{_URL_SAFE}{{8,2000}}\.{_URL_SAFE}{{8,}}\.{_URL_SAFE}{{8,}}"),
+        confirms=_is_private_jwt,
+    ),
     SecretPattern("telegram_bot_token", (":a",), re.compile(rf"(?<!\d)\d{{8,12}}:A{_URL_SAFE}{{30,}}"), screen=r"\d:A"),
     SecretPattern(
         "discord_bot_token",
@@ -200,28 +178,5 @@ PATTERNS = (
         ("sig=", "signature=", "key="),
         re.compile(r"[?&](?:sig|key|(?:X-Amz-|X-Goog-)?Signature)=(?P<secret>[\w%+/=-]{20,})"),
         _is_credential,
-    ),
-    SecretPattern(
-        "password",
-        ("pass", "pw", "contrase"),
-        re.compile(
-            rf"{_PASSWORD_WORD}(?P<link>{_ASSIGNED}|{_SAID})(?P<quote>{_QUOTE})?"
-            r"""(?P<secret>(?(quote)[^\n"'`“”‘’\\]{4,100}(?=\\{0,3}["'`”’])|[^\s"'`]{3,200}[^\s"'`.,;)\\]))""",
-            re.IGNORECASE,
-        ),
-        _is_password,
-        screen="(?i)pass(?:w|phrase|code)|pw|_pass|mot de passe|contrase",
-        lead=len("mot de "),
-    ),
-    SecretPattern(
-        "api_key",
-        ("key", "token", "secret", "credential"),
-        re.compile(
-            rf"{_KEY_WORD}(?:{_ASSIGNED}|{_SAID})(?:{_QUOTE})?(?P<secret>[\w+/.~!@#$%^*-]{{11,}}[\w+/!#-]={{0,2}})",
-            re.IGNORECASE,
-        ),
-        _is_credential,
-        screen=rf"(?i)(?:key|token|secret|credentials?)(?:{_ASSIGNED}|{_SAID_LOOSELY})(?:{_QUOTE})?[^ \n]{{12}}",
-        lead=len("encryption "),
     ),
 )

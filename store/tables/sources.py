@@ -238,6 +238,10 @@ REDACTIONS = Table(
         PATH,
         Column("line", INTEGER, "Where it stands in the source."),
         Column("secret_kind", TEXT, "Such as `github_token`."),
+        Column("is_sure", FLAG, "False for what may be an id, or a well-known default.", in_older_snapshots="true"),
+        internal(
+            "tag", TEXT, "A few bits of a hash, by which copies are known. Null for a short secret.", optional=True
+        ),
     ),
 )
 

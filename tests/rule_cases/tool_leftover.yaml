@@ -7,3 +7,5 @@ lines joined by an escape:
   found: ["MEMORY.md:1"]
 a pair of tags, and syntax in a code block:
   files: {MEMORY.md: "<content>\nThe van is red.\n</content>\n\n```sh\ncat <<EOF\n*** Begin Patch\nEOF\n```\n"}
+an arrow between two numbers:
+  files: {MEMORY.md: "900→1200 is the ramp for a glaze firing.\n"}

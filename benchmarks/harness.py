@@ -54,7 +54,7 @@ def memlens(home: Path, *command: object) -> Finished:
     return python("-c", "from memlens.cli.main import main; main()", "--home", home, *command, "--json")
 
 
-def report(name: str, **figures: object) -> None:
+def report(name: str, /, **figures: object) -> None:
     shown = (f"{key}={value:.3f}" if isinstance(value, float) else f"{key}={value}" for key, value in figures.items())
     print(f"{name}: {', '.join(shown)}", flush=True)
 

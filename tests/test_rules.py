@@ -39,7 +39,8 @@ def test_case(project, rule, name):
     case = CASES[rule][name]
     write_case(project, case)
     with check_paths([project.root], select=[rule]) as checked:
-        assert sorted(f"{row['path']}:{row['start_line']}" for row in checked.findings) == case.get("found", [])
+        places = (f"{row['path']}:{row['start_line']}" for row in checked.findings if row["rule"] == rule)
+        assert sorted(places) == case.get("found", [])
         assert case.get("says", "") in "".join(row["evidence"] for row in checked.findings[:1])
         edits = [edit for row in checked.findings for edit in from_json(row["edits"])]
         assert bool(edits) == ("fixed" in case)

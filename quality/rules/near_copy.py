@@ -16,8 +16,9 @@ _FIGURE = re.compile(r"https?://[^\s)>]+|`[^`]+`|[\w-]+\.md\b|\d+(?:\.\d+)*|(?<!
 def near_copy(memory: AgentNotes) -> Iterator[Finding]:
     """Two lines of the prompt say the same thing in nearly the same letters, which costs tokens in every turn.
 
-    Lines are compared by their runs of three characters, so it works in any script. Lines with different figures or names in code, dated entries and
-    neighbours in a series are passed over. All the copies between two sections are one finding. The fix takes out
+    Lines are compared by their runs of three characters, so it works in any script. Lines with different figures or
+    names in code, dated entries and neighbours in a series are passed over.
+    All the copies between two sections are one finding. The fix takes out
     only exact copies.
     """
     lines = [line for line in memory.standing_lines() if line.note.role == "prompt" and _is_statement(line)]

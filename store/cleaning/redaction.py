@@ -8,10 +8,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..hashing import digest
-from . import secret_labels, secret_layouts
+from . import secret_commands, secret_labels, secret_layouts
 from .secret_labels import lowered
-from .secret_layouts import Span, labelled_secrets
+from .secret_layouts import labelled_secrets
 from .secret_patterns import PATTERNS, SecretPattern
+from .secret_spans import Span
 from .secret_values import is_random, is_well_known
 
 if TYPE_CHECKING:
@@ -112,7 +113,8 @@ def redact_column(texts: "pl.Series") -> tuple["pl.Series", list[tuple[int, Secr
     if texts.str.contains_any([_ESCAPE, _NO_BREAK_SPACE]).any():
         shown = texts.str.replace_all(_COLOUR_CODE, "").str.replace_all(_NO_BREAK_SPACE, " ", literal=True)
     is_suspect = shown.str.contains_any(_PLAIN_CUES, ascii_case_insensitive=True) | shown.str.contains(_SCREENS)
-    is_suspect |= shown.str.contains(secret_labels.SCREEN) | shown.str.contains(secret_layouts.SCREEN)
+    for screen in (secret_labels.SCREEN, secret_layouts.SCREEN, secret_commands.SCREEN):
+        is_suspect |= shown.str.contains(screen)
     suspects = is_suspect.arg_true()
     if suspects.is_empty():
         return texts, []

@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CODE = re.compile(
-    r"[\w.]+[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+|\w+=[^=].*|--?[a-z][a-z-]*"
+    r"[\w.]+[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]+){1,3}|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+|\w+=[^=].*|--?[a-z][a-z-]*"
 )
 _ORDINARY = re.compile(
     r"""\d{4}-\d\d-\d\d.*|\d{1,3}\+?-?[a-z]+(?:-[a-z]+)?|\w+://.*|\d{1,3}[-–/]\d{1,3}|v?\d+(?:\.\d+)+\S*|\#[\da-f]{3,8}|\d\d?:\d\d.*
@@ -54,6 +54,11 @@ _WELL_KNOWN = re.compile(
     re.IGNORECASE,
 )
 _CHARACTERS_JUDGED = 120
+_OF_A_PASSWORD = re.compile(r"[A-Za-z\d][A-Za-z\d!@#$%^&*+?_-]+")
+# Commits, slugs, tickets, sizes and models' names mix letters and digits too.
+_A_NAME = re.compile(
+    r"[\da-f-]+|[a-z\d]+(?:[-_][a-z\d.]+)+|[A-Z\d]+(?:[-_][A-Z\d]+)+|\d+-?[A-Za-z-]+|[A-Za-z]+-\d{1,3}|\w+@\w+"
+)
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d{1,4}(?!\d))")
 
@@ -81,6 +86,17 @@ def is_random(value: str) -> bool:
 
 def _is_a_word(part: str) -> bool:
     return bool(re.fullmatch(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", part))
+
+
+def looks_chosen(word: str) -> bool:
+    """Whether a word looks like a password by itself: a person's words with digits or signs, or a random string."""
+    if not 8 <= len(word) <= 40 or not _OF_A_PASSWORD.fullmatch(word) or _A_NAME.fullmatch(word):
+        return False
+    has_sign = bool(re.search(r"[!@#$%^&*]", word.strip("*#@$")) or word.endswith("^"))
+    is_mixed = bool(re.search(r"\d", word)) and bool(
+        re.search(r"[A-Za-z]{4}", word) or has_sign or is_random(word.replace("-", ""))
+    )
+    return (is_mixed or has_sign) and judge(word, "password", Tie.SAID, True) is Verdict.SURE
 
 
 def judge(value: str, sort: Sort, tie: Tie, is_alone: bool, is_quoted: bool = False) -> Verdict:
@@ -127,7 +143,7 @@ def _as_password(value: str, tie: Tie, is_alone: bool, is_quoted: bool) -> Verdi
         return Verdict.SURE if tie > Tie.LOOSE and (is_alone or len(value) >= 6) else Verdict.NONE
     # A plain word counts only where nothing else could be meant.
     if (
-        not re.fullmatch(r"[A-Za-z_-]{5,}", value)
+        not re.fullmatch(r"[A-Za-z][A-Za-z_.-]{4,}", value)
         or _STATE.fullmatch(value)
         or re.search(r"(?i)pass(?:word|wd)|secret", value)
     ):

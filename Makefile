@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable
-HOSTS_PATH := $(CURDIR)/.hosts/node/bin:$(CURDIR)/.hosts/node_modules/.bin:$(CURDIR)/.hosts/claude/node_modules/.bin:$(PATH)
+HOSTS_PATH := $(CURDIR)/.hosts/node/bin:$(CURDIR)/.hosts/node_modules/.bin:$(CURDIR)/.hosts/claude/node_modules/.bin:$(CURDIR)/.hosts/codex/node_modules/.bin:$(PATH)
 
 .PHONY: demo test test-host lint install constraints
 
@@ -11,7 +11,7 @@ demo: install
 test: .venv/installed-test
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGUMENTS)
 
-# Real turns of OpenClaw and Claude Code against a mock model, with no network. It needs Linux and micromamba.
+# Real turns of OpenClaw, Claude Code and Codex against a mock model, with no network. It needs Linux and micromamba.
 test-host: .venv/installed-test .hosts/installed
 	-$(BIN)/memlens --home .hosts/no-home doctor --fetch-models >/dev/null
 	PATH="$(HOSTS_PATH)" unshare --net --map-root-user $(BIN)/pytest tests/real_hosts $(ARGUMENTS)
@@ -20,6 +20,7 @@ test-host: .venv/installed-test .hosts/installed
 	micromamba create --quiet --yes --prefix $(CURDIR)/.hosts/node --channel conda-forge nodejs=24.16
 	PATH="$(HOSTS_PATH)" npm install --prefix .hosts --ignore-scripts --no-audit --no-fund openclaw@2026.9.6
 	PATH="$(HOSTS_PATH)" npm install --prefix .hosts/claude --no-audit --no-fund @anthropic-ai/claude-code@2.1.358
+	PATH="$(HOSTS_PATH)" npm install --prefix .hosts/codex --no-audit --no-fund @openai/codex@0.177.4
 	touch $@
 
 node_modules/installed: package.json

@@ -7,6 +7,8 @@ from memlens.models.judges.interface import Case, graded
 from memlens.models.judges.panel import Panel
 from memlens.models.judges.questions import LIFETIME, NOISE
 from memlens.models.judges.remote import REMOTE_JUDGES
+from memlens.models.remote.asking import ask_model
+from memlens.models.remote.embeddings import embed_remotely
 from memlens.models.remote.endpoint import UnavailableError, read_key
 from memlens.store.errors import UsageError
 from memlens.store.settings.declared import Endpoint, RemoteJudge
@@ -177,3 +179,68 @@ def test_remote_embeddings_need_approval_and_then_serve_search(server, project, 
     calls = len(server.requests)
     project.run("index")
     assert len(server.requests) == calls
+
+
+def chat_judge(server, **settings):
+    return RemoteJudge(kind="openai", url=f"{server.url}/v1", model="m", **settings)
+
+
+def test_a_request_that_is_too_large_is_sent_once_and_the_error_says_so(server, tmp_path):
+    said = "input is too large to process. increase the physical batch size"
+    server.script = [(500, {}, {"error": {"code": 500, "message": said, "type": "server_error"}})] * 9
+    with pytest.raises(UnavailableError, match=f"{said}.*chunking.max_tokens"):
+        ask_model(chat_judge(server), tmp_path, "Judge it.", "Ana is allergic to sesame.", None)
+    assert len(server.requests) == 1
+    server.script = [server.script[0], *((200, {}, {"data": [{"embedding": [n, 1]}]}) for n in (5, 6))]
+    assert embed_remotely(Endpoint(url=f"{server.url}/v1"), "m", ["a", "b"], tmp_path).tolist() == [[5, 1], [6, 1]]
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ({"error": "model 'm' not found"}, "model 'm' not found"),
+        ({"detail": [{"msg": "Field required", "input": "Ana is allergic to sesame."}]}, "Field required"),
+        ({"message": "Cannot parse: ANA is\\nallergic to sesame"}, "Cannot parse: …"),
+        ({"message": "Bad token near 'sesame'"}, "Bad token near ' …"),
+        ({"message": "Bad text 花生过敏"}, "Bad text …"),
+        ({"error": {"message": "Wrong key: plain-w***word"}}, "Wrong key: [key]"),
+        ({"error": "Stop\x1b[2J\nnow"}, "Stop [2J now"),
+    ],
+)
+def test_an_error_shows_what_the_server_said_but_no_request_or_key(server, tmp_path, body, shown):
+    (tmp_path / "key").write_text("plain-wooden-word")
+    server.script = [(404, {}, body)]
+    with pytest.raises(UnavailableError) as raised:
+        ask_model(chat_judge(server, key_file="key"), tmp_path, "Judge.", "Ana is allergic to sesame. 她花生过敏", None)
+    assert str(raised.value).endswith(f'status 404. It said: "{shown}".')
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "model"),
+    [
+        (["claude", "-p", "--tools", "", "--no-session-persistence"], "claude", None),
+        (["/opt/my tools/claude", "--model", "haiku", "--print"], "claude", "haiku"),
+        (["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"], "codex", None),
+    ],
+)
+def test_a_stored_command_for_an_agent_becomes_its_preset(project, command, kind, model):
+    project.configure(judge={"kind": "command", "command": command})
+    judge = load_settings(project.home).judge
+    assert (judge.kind, judge.command, judge.model) == (kind, command[:1], model)
+
+
+@pytest.mark.parametrize("command", [["sh", "-c", "claude -p"], ["codex", "exec", "--oss"], ["npx", "codex", "exec"]])
+def test_an_agent_that_no_preset_stands_for_is_not_run(project, command):
+    project.configure(judge={"kind": "command", "command": command})
+    with pytest.raises(UnavailableError, match="sends your own files"):
+        ask_model(load_settings(project.home).judge, project.home.root, "Judge.", "Text.", None)
+
+
+def test_a_program_that_is_missing_or_late_is_unavailable(tmp_path):
+    with pytest.raises(UnavailableError, match="Install it"):
+        ask_model(RemoteJudge(kind="claude", command=[str(tmp_path / "none")]), tmp_path, "Judge.", "Text.", None)
+    late = RemoteJudge(kind="command", command=["sh", "-c", "sleep 60; true"], timeout_seconds=0.2)
+    started = time.monotonic()
+    with pytest.raises(UnavailableError, match="no answer in"):
+        ask_model(late, tmp_path, "Judge.", "Text.", None)
+    assert time.monotonic() - started < 30

@@ -1,16 +1,13 @@
-"""Judges outside memlens: TypeSafe, any OpenAI-compatible chat endpoint, a command such as `claude -p`, and a host's model."""
+"""Judges outside memlens: any chat model that `ask_model` reaches, and TypeSafe."""
 
 import json
-import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...store.hashing import digest
-from ...store.server_file import find_server
 from ...store.settings.declared import RemoteJudge
-from ..remote.chat import chat
+from ..remote.asking import ask_model
 from ..remote.endpoint import UnavailableError, read_key
 from .interface import Answer, Answers, Case, Question
 
@@ -60,70 +57,16 @@ class ChatJudge(_Remote):
                 for q in questions
             }
         )
-        body = {
-            "model": self._settings.model,
-            "messages": [
-                {"role": "system", "content": _instructions(questions)},
-                {"role": "user", "content": _quoted(case)},
-            ],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "answers", "strict": True, "schema": schema},
-            },
-        }
-        reply = chat(self._settings, body, read_key(self._settings, self._home))
-        return _answers_in(reply["choices"][0]["message"]["content"], questions)
+        reply = ask_model(self._settings, self._home, _instructions(questions), _quoted(case), schema)
+        return _answers_in(reply, questions)
 
 
-class CommandJudge(_Remote):
-    """A program that reads a prompt on its standard input, and prints a model's reply."""
+class CommandJudge(ChatJudge):
+    """A program stands for its model, so another command is another judge."""
 
     def version(self, questions: Sequence[Question]) -> str:
         command = self._settings.command
         return f"command-{Path(command[0]).name}-{digest(command, _SYSTEM_PROMPT)[:6]}"
-
-    def _call(self, questions: Sequence[Question], case: Case) -> dict[str, Mapping[str, float]]:
-        command, seconds = self._settings.command, self._settings.timeout_seconds
-        prompt = f"{_instructions(questions)}\n\n{_quoted(case)}\n".encode()
-        try:
-            # In an empty folder, so that an agent loads no project's rules and finds no file to act on.
-            with tempfile.TemporaryDirectory() as folder:
-                result = subprocess.run(
-                    command, input=prompt, capture_output=True, cwd=folder, timeout=seconds, check=False
-                )
-        except subprocess.TimeoutExpired:
-            raise UnavailableError(
-                f"`{command[0]}` gave no answer in {seconds:g} s. Raise `judge.timeout_seconds`."
-            ) from None
-        except OSError as error:
-            raise UnavailableError(f"Cannot run `{command[0]}`: {error.strerror}. Check `judge.command`.") from None
-        if result.returncode:
-            raise UnavailableError(f"`{command[0]}` exited with {result.returncode}. Run it by hand to see why.")
-        return _answers_in(result.stdout.decode(errors="replace"), questions)
-
-
-class HostJudge(_Remote):
-    """The model of a connected OpenClaw. Its plugin takes the prompts from `memlens serve`."""
-
-    def _call(self, questions: Sequence[Question], case: Case) -> dict[str, Mapping[str, float]]:
-        import httpx
-
-        if not (server := find_server(self._home)):
-            raise UnavailableError("The host's model is reached through `memlens serve`, which is not running.")
-        seconds = self._settings.timeout_seconds
-        try:
-            reply = httpx.post(
-                f"{server.url}/v1/host-model/ask",
-                json={"prompt": f"{_instructions(questions)}\n\n{_quoted(case)}", "seconds": seconds},
-                headers={"Authorization": f"Bearer {server.token}"},
-                timeout=seconds + 5,
-                trust_env=False,
-            ).json()
-        except httpx.HTTPError as error:
-            raise UnavailableError(f"`memlens serve` did not answer ({type(error).__name__}).") from None
-        if "error" in reply:
-            raise UnavailableError(reply["error"])
-        return _answers_in(reply["text"], questions)
 
 
 def _instructions(questions: Sequence[Question]) -> str:
@@ -193,4 +136,11 @@ class TypeSafeJudge(_Remote):
         }
 
 
-REMOTE_JUDGES = {"openai": ChatJudge, "typesafe": TypeSafeJudge, "command": CommandJudge, "host": HostJudge}
+REMOTE_JUDGES = {
+    "openai": ChatJudge,
+    "claude": ChatJudge,
+    "codex": ChatJudge,
+    "host": ChatJudge,
+    "command": CommandJudge,
+    "typesafe": TypeSafeJudge,
+}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...store.settings.declared import RemoteJudge
-from .endpoint import RefusedError, post
+from .endpoint import RefusedError, TooLargeError, post
 
 _WITH_FIXED_TEMPERATURE: set[tuple[str | None, str | None]] = set()
 
@@ -17,6 +17,8 @@ def chat(settings: RemoteJudge, body: dict[str, Any], key: str | None) -> Any:
         return post(settings, "/chat/completions", body, key)
     try:
         return post(settings, "/chat/completions", body | {"temperature": 0}, key)
+    except TooLargeError:
+        raise
     except RefusedError:
         reply = post(settings, "/chat/completions", body, key)
         _WITH_FIXED_TEMPERATURE.add(model)

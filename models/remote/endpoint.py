@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
@@ -14,16 +15,24 @@ from typing import Any
 from ...store.decoding import UnreadableError, decode
 from ...store.errors import MemlensError
 from ...store.settings.declared import Endpoint
+from .error_text import explanation, message_in, texts_in
 
 _MAX_REPLY_BYTES = 64 << 20
+_MAX_ERROR_BYTES = 64 << 10
+# llama.cpp and Ollama say this with status 500, and the same request would fail again.
+_TOO_LARGE = re.compile(r"too (?:large|long|many tokens)|exceed.{0,40}(?:context|batch)", re.IGNORECASE)
 
 
 class UnavailableError(MemlensError):
-    """A model could not answer. The message never quotes a request, a reply or a key."""
+    """A model could not answer. The message never quotes a request, an answer or a key."""
 
 
 class RefusedError(UnavailableError):
     """The server will not take this request, and may take a simpler or a smaller one."""
+
+
+class TooLargeError(RefusedError):
+    """The server will take only a smaller request."""
 
 
 class _TryAgainError(UnavailableError):
@@ -91,13 +100,8 @@ def _post_once(url: str, body: dict[str, Any], key: str | None, seconds: float) 
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
         with httpx.stream("POST", url, json=body, headers=headers, timeout=seconds) as reply:
-            problem = f"{url} answered with status {reply.status_code}."
-            if reply.status_code in (408, 429) or reply.status_code >= 500:
-                raise _TryAgainError(problem, _retry_after(reply.headers.get("Retry-After", "")))
-            if reply.status_code in (400, 413, 422):
-                raise RefusedError(problem)
             if reply.status_code != 200:
-                raise UnavailableError(problem)
+                raise _failure(url, reply, body, key, deadline)
             content = bytearray()
             for piece in reply.iter_bytes():
                 content += piece
@@ -108,6 +112,24 @@ def _post_once(url: str, body: dict[str, Any], key: str | None, seconds: float) 
         raise _TryAgainError(f"{url} could not be reached ({type(error).__name__}).") from None
     except ValueError:
         raise UnavailableError(f"{url} did not answer with JSON.") from None
+
+
+def _failure(url: str, reply: Any, body: dict[str, Any], key: str | None, deadline: float) -> UnavailableError:
+    import httpx
+
+    content = bytearray()
+    with suppress(httpx.HTTPError):
+        for piece in reply.iter_bytes():
+            content += piece
+            if len(content) > _MAX_ERROR_BYTES or time.monotonic() > deadline:
+                break
+    status, text = reply.status_code, content.decode(errors="replace")
+    problem = f"{url} answered with status {status}.{explanation(text, texts_in(body), key)}"
+    if status == 413 or (status in (400, 422, 500) and _TOO_LARGE.search(message_in(text))):
+        return TooLargeError(f"{problem} Raise the server's limit, or lower `chunking.max_tokens`.")
+    if status in (408, 429) or status >= 500:
+        return _TryAgainError(problem, _retry_after(reply.headers.get("Retry-After", "")))
+    return RefusedError(problem) if status in (400, 422) else UnavailableError(problem)
 
 
 def _retry_after(header: str) -> float | None:

@@ -109,14 +109,16 @@ class Hints(Section):
 
 
 class RemoteJudge(Endpoint):
-    kind: Literal["none", "openai", "typesafe", "command", "host"] = "none"
-    """`openai` is any compatible chat endpoint, and needs `url` and `model`. `host` is a connected OpenClaw's own model."""
-    command: list[Annotated[str, Field(min_length=1)]] = []
-    """For `command`: a program and its arguments, such as `["claude", "-p"]`. It reads a prompt and prints the reply."""
+    kind: Literal["none", "claude", "codex", "openai", "typesafe", "command", "host"] = "none"
+    """`claude` and `codex` use that program's login, and `host` OpenClaw's model. `openai` is any chat endpoint, with `url` and `model`."""
+    command: list[str] = []
+    """For `command`: a program, with its arguments, that reads a prompt and prints the reply. For `claude` and `codex`: their path."""
     reasoning_effort: str | None = None
-    """Sent to a chat endpoint as it is. With Ollama, `none` stops a model from thinking first."""
+    """Passed to the model as it is. With Ollama, `none` stops a model from thinking first."""
     model: str | None = None
-    """The server's name for the model."""
+    """The server's or the program's name for the model."""
+    timeout_seconds: float = Field(default=120, gt=0)
+    """The longest that one attempt at a call may take."""
     max_calls: int = Field(default=200, ge=0)
     """The most cases that one asset sends in one run. The rest wait for the next."""
 
@@ -124,6 +126,8 @@ class RemoteJudge(Endpoint):
     def _is_complete(self) -> Self:
         if self.kind == "openai" and not (self.url and self.model):
             raise ValueError('kind = "openai" needs `url` and `model`')
+        if self.command and not self.command[0]:
+            raise ValueError("`command` must start with a program")
         if self.kind == "command" and not self.command:
             raise ValueError('kind = "command" needs `command`')
         return self

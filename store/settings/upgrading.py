@@ -1,10 +1,18 @@
 """Read the settings that an earlier release stored in a home. The file itself is left as its owner wrote it."""
 
+import re
 from typing import Any
 
 # They tuned rules that no longer exist.
 _RETIRED_AUDIT_KEYS = ("min_contradiction", "max_compared", "episodic_days", "lasting_days")
 _RETIRED_KIND = "undated"
+_AGENT_PROGRAM = re.compile(r"(?:.*[/\\])?(claude|codex)(?:-code)?(?:@[\w.]+|\.exe|\.cmd)?")
+_ONE_ANSWER_FLAGS = {"claude": {"-p", "--print"}, "codex": {"exec", "e"}}
+# Dropping one of these could send the text to another provider than the owner chose.
+_CHOOSES_PROVIDER = {
+    "claude": re.compile(r"(?:^| )--setting"),
+    "codex": re.compile(r"(?:^| )(?:-[cp]|--(?:config|profile|oss|local-provider|remote|ignore-user-config))"),
+}
 
 
 def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
@@ -13,4 +21,30 @@ def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
             audit.pop(key, None)
         if isinstance(audit.get("off_kinds"), list) and isinstance(audit.setdefault("ignore", []), list):
             audit["ignore"] += [kind for kind in audit.pop("off_kinds") if kind != _RETIRED_KIND]
+    if isinstance(judge := settings.get("judge"), dict) and judge.get("kind") == "command":
+        _use_preset(judge)
     return settings
+
+
+def agent_run_by(command: list[str]) -> str | None:
+    """Return `claude` or `codex` if a command asks that program for one answer, itself or through another."""
+    words = [word.strip("\"'") for part in command for word in part.split()]
+    for place, word in enumerate(words):
+        if (program := _AGENT_PROGRAM.fullmatch(word)) and _ONE_ANSWER_FLAGS[program[1]] & set(words[place + 1 :]):
+            return program[1]
+    return None
+
+
+def _use_preset(judge: dict[str, Any]) -> None:
+    """Run as plain commands, Claude Code and Codex send the owner's own files along. Keep the program and the model.
+
+    A command that the preset cannot stand for is left as it is, and is refused when it would be run.
+    """
+    command = judge.get("command")
+    if not isinstance(command, list) or not all(isinstance(word, str) for word in command):
+        return
+    arguments = " ".join(command[1:])
+    kind = agent_run_by(command)
+    if kind and _AGENT_PROGRAM.fullmatch(command[0]) and not _CHOOSES_PROVIDER[kind].search(arguments):
+        model = re.search(r"(?:^| )(?:--model|-m)[ =](\S+)", arguments)
+        judge.update(kind=kind, command=command[:1], model=model and model[1])

@@ -11,15 +11,19 @@ class MockModel(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.script, self.requests = f"http://127.0.0.1:{self.server_port}", [], []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.expect()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def expect(self, *steps):
         self.script, self.requests = list(steps), []
+        self.everything = []  # The headers and body of each request, titles and second opinions included.
 
     def step_for(self, request):
         if "You answer questions about a case" in json.dumps(request):
-            return json.dumps({"is_right": {"answer": "yes", "confidence": 0.95}})
+            answers = {"is_right": {"answer": "yes", "confidence": 0.95}}
+            is_by_tool = any(tool.get("name") == "StructuredOutput" for tool in request.get("tools", []))
+            return ("StructuredOutput", answers) if is_by_tool else json.dumps(answers)
         if not request.get("tools"):  # A title or a summary.
             return "A talk about the studio."
         self.requests.append(request)
@@ -36,7 +40,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        events = anthropic if "/messages" in self.path else openai
+        self.server.everything.append((self.headers, request))
+        events = anthropic if "/messages" in self.path else responses if "/responses" in self.path else openai
         body = "".join(events(self.server.step_for(request), f"call_{uuid.uuid4().hex[:12]}")).encode()
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
@@ -59,6 +64,21 @@ def openai(step, call_id):
         yield f"data: {json.dumps(chunk | {'choices': [{'index': 0, **choice}]})}\n\n"
     yield f"data: {json.dumps(chunk | {'choices': [], 'usage': {'prompt_tokens': 900, 'completion_tokens': 9}})}\n\n"
     yield "data: [DONE]\n\n"
+
+
+def responses(step, call_id):
+    if isinstance(step, str):
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    elif isinstance(step[1], str):
+        item = {"type": "custom_tool_call", "call_id": call_id, "name": step[0], "input": step[1]}
+    else:
+        item = {"type": "function_call", "call_id": call_id, "name": step[0], "arguments": json.dumps(step[1])}
+    for kind, fields in (
+        ("response.created", {"response": {"id": call_id}}),
+        ("response.output_item.done", {"item": item | {"id": f"item_{call_id}"}}),
+        ("response.completed", {"response": {"id": call_id}}),
+    ):
+        yield f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
 
 def anthropic(step, call_id):

@@ -117,9 +117,12 @@ def connect(
 def disconnect(
     context: typer.Context, host: Annotated[Host, typer.Argument(help="The agent's host.")], yes: Yes = False
 ) -> None:
-    """Undo `memlens connect`. Later changes to the host's settings stay."""
+    """Undo `memlens connect`. Later changes to the host's settings stay.
+
+    With the last host, the server stops too.
+    """
     from ..hosts import connecting
-    from ..serving.connections import load_connection
+    from ..serving.connections import load_connection, record_of
 
     home = Home.locate(context.obj)
     if not (connection := load_connection(home, host.value)):
@@ -130,3 +133,5 @@ def disconnect(
         typer.confirm(f"Take memlens out of {host.value}?", abort=True, err=True)
     connecting.disconnect(home, connection)
     say(f"Took memlens out of {' and '.join(str(file.path) for file in connection.edited)}.")
+    if find_server(home.root) and not any(record_of(home, other.value).exists() for other in Host):
+        _stop(home)

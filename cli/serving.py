@@ -80,4 +80,8 @@ def mcp(
 
     if allow_destructive and not allow_writes:
         raise UsageError("--allow-destructive needs --allow-writes.")
-    serve(open_memory(context, agent, audience), allow_writes, allow_destructive)
+    with suppress(KeyboardInterrupt):
+        serve(open_memory(context, agent, audience), allow_writes, allow_destructive)
+    # The models may still be loading, and that would fail noisily in an interpreter that is shutting down.
+    sys.stderr.flush()
+    os._exit(0)

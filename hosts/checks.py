@@ -12,7 +12,7 @@ from ..serving.connections import Connection, contact_mark, load_connection, rec
 from ..store.errors import MemlensError
 from ..store.home import Home
 from .json_settings import is_in_place, read_settings, value_at
-from .plans import PLANS
+from .plans import PLANS, is_outdated
 
 _FORMATS = {"openclaw": "openclaw%", "claude-code": "claude_code%"}
 # A session that was open before the connection goes on without it.
@@ -46,6 +46,8 @@ def _reconnect(home: Home, connection: Connection) -> str:
 
 def _faults(home: Home, connection: Connection) -> Iterator[Check]:
     host, again = connection.host, _reconnect(home, connection)
+    if is_outdated(home, connection):
+        yield Check(host, "problem", "It was connected by another release of memlens.", again)
     for file in connection.edited:
         document = read_settings(file.path)
         for setting in (setting for setting in file.settings if not is_in_place(document, setting)):

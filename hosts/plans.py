@@ -14,6 +14,7 @@ from ..query import Memory
 from ..serving.client import serve_command
 from ..serving.connections import Connection, EditedFile, Setting
 from ..store.errors import UsageError
+from ..store.hashing import digest
 from ..store.home import Home
 from ..store.settings.file import load_settings
 from .json_settings import read_settings, value_at
@@ -102,7 +103,7 @@ def plan_openclaw(home: Home, connection: Connection) -> Plan:
     remarks = ["Restart OpenClaw's gateway to load it."]
     if not (value_at(document, "commands", "ownerAllowFrom") or load_settings(home).hosts.owners):
         remarks.append(
-            'No owner is named, so chats get no private memory. Add "telegram:YOUR_ID" or its like to `hosts.owners`.'
+            'No owner is named, so chats on channels get no private memory. Add "telegram:YOUR_ID" or its like to `hosts.owners`.'
         )
     return Plan(connection, state, _openclaw_plugin(home, connection, plugin), remarks)
 
@@ -118,6 +119,7 @@ def _openclaw_plugin(home: Home, connection: Connection, folder: Path) -> dict[P
     written = {
         "home": str(home.root),
         "command": serve_command(home.root),
+        "guard_command": [*_python("memlens.hosts.hook"), "openclaw", "--home", str(home.root)],
         "has_memory_slot": connection.has_memory_slot,
         "timezone": settings.timezone if "timezone" in settings.model_fields_set else None,
         "tools": tools,
@@ -129,6 +131,18 @@ def _openclaw_plugin(home: Home, connection: Connection, folder: Path) -> dict[P
         folder / "connection.json": json.dumps(written, indent=2),
         **_skills(folder / "skills"),
     }
+
+
+def is_outdated(home: Home, connection: Connection) -> bool:
+    """Whether the host has the plugin or the hooks of another release."""
+    if connection.host == "openclaw":
+        copies = {home.hosts / "openclaw" / path.name: path for path in (_SHIPPED / "openclaw").glob("*.js")}
+        return any(
+            connection.created.get(copy) != digest(path.read_text(encoding="utf-8")) for copy, path in copies.items()
+        )
+    shipped = _shipped_json("claude_code", "hooks", "hooks.json")["hooks"]
+    matchers = {setting.keys[-1]: setting.value.get("matcher") for setting in connection.edited[0].settings}
+    return matchers != {name: group.get("matcher") for name, (group,) in shipped.items()}
 
 
 PLANS = {"openclaw": plan_openclaw, "claude-code": plan_claude_code}

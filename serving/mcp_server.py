@@ -206,5 +206,5 @@ def serve(memory: Memory, allow_writes: bool, allow_destructive: bool) -> None:
         with contextlib.suppress(MemlensError):  # With nothing published yet, each tool says so when called.
             memory.warm_up()
 
-    threading.Thread(target=warm_up).start()
+    threading.Thread(target=warm_up, daemon=True).start()
     build_server(memory, allow_writes, allow_destructive).run("stdio")

@@ -8,10 +8,11 @@ from memlens.quality.guards.changes import planned_changes
 from memlens.quality.guards.writes import check_write
 from memlens.query.memory import reader_of
 from memlens.serving.turns.audience import Context
-from memlens.serving.turns.turn import framed
+from memlens.serving.turns.verdict import framed
 from memlens.store.settings.declared import Hosts, Settings
 
 MEMORY = "# Memory\n\n- Ida Brandt lives in Porto.\n- The kiln must cool for twelve hours before opening.\n"
+ADMIN = {"channel": "webchat", "sender_id": "cli", "sender_is_owner": True}
 DAY = "- Met the landlord about the roof.\n- The kiln must cool for twelve hours before opening.\n"
 
 
@@ -100,6 +101,12 @@ def test_what_memlens_injects_is_not_read_back(studio):
         ({"groups_share_main": True, "chat_id": "-5"}, "public"),
         ({"sender_id": "2", "owners": ["*"]}, "public"),
         ({"sender_id": "2", "chat_id": "1"}, "public"),
+        ({"channel": "webchat", "sender_id": "cli"}, "public"),
+        (ADMIN, "owner"),
+        (ADMIN | {"session_key": "agent:main:openai:7", "sender_id": None}, "owner"),
+        (ADMIN | {"session_key": "agent:main:telegram:direct:1"}, "owner"),
+        (ADMIN | {"session_key": "agent:main:telegram:direct:2"}, "public"),
+        (ADMIN | {"session_key": "agent:main:slack:channel:C1"}, "shared"),
     ],
 )
 def test_the_audience_follows_the_sender_and_the_chat(fields, audience):

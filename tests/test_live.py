@@ -14,6 +14,9 @@ import pytest
 from helpers import user
 from live import KEY, Live
 
+from memlens.hosts.checks import check_connections
+from memlens.serving.client import ensure_server
+from memlens.serving.connections import load_connection, save_connection
 from memlens.store.server_file import find_server
 
 CONFIG = '// Mine.\n{commands: {ownerAllowFrom: ["telegram:1001"]}, plugins: {allow: ["weather"], slots: {memory: "memory-core"}}}\n'
@@ -140,6 +143,10 @@ def test_claude_code_gets_hints_from_its_own_project(live):
 def test_claude_codes_writes_are_advised_on_or_denied(live):
     note = live.project / "CLAUDE.md"
     write = {"tool_name": "Write", "tool_input": {"file_path": str(note), "content": f"Token: {KEY}"}}
+    refused = live.hook("PreToolUse", live.project, **write)
+    assert refused["hookSpecificOutput"]["permissionDecision"] == "deny" and KEY not in str(refused)
+    assert str(live.home.settings) in refused["systemMessage"]
+    live.configure(hosts={"allow_secrets": True})
     advised = live.hook("PreToolUse", live.project, **write)
     assert "A secret (" in context_in(advised) and KEY not in str(advised) and "permissionDecision" not in str(advised)
     note.write_text(f"Token: {KEY}")
@@ -148,11 +155,9 @@ def test_claude_codes_writes_are_advised_on_or_denied(live):
     )
     assert "CLAUDE.md: Secrets" in context_in(by_shell)
     note.unlink()
-    live.configure(hosts={"blocking_guards": ["secret"]})
-    assert live.hook("PreToolUse", live.project, **write)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    live.configure(hosts={"allow_secrets": False})
     write["tool_input"]["file_path"] = str(live.project / "settings.py")
     assert live.hook("PreToolUse", live.project, **write) == {}
-    live.configure(hosts={"blocking_guards": []})
 
 
 def test_the_agent_is_told_once_of_what_it_did_not_save(live):
@@ -187,6 +192,18 @@ def test_only_the_owner_in_a_direct_chat_gets_private_hints(plugin):
     machines = [{"trigger": "heartbeat"}, {"trigger": "cron"}, {"inputProvenance": {"kind": "inter_session"}}]
     for number, context in enumerate(others + machines):
         assert hinted(plugin, ALARM, session=f"other-{number}", **context) == "", context
+
+
+def test_a_gateway_client_is_the_owner_only_on_the_hosts_word_for_that_turn(plugin):
+    def is_hinted(run, *answers):
+        client = {"channel": "webchat", "sender": "cli", "session": run, "runId": run}
+        plugin("before_model_resolve", {}, **client)
+        for answer in answers:
+            plugin("memory_search", {"query": "clay"}, senderIsOwner=answer, **client)
+        return "7391" in hinted(plugin, ALARM, **client)
+
+    assert is_hinted("admin", True)
+    assert not any((is_hinted("unproven"), is_hinted("writer", False), is_hinted("both", False, True)))
 
 
 def test_the_model_cannot_widen_a_tool(plugin):
@@ -279,18 +296,21 @@ def test_the_plugin_delivers_an_alert_that_a_command_can_answer(live, plugin):
     assert live.wait_until(lambda: set(live.memory().alerts.list()["status"]) == {"sent"})
 
 
-def test_a_frozen_or_killed_server_costs_a_turn_only_its_deadline(live, plugin):
+def test_a_frozen_or_killed_server_costs_a_turn_only_its_deadline_and_lets_no_secret_in(live, plugin):
     live.configure(hints={"deadline_seconds": 0.3}, hosts={"guards": "block"})
     pid = live.wait_until(lambda: (address := find_server(live.home.root)).deadline_seconds == 0.3 and address).pid
     write = {"toolName": "write", "params": {"path": "MEMORY.md", "content": KEY}}
+    harmless = {"toolName": "write", "params": {"path": "MEMORY.md", "content": "Fired the bowls."}}
     os.kill(pid, signal.SIGSTOP)
     with ThreadPoolExecutor() as pool:
         assert pool.submit(live.hook, "UserPromptSubmit", live.project, prompt=ALARM).result(20) == {}
-        assert pool.submit(plugin, "before_tool_call", write).result(20) == {}
+        assert pool.submit(plugin, "before_tool_call", harmless).result(20) == {}
+        by_hook = {"tool_name": "Write", "tool_input": {"file_path": "CLAUDE.md", "content": KEY}}
+        assert "was refused" in str(pool.submit(live.hook, "PreToolUse", live.project, **by_hook).result(20))
         waiting = pool.submit(plugin, "before_tool_call", write)
         time.sleep(0.1)
         os.kill(pid, signal.SIGKILL)
-        assert waiting.result(20) == {}
+        assert "hosts.allow_secrets" in waiting.result(20)["blockReason"]
     live.wait_until(
         lambda: (
             live.hook("SessionStart", live.project) is not None and (a := find_server(live.home.root)) and a.pid != pid
@@ -298,7 +318,22 @@ def test_a_frozen_or_killed_server_costs_a_turn_only_its_deadline(live, plugin):
     )
 
 
-def test_doctor_finds_a_dead_connection_and_disconnect_undoes_it(live):
+def test_doctor_finds_the_hooks_of_another_release(live):
+    def problems():
+        return {check.name for check in check_connections(live.home) if "another release" in check.detail}
+
+    assert problems() == set()
+    kept = {host: load_connection(live.home, host) for host in ("openclaw", "claude-code")}
+    older = {host: connection.model_copy(deep=True) for host, connection in kept.items()}
+    older["openclaw"].created[live.home.hosts / "openclaw/index.js"] = "older"
+    older["claude-code"].edited[0].settings[2].value["matcher"] = "Write"
+    for connections, expected in ((older, set(kept)), (kept, set())):
+        for connection in connections.values():
+            save_connection(live.home, connection)
+        assert problems() == expected
+
+
+def test_doctor_finds_a_dead_connection_and_disconnect_undoes_it(live, plugin):
     path, settings = live.root / "openclaw.json", live.user / ".claude/settings.json"
     connected = path.read_text()
     assert json.loads(connected)["plugins"]["allow"] == ["weather", "memlens"]
@@ -309,8 +344,9 @@ def test_doctor_finds_a_dead_connection_and_disconnect_undoes_it(live):
     }
     assert "allowConversationAccess" in problems["openclaw"] and "disableAllHooks" in problems["claude-code"]
     path.write_text(connected)
-    for host in ("openclaw", "claude-code"):
-        assert live.cli("disconnect", host).returncode == 0
+    assert live.cli("disconnect", "openclaw").returncode == 0 and find_server(live.home.root)
+    assert "server has stopped" in live.cli("disconnect", "claude-code").stdout and not find_server(live.home.root)
+    assert "was disconnected" in plugin("/memory", ALARM)["text"]
     assert path.read_text() == CONFIG and json.loads(settings.read_text()) == SETTINGS | {"disableAllHooks": True}
     assert not (live.user / ".claude.json").exists() and not list((live.user / ".claude").rglob("SKILL.md"))
 
@@ -323,6 +359,12 @@ def test_nothing_changes_without_a_yes_or_in_a_broken_file(live):
     assert "nothing was changed" in live.cli("connect", "openclaw", "--yes").stderr
 
 
+def test_closing_the_mcp_server_while_it_warms_up_is_quiet(live):
+    closed = live.cli("mcp", "--audience", "owner", input="")
+    assert (closed.returncode, closed.stderr) == (0, "")
+
+
 def test_an_idle_server_stops(live):
+    ensure_server(live.home.root)
     live.configure(serve={"idle_minutes": 0.001, "watch": False})
     assert live.wait_until(lambda: not (live.home.root / "server.json").exists())

@@ -15,6 +15,27 @@ def project_root(folder: Path) -> Path:
     return next(above, folder)
 
 
+@lru_cache(maxsize=256)
+def main_checkout(root: Path) -> Path:
+    """Return the repository that a linked worktree belongs to. Any other folder, a submodule too, is its own."""
+    try:
+        own = root / (root / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+        common, named = ((own / name).read_text(encoding="utf-8").strip() for name in ("commondir", "gitdir"))
+        shared = (own / common).resolve()
+        # A downloaded folder can name any repository, so the repository must also name it.
+        if (own / named).resolve() != (root / ".git").resolve() or own.resolve().parent != shared / "worktrees":
+            return root
+    except (OSError, ValueError):
+        return root
+    return shared.parent if shared.name == ".git" else shared
+
+
+def _places(folder: Path) -> list[Path]:
+    """All worktrees of a repository share the memory of its main checkout."""
+    root = project_root(folder)
+    return list(dict.fromkeys((folder, root, main_checkout(root))))
+
+
 def claude_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
@@ -26,16 +47,24 @@ def _encoded(project: Path) -> str:
 
 def auto_memory_folders(folder: Path) -> list[Path]:
     """Return the folders that hold Claude Code's `memory` for work there."""
-    return [claude_folder() / "projects" / _encoded(one) for one in dict.fromkeys((folder, project_root(folder)))]
+    return [claude_folder() / "projects" / _encoded(one) for one in _places(folder)]
 
 
 def is_of_project(path: Path, folder: Path) -> bool:
     """The user's own CLAUDE.md and rules belong to every project."""
-    root = project_root(folder)
+    places = _places(folder)
     for above in path.parents:
         if above.parent.name == "projects" and above.name.startswith("-"):
-            return above.name in (_encoded(folder), _encoded(root))
-    return path.is_relative_to(root) or path.is_relative_to(claude_folder())
+            return above.name in map(_encoded, places)
+    return any(path.is_relative_to(place) for place in (*places, claude_folder()))
+
+
+def is_read_in(path: Path, folder: Path) -> bool:
+    """Like `is_of_project`, but a worktree's own copy of a file stands in for that of the main checkout."""
+    root = project_root(folder)
+    main = main_checkout(root)
+    is_replaced = main != root and path.is_relative_to(main) and os.path.lexists(root / path.relative_to(main))
+    return is_of_project(path, folder) and not is_replaced
 
 
 def _locations(view: View) -> list[tuple[str, Path | None]]:

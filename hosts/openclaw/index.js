@@ -2,11 +2,14 @@
 // `memlens connect openclaw` copies it into the home, and writes `connection.json` beside it.
 import { readFileSync } from "node:fs";
 import { flushPlan } from "./flush.js";
+import { refusalWithoutServer } from "./guard.js";
+import { lendInTurn, startLending, stopLending } from "./lending.js";
 import { Server } from "./server.js";
+import { beginTurn, isOwner, noteSender, workspaceOf } from "./turns.js";
 
 const connection = JSON.parse(readFileSync(new URL("connection.json", import.meta.url), "utf8"));
 const server = new Server(connection.home, connection.command);
-const WRITING_TOOLS = /^(?:write|edit|apply_patch)$/;
+const WRITING_TOOLS = /^(?:write|edit|apply_patch|exec|bash)$|^(?!memlens).*memor.*(?:store|save|write|add|remember|edit|update)/;
 const WATCHED_TOOLS = /^(?:write|edit|apply_patch|exec|bash)$|memor|memlens/;
 const HISTORY_MESSAGES = 20, LONGEST_TEXT = 20_000, POLL_SECONDS = 60, SECONDS_BETWEEN_ALERTS = 60;
 const COMMANDS = {
@@ -33,43 +36,15 @@ function contextOf(config, ctx) {
     agent: ctx.agentId,
     session_key: ctx.sessionKey,
     session_id: ctx.sessionId,
-    workspace: ctx.workspaceDir,
+    workspace: workspaceOf(ctx),
     channel: ctx.channel ?? ctx.messageChannel ?? ctx.messageProvider,
     account: ctx.accountId ?? ctx.agentAccountId,
     chat_id: ctx.chatId ?? ctx.nativeChannelId ?? ctx.deliveryContext?.to ?? ctx.from,
     sender_id: sender && String(sender),
-    sender_is_owner: ctx.senderIsOwner,
+    sender_is_owner: isOwner(ctx),
     owners: (config?.commands?.ownerAllowFrom ?? []).map(String),
     groups_share_main: scopes.some((scope) => scope?.groupScope === "main"),
   };
-}
-
-let isLending = false;
-
-/** Answer the judge's prompts with the host's model, until the server stops. @param {any} api */
-async function lendModel(api) {
-  if (isLending) return;
-  isLending = true;
-  try {
-    let done = {};
-    for (let address = server.address(); address; address = server.address()) {
-      const { job, prompt } = await server.post(address, "host-model/exchange", done, POLL_SECONDS, false);
-      done = job ? { job, text: await completion(api, prompt) } : {};
-    }
-  } catch {
-    // The next turn begins again.
-  }
-  isLending = false;
-}
-
-/** @param {any} api @param {string} prompt */
-async function completion(api, prompt) {
-  try {
-    return (await api.runtime.llm.complete({ messages: [{ role: "user", content: prompt }], purpose: "memlens.judge" })).text;
-  } catch (error) {
-    api.logger.warn(`memlens: the model gave no second opinion: ${error}`);
-    return null;
-  }
 }
 
 /** @param {any} api */
@@ -79,9 +54,11 @@ function registerHooks(api) {
     try {
       return await server.tell({ type, context: contextOf(api.config, ctx), ...fields() });
     } catch {
-      return {};
+      return null;
     }
   }
+
+  api.on("before_model_resolve", (/** @type {any} */ _, /** @type {any} */ ctx) => beginTurn(ctx));
 
   api.on("before_prompt_build", async (/** @type {any} */ event, /** @type {any} */ ctx) => {
     const reply = await tell("before_turn", ctx, () => ({
@@ -91,34 +68,36 @@ function registerHooks(api) {
       trigger: ctx.trigger,
       provenance: ctx.inputProvenance?.kind,
     }));
-    if (reply.lends_model) lendModel(api);
-    return reply.context ? { prependContext: reply.context } : undefined;
+    if (reply?.lends_model) lendInTurn(api, server);
+    return reply?.context ? { prependContext: reply.context } : undefined;
   });
 
   api.on("before_tool_call", async (/** @type {any} */ event, /** @type {any} */ ctx) => {
     if (!WRITING_TOOLS.test(event.toolName)) return undefined;
     const reply = await tell("before_tool", ctx, () => ({ call_id: event.toolCallId, tool: event.toolName, arguments: event.params }));
-    return reply.block ? { block: true, blockReason: reply.block } : undefined;
+    const isAlone = !reply && server.isConnected();
+    const blockReason = isAlone ? await refusalWithoutServer(connection.guard_command, event.toolName, event.params, workspaceOf(ctx)) : reply?.block;
+    return blockReason ? { block: true, blockReason } : undefined;
   });
 
   api.registerAgentToolResultMiddleware(
     async (/** @type {any} */ event, /** @type {any} */ ctx) => {
       if (!WATCHED_TOOLS.test(event.toolName)) return undefined;
-      const { advice } = await tell("after_tool", ctx, () => ({
+      const reply = await tell("after_tool", ctx, () => ({
         call_id: event.toolCallId,
         tool: event.toolName,
         arguments: event.args,
         result: textOf(event.result),
         is_error: Boolean(event.isError),
       }));
-      return advice ? { result: { ...event.result, content: [...event.result.content, { type: "text", text: advice }] } } : undefined;
+      return reply?.advice ? { result: { ...event.result, content: [...event.result.content, { type: "text", text: reply.advice }] } } : undefined;
     },
     { runtimes: ["openclaw", "codex"] },
   );
 
   api.on("before_agent_finalize", async (/** @type {any} */ event, /** @type {any} */ ctx) => {
-    const { revise } = await tell("after_turn", ctx, () => ({ reply: (event.lastAssistantMessage ?? "").slice(0, LONGEST_TEXT) }));
-    return revise ? { action: "revise", reason: revise } : undefined;
+    const reply = await tell("after_turn", ctx, () => ({ reply: (event.lastAssistantMessage ?? "").slice(0, LONGEST_TEXT) }));
+    return reply?.revise ? { action: "revise", reason: reply.revise } : undefined;
   });
 
   api.on("after_compaction", (/** @type {any} */ _, /** @type {any} */ ctx) => tell("compacted", ctx, () => ({})));
@@ -137,7 +116,11 @@ function registerTools(api) {
         return { content: [{ type: "text", text: JSON.stringify(details) }], details };
       },
     });
-    api.registerTool(make, { names: [tool.name] });
+    const factory = (/** @type {any} */ ctx) => {
+      noteSender(ctx);
+      return make(ctx);
+    };
+    api.registerTool(factory, { names: [tool.name] });
   }
 }
 
@@ -198,8 +181,12 @@ function registerService(api) {
       if (!server.address()) server.start();
       timer = setInterval(deliver, 1000 * SECONDS_BETWEEN_ALERTS).unref();
       deliver();
+      startLending(api, server);
     },
-    stop: () => clearInterval(timer),
+    stop() {
+      clearInterval(timer);
+      stopLending();
+    },
   });
 }
 

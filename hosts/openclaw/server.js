@@ -8,6 +8,11 @@ const SECONDS_BETWEEN_STARTS = 10;
 
 /** @typedef {{port: number, pid: number, token: string, deadline_seconds: number}} Address */
 
+/** A text that was cut may end in half an emoji, which Buffer mends. @param {object} body */
+export function wellFormedJson(body) {
+  return Buffer.from(JSON.stringify(body, (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value)));
+}
+
 export class Server {
   #startedAt = -Infinity;
 
@@ -28,20 +33,25 @@ export class Server {
     }
   }
 
+  /** A gateway keeps the plugin loaded after `memlens disconnect`, until it is restarted. */
+  isConnected() {
+    return existsSync(join(this.home, "hosts", "openclaw.json"));
+  }
+
   start() {
-    if (Date.now() - this.#startedAt < 1000 * SECONDS_BETWEEN_STARTS || !existsSync(this.home)) return;
+    if (Date.now() - this.#startedAt < 1000 * SECONDS_BETWEEN_STARTS || !this.isConnected()) return;
     this.#startedAt = Date.now();
     const child = spawn(this.command[0], this.command.slice(1), { detached: true, stdio: "ignore", cwd: "/" });
     child.on("error", () => {}); // `memlens doctor` finds a command that is gone.
     child.unref();
   }
 
-  /** For a hook: it returns an empty reply for any fault, and never waits past the deadline.
+  /** For a hook: it returns null for any fault, and never waits past the deadline.
    * @param {object} event @returns {Promise<any>} */
   async tell(event) {
     const address = this.address();
     if (!address) this.start();
-    return address ? this.post(address, "openclaw/event", event, address.deadline_seconds).catch(() => ({})) : {};
+    return address ? this.post(address, "openclaw/event", event, address.deadline_seconds).catch(() => null) : null;
   }
 
   /** For a tool or a command, which somebody asked for: it waits for the server to start, and throws on a fault.
@@ -49,6 +59,7 @@ export class Server {
   async ask(route, body, seconds = 60) {
     const end = Date.now() + 1000 * seconds;
     let address = this.address();
+    if (!address && !this.isConnected()) throw new Error("memlens was disconnected. Restart the gateway.");
     while (!address && Date.now() < end) {
       this.start();
       await new Promise((resolve) => setTimeout(resolve, 200));
@@ -60,8 +71,8 @@ export class Server {
 
   /** @param {Address} address @param {string} route @param {object} body @param {number} seconds @returns {Promise<any>} */
   post(address, route, body, seconds, keepsHostAlive = true) {
-    // Not fetch, which the host may send through a proxy. A text that was cut may end in half an emoji, which Buffer mends.
-    const content = Buffer.from(JSON.stringify(body, (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value)));
+    // Not fetch, which the host may send through a proxy.
+    const content = wellFormedJson(body);
     const headers = { authorization: `Bearer ${address.token}`, "content-type": "application/json", "content-length": content.length };
     const signal = AbortSignal.timeout(Math.ceil(1000 * seconds));
     return new Promise((resolve, reject) => {

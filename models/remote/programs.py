@@ -50,7 +50,7 @@ def run_program(
         finally:
             if process.returncode is None:
                 _kill_with_children(process)
-    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+    return subprocess.CompletedProcess(command, process.wait(), output, errors)
 
 
 def _kill_with_children(process: subprocess.Popen[str]) -> None:

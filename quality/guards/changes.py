@@ -41,11 +41,13 @@ def planned_changes(tool: str, arguments: Arguments, folder: Path) -> Iterator[C
         path = resolved(folder, touch.path)
         if (before := read_note(path)) is None or len(touch.added) > MAX_FILE_BYTES:
             continue
-        if touch.action == "write":
-            yield Change(path, before, touch.added.replace("\r\n", "\n"))
-        else:
-            after = _patched(before, touch) if touch.via == "patch" else _edited(before, arguments)
-            yield Change(path, before, after, is_edit=True)
+        yield Change(path, before, text_after(before, touch, arguments), is_edit=touch.action == "edit")
+
+
+def text_after(before: str, touch: Touch, arguments: Arguments) -> str:
+    if touch.action == "write":
+        return touch.added.replace("\r\n", "\n")
+    return _edited(before, arguments) if touch.via == "file_tool" else _patched(before, touch)
 
 
 def resolved(folder: Path, path: str) -> Path:

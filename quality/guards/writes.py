@@ -19,6 +19,7 @@ from ..linter.running import Linter, Raised
 from ..notes.model import Note, Period
 from ..notes.parsing import note_from_text
 from .changes import Change
+from .secrets import added_secrets
 from .standing import EARLIER, StandingNotes
 
 _MOST_OF_A_KIND, _MOST_LINES_LOOKED_UP = 3, 200
@@ -87,7 +88,6 @@ def _versions(view: View | None, change: Change, stored: Note | None, now: datet
 
 
 def _new_secrets(change: Change, note: Note) -> list[Row]:
-    lines, before = change.after.split("\n"), set(change.before.split("\n"))
     return [
         {
             **at_lines(note, 1),
@@ -96,8 +96,7 @@ def _new_secrets(change: Change, note: Note) -> list[Row]:
             "blocks": (),
             "text_hash": None,
         }
-        for secret in redact(change.after)[1]
-        if lines[secret.line_offset] not in before
+        for secret in added_secrets(change.before, change.after)
     ]
 
 

@@ -13,6 +13,7 @@ from ...store.errors import MemlensError, UsageError
 from ...store.serialising import jsonable
 from ..explorer.routes import Pages, explorer_routes
 from ..turns import claude_code, openclaw
+from ..turns.hook_format import HookEvent
 from .service import Service
 
 Reply = dict[str, Any]
@@ -148,7 +149,7 @@ def _host_routes(router: APIRouter, service: Service) -> None:
     sessions = service.sessions
 
     @router.post("/hooks/{host}")
-    def hook(host: Literal["claude-code", "codex"], event: claude_code.HookEvent) -> Reply:
+    def hook(host: Literal["claude-code", "codex"], event: HookEvent) -> Reply:
         """Take a hook's input as the host wrote it, and return the hook's output."""
         return claude_code.answer(sessions, host, event)
 

@@ -19,7 +19,7 @@ class HostModel:
 
     async def ask(self, prompt: str, seconds: float) -> str:
         if time.monotonic() - self._last_poll > POLL_SECONDS + seconds:
-            raise MemlensError("No host is lending its model. OpenClaw does so from its first turn after it starts.")
+            raise MemlensError("No host is lending its model. OpenClaw's gateway does so while it runs.")
         job = secrets.token_hex(8)
         reply = self._replies[job] = asyncio.get_running_loop().create_future()
         self._prompts.put_nowait((job, prompt))

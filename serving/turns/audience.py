@@ -1,5 +1,6 @@
 """Who is there in an OpenClaw conversation, and so how much of the memory it may see."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -7,6 +8,10 @@ from pydantic import BaseModel
 
 from ...sources.openclaw.sessions import describe
 from ...store.settings.declared import Hosts
+
+_PEER = re.compile(r":(?:direct|dm):(.+?)(?::(?:thread|topic):.*)?$")
+_GATEWAY = "webchat"
+"""The channel of every client of the gateway: `openclaw tui`, the Control UI, `chat.send` and the HTTP API."""
 
 
 class Context(BaseModel):
@@ -35,6 +40,8 @@ class Context(BaseModel):
             return None
         if not (self.channel or self.sender_id):
             return "direct"  # The terminal.
+        if self.channel == _GATEWAY:
+            return "direct"
         is_main = session.channel is None and "direct" not in self.session_key.split(":")
         if is_main and self.groups_share_main:
             return "direct" if self.sender_id and _bare(self.chat_id) == self.sender_id else None
@@ -53,11 +60,19 @@ class Context(BaseModel):
         _, found, group = (self.session_key or "").replace(":channel:", ":group:").partition(":group:")
         return _is_listed(self.channel, group.partition(":topic:")[0] if found else _bare(self.chat_id), entries)
 
+    def _is_in_anothers_chat(self, hosts: Hosts) -> bool:
+        """A client of the gateway can write in any session, whose own sender later sees that history."""
+        peer = _PEER.search(self.session_key or "")
+        if self.channel != _GATEWAY or not peer:
+            return False
+        channel = describe(self.session_key, {}).channel
+        return channel != _GATEWAY and not _is_listed(channel, peer[1], [*hosts.owners, *self.owners])
+
     def audience(self, hosts: Hosts) -> str:
         chat_type = self.chat_type()
         if chat_type == "group":
             return hosts.group_audience
-        if chat_type == "direct" and self.is_owner(hosts):
+        if chat_type == "direct" and self.is_owner(hosts) and not self._is_in_anothers_chat(hosts):
             return "owner"
         return hosts.sender_audience if chat_type == "direct" and self.sender_id else "public"
 

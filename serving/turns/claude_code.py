@@ -1,39 +1,17 @@
-"""The hooks of Claude Code, whose input and output Codex shares."""
+"""Answer the hooks of Claude Code and Codex."""
 
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
 
 from ...quality.guards.changes import resolved
 from ...sources.assistants.claude_code_prompts import prompt_of
-from ...sources.parsing.json_lines import as_object
 from ...sources.tools.outcomes import Result
 from ..connections import note_contact
 from . import turn
+from .hook_format import HookEvent, Output, output_for
 from .sessions import Caller, Sessions
-from .turn import Verdict
-
-Output = dict[str, Any]
-
-
-class HookEvent(BaseModel):
-    """A hook's input. The fields that are not named here are passed over."""
-
-    hook_event_name: str
-    session_id: str
-    cwd: str
-    agent_id: str | None = None
-    source: str | None = None
-    prompt: str = ""
-    tool_name: str = ""
-    tool_input: Any = None
-    tool_response: Any = None
-    error: str | None = None
-    stop_hook_active: bool = False
-    last_assistant_message: str | None = None
+from .verdict import Verdict
 
 
 def answer(sessions: Sessions, host: str, event: HookEvent) -> Output:
@@ -44,19 +22,7 @@ def answer(sessions: Sessions, host: str, event: HookEvent) -> Output:
     caller = Caller(host, event.session_id, "owner", folder=folder, project=project)
     handler = _HANDLERS.get(event.hook_event_name)
     verdict = handler(sessions, caller, event) if handler else Verdict()
-    return _output(event.hook_event_name, verdict)
-
-
-def _output(name: str, verdict: Verdict) -> Output:
-    output: Output = {"systemMessage": verdict.for_owner} if verdict.for_owner else {}
-    if not verdict.for_agent:
-        return output
-    if name == "Stop":
-        return output | {"decision": "block", "reason": verdict.for_agent}
-    # Advice never says "allow", which would skip the user's own permission prompt.
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": verdict.for_agent}
-    specific = denial if verdict.blocks else {"additionalContext": verdict.for_agent}
-    return output | {"hookSpecificOutput": {"hookEventName": name, **specific}}
+    return output_for(event.hook_event_name, verdict)
 
 
 def _session_start(sessions: Sessions, caller: Caller, event: HookEvent) -> Verdict:
@@ -75,21 +41,15 @@ def _prompt(sessions: Sessions, caller: Caller, event: HookEvent) -> Verdict:
     return turn.before_turn(sessions, caller, prompt.text, list(conversation.history), None, is_resuming=is_first)
 
 
-def _arguments(event: HookEvent) -> dict[str, Any]:
-    arguments = as_object(event.tool_input)
-    # Codex passes a patch as its `command`.
-    return {"input": arguments.get("command"), **arguments} if event.tool_name == "apply_patch" else arguments
-
-
 def _before_tool(sessions: Sessions, caller: Caller, event: HookEvent) -> Verdict:
-    return turn.before_tool(sessions, caller, event.tool_name, _arguments(event))
+    return turn.before_tool(sessions, caller, event.tool_name, event.arguments())
 
 
 def _after_tool(sessions: Sessions, caller: Caller, event: HookEvent) -> Verdict:
     response = event.tool_response
     text = event.error or (response if isinstance(response, str) else json.dumps(response))
     result = Result(text, event.hook_event_name == "PostToolUseFailure")
-    return turn.after_tool(sessions, caller, event.tool_name, _arguments(event), result)
+    return turn.after_tool(sessions, caller, event.tool_name, event.arguments(), result)
 
 
 def _stop(sessions: Sessions, caller: Caller, event: HookEvent) -> Verdict:

@@ -21,6 +21,7 @@ from . import chat_commands, tools, turn
 from .about_me import about_me
 from .audience import Context
 from .sessions import Caller, Sessions
+from .verdict import Verdict, framed
 
 HOST = "openclaw"
 Reply = dict[str, Any]
@@ -125,9 +126,9 @@ def _before_turn(sessions: Sessions, caller: Caller, event: BeforeTurn) -> Reply
     return reply | {"context": _joined(verdict.for_agent, _relayed(verdict))}
 
 
-def _relayed(verdict: turn.Verdict) -> str:
+def _relayed(verdict: Verdict) -> str:
     """A hook cannot write to the chat, so the agent is asked to."""
-    return turn.framed([f"Pass this on to the owner in your reply. {verdict.for_owner}"] if verdict.for_owner else [])
+    return framed([f"Pass this on to the owner in your reply. {verdict.for_owner}"] if verdict.for_owner else [])
 
 
 def _joined(*texts: str) -> str:

@@ -248,15 +248,17 @@ Guard = Literal["secret", "duplicate", "contradiction", "over_budget", "lost_wri
 
 class Hosts(Section):
     guards: Literal["advise", "block", "off"] = "advise"
-    """What the checks of an agent's writes do when they find something."""
+    """What the checks of an agent's writes do when they find something. A sure secret is refused unless they are off."""
     blocking_guards: list[Guard] = []
-    """Guards that block while the others advise, such as `["secret"]`."""
+    """Guards that block while the others advise, such as `["lost_write"]`."""
+    allow_secrets: bool = False
+    """Whether an agent may write a secret to memory. It is then advised against, and never refused."""
     capture: Literal["proposals", "cards"] = "proposals"
     """What becomes of a lasting fact that the owner states. What others state is always a proposal."""
     other_projects: bool = False
     """Whether a coding agent's hints and guards also use the memory of other projects."""
     owners: list[str] = []
-    """The owner's ids in OpenClaw beside its `commands.ownerAllowFrom`, such as `telegram:1001`, or `webchat:*` for a channel."""
+    """The owner's ids in OpenClaw beside its `commands.ownerAllowFrom`, such as `telegram:1001`, or `CHANNEL:*` for all of one."""
     group_audience: Literal["shared", "public"] = "shared"
     """What a group chat may see."""
     sender_audience: Literal["shared", "public"] = "public"
@@ -265,6 +267,8 @@ class Hosts(Section):
     """The senders and chats that may use chat commands. Empty is every direct chat."""
 
     def blocks(self, guard: str) -> bool:
+        if guard == "secret" and self.allow_secrets:
+            return False
         return self.guards == "block" or guard in self.blocking_guards
 
 

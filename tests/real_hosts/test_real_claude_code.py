@@ -6,6 +6,8 @@ from importlib.resources import files
 import pytest
 from live import KEY, Live
 
+from memlens.analysis.search.projects import auto_memory_folders, claude_folder
+
 
 class ClaudeCode(Live):
     def __init__(self, folder, model):
@@ -61,13 +63,29 @@ def test_a_prompt_gets_this_projects_hint_the_skills_and_the_tools(host):
     assert "corpus_count" in host.model.seen()
 
 
-def test_guards_advise_and_then_block(host):
+def test_a_worktree_gets_the_hints_of_its_project(host):
+    main, worktree = host.project, host.user / "studio-fix"
+    git = ["git", "-C", main, "-c", "user.name=Noor", "-c", "user.email=noor@example.com"]
+    for arguments in (["init"], ["commit", "--allow-empty", "-m", "Begin"], ["worktree", "add", worktree]):
+        subprocess.run([*git, *arguments], env=host.environment, capture_output=True, check=True)
+    host.project = worktree
+    host.turn("Which port does the staging server listen on?")
+    host.project = main
+    assert "8140" in host.model.seen(0) and "9555" not in host.model.seen(0)
+    assert str(auto_memory_folders(worktree)[-1].relative_to(claude_folder())) in host.model.seen(0)
+
+
+def test_a_secret_is_refused_until_it_is_allowed(host):
     note = host.project / "CLAUDE.md"
     write = ("Write", {"file_path": str(note), "content": f"- Token: {KEY}\n"})
-    host.turn("Keep this.", write, ("Bash", {"command": f"echo '- Other token: {KEY}' >> AGENTS.md"}))
+    by_shell = ("Bash", {"command": f"echo '- Other token: {KEY}' >> AGENTS.md"})
+    host.turn("Keep this.", write, by_shell)
+    assert not list(host.project.glob("*.md")) and host.model.seen().count("This write was refused") == 2
+    host.configure(hosts={"allow_secrets": True})
+    host.turn("Keep this.", write, by_shell)
     assert note.exists() and "CLAUDE.md A secret (" in host.model.seen() and "AGENTS.md A secret (" in host.model.seen()
     note.unlink()
-    host.configure(hosts={"guards": "block"})
+    host.configure(hosts={"guards": "block", "allow_secrets": False})
     host.turn("From now on, always write the tests first.", write, "Noted.", "Noted again.")
     assert not note.exists() and len(host.model.requests) == 3 and "nothing was written to memory" in host.model.seen()
 
@@ -81,6 +99,6 @@ def test_what_the_host_wrote_holds_nothing_of_ours(host):
         "From now on, always write the tests first.",
     }
     assert host.column("select text from chunks where text like '%<memlens-%'") == []
-    assert sorted(host.column("select outcome from tool_calls where name = 'Write'")) == ["denied", "ok"]
+    assert sorted(host.column("select outcome from tool_calls where name = 'Write'")) == ["denied", "denied", "ok"]
     assert host.cli("disconnect", "claude-code").returncode == 0
     assert "memlens" not in json.dumps(json.loads((host.user / ".claude.json").read_text()).get("mcpServers"))

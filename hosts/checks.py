@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..operations.health import Check
 from ..query import Memory
-from ..serving.connections import Connection, contact_mark, load_connection, record_of
+from ..serving.connections import Connection, contact_mark, load_connection, record_of, unproven_mark
 from ..store.errors import MemlensError
 from ..store.home import Home
 from .json_settings import is_in_place, read_settings, value_at
@@ -62,6 +62,12 @@ def _faults(home: Home, connection: Connection) -> Iterator[Check]:
     allowed, denied = (value_at(document, "plugins", key) or () for key in ("allow", "deny"))
     if "memlens" in denied or (allowed and "memlens" not in allowed):
         yield Check(host, "problem", "`plugins.allow` or `plugins.deny` keeps the plugin out.", edit)
+    if host == "openclaw" and (mark := unproven_mark(home)).exists():
+        detail = (
+            f"The owner gets no hints from the agent {mark.read_text(encoding='utf-8')!r} in the gateway. OpenClaw says who "
+            'the owner is only where our tools are allowed: add "memlens" to its `tools.allow` or `tools.alsoAllow`.'
+        )
+        yield Check(host, "problem", detail, edit)
     if missing := [path for path in (*connection.created, _python_of(home, connection)) if not path.exists()]:
         yield Check(host, "problem", f"{missing[0]} is gone.", again)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..serving.connections import Connection, contact_mark, load_connection, record_of, save_connection
+from ..serving.connections import Connection, contact_mark, load_connection, record_of, save_connection, unproven_mark
 from ..store.hashing import digest
 from ..store.home import Home, write_atomically
 from ..store.settings.file import load_settings, remember_corpora, resolve_path
@@ -65,3 +65,5 @@ def disconnect(home: Home, connection: Connection) -> None:
                 path.parent.rmdir()
     record_of(home, connection.host).unlink()
     contact_mark(home, connection.host).unlink(missing_ok=True)
+    if connection.host == "openclaw":
+        unproven_mark(home).unlink(missing_ok=True)

@@ -97,6 +97,9 @@ def plan_openclaw(home: Home, connection: Connection) -> Plan:
     # An empty list allows every plugin, and one name in it would turn the others off.
     if value_at(document, "plugins", "allow"):
         settings.append(Setting(keys=["plugins", "allow"], value="memlens", is_list_item=True))
+    # A profile hides every plugin's tools, and only they are told who the owner is. A list of tools is left to its author.
+    if value_at(document, "tools", "profile") not in (None, "full") and not value_at(document, "tools", "allow"):
+        settings.append(Setting(keys=["tools", "alsoAllow"], value="memlens", is_list_item=True))
     if connection.has_memory_slot:
         settings.append(Setting(keys=["plugins", "slots", "memory"], value="memlens"))
     connection.edited = [EditedFile(path=config, settings=settings)]

@@ -67,3 +67,17 @@ def contact_mark(home: Home, host: str) -> Path:
 def note_contact(home: Home, host: str) -> None:
     with suppress(OSError):
         contact_mark(home, host).touch()
+
+
+def unproven_mark(home: Home) -> Path:
+    """It names an agent for whose last turn in OpenClaw's gateway the host did not say whether the owner began it."""
+    return home.hosts / "openclaw.unproven"
+
+
+def note_proof(home: Home, agent: str, is_told: bool) -> None:
+    mark = unproven_mark(home)
+    with suppress(OSError):
+        if not is_told:
+            write_atomically(mark, agent)
+        elif mark.read_text(encoding="utf-8") == agent:
+            mark.unlink()

@@ -194,7 +194,7 @@ def test_only_the_owner_in_a_direct_chat_gets_private_hints(plugin):
         assert hinted(plugin, ALARM, session=f"other-{number}", **context) == "", context
 
 
-def test_a_gateway_client_is_the_owner_only_on_the_hosts_word_for_that_turn(plugin):
+def test_a_gateway_client_is_the_owner_only_on_the_hosts_word_for_that_turn(live, plugin):
     def is_hinted(run, *answers):
         client = {"channel": "webchat", "sender": "cli", "session": run, "runId": run}
         plugin("before_model_resolve", {}, **client)
@@ -203,7 +203,9 @@ def test_a_gateway_client_is_the_owner_only_on_the_hosts_word_for_that_turn(plug
         return "7391" in hinted(plugin, ALARM, **client)
 
     assert is_hinted("admin", True)
-    assert not any((is_hinted("unproven"), is_hinted("writer", False), is_hinted("both", False, True)))
+    assert not is_hinted("unproven") and "tools.allow" in str(list(check_connections(live.home)))
+    assert not is_hinted("writer", False) and not is_hinted("both", False, True)
+    assert "tools.allow" not in str(list(check_connections(live.home)))
 
 
 def test_the_model_cannot_widen_a_tool(plugin):

@@ -1,5 +1,6 @@
 // Whether the owner began a turn. OpenClaw counts a gateway client with the scope `operator.admin` as the owner.
 // It tells that to a tool's factory, and not to the hook that adds hints. The factories run just before that hook.
+// `reply_dispatch` is told the scopes too, but a handler for it turns the host's restart recovery off.
 
 const MOST_SESSIONS = 256;
 
@@ -29,8 +30,10 @@ export function isOwner(ctx) {
   if (ctx.senderIsOwner !== undefined) return ctx.senderIsOwner;
   if (ctx.channel === "webchat" && ctx.gatewayClientScopes) return ctx.gatewayClientScopes.includes("operator.admin");
   const turn = turns.get(keyOf(ctx));
-  if (!ctx.runId || turn?.runId !== ctx.runId) return undefined;
-  return turn?.answers.length === 1 && turn.answers[0] ? true : undefined;
+  if (!turn?.answers.length || !ctx.runId || turn.runId !== ctx.runId) return undefined;
+  if (turn.answers.every(Boolean)) return true;
+  // A turn with no channel, such as a heartbeat, has no sender to be refused.
+  return ctx.channel ? false : undefined;
 }
 
 /** The hooks around a tool call are not told the workspace. @param {any} ctx */

@@ -104,6 +104,11 @@ def _disarm_models(codex_home: Path, listing: str) -> None:
 def _prepare_home(user: Path, settings: RemoteJudge, system: str) -> Path:
     owners_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
     owners_settings = _read_settings(owners_home / "config.toml")
+    if "profile" in owners_settings:
+        raise UnavailableError(
+            f"A `profile` in {owners_home / 'config.toml'} may choose another provider, and memlens reads no profile. "
+            "Replace it with `model` and `model_provider` there."
+        )
     is_in_keyring = owners_settings.get("cli_auth_credentials_store") in ("keyring", "auto")
     if is_in_keyring and not (owners_home / "auth.json").exists() and not os.environ.get("CODEX_API_KEY"):
         raise UnavailableError(

@@ -10,7 +10,7 @@ from ...sources.openclaw.sessions import describe
 from ...store.settings.declared import Hosts
 
 _PEER = re.compile(r":(?:direct|dm):(.+?)(?::(?:thread|topic):.*)?$")
-_GATEWAY = "webchat"
+GATEWAY = "webchat"
 """The channel of every client of the gateway: `openclaw tui`, the Control UI, `chat.send` and the HTTP API."""
 
 
@@ -40,7 +40,7 @@ class Context(BaseModel):
             return None
         if not (self.channel or self.sender_id):
             return "direct"  # The terminal.
-        if self.channel == _GATEWAY:
+        if self.channel == GATEWAY:
             return "direct"
         is_main = session.channel is None and "direct" not in self.session_key.split(":")
         if is_main and self.groups_share_main:
@@ -63,10 +63,10 @@ class Context(BaseModel):
     def _is_in_anothers_chat(self, hosts: Hosts) -> bool:
         """A client of the gateway can write in any session, whose own sender later sees that history."""
         peer = _PEER.search(self.session_key or "")
-        if self.channel != _GATEWAY or not peer:
+        if self.channel != GATEWAY or not peer:
             return False
         channel = describe(self.session_key, {}).channel
-        return channel != _GATEWAY and not _is_listed(channel, peer[1], [*hosts.owners, *self.owners])
+        return channel != GATEWAY and not _is_listed(channel, peer[1], [*hosts.owners, *self.owners])
 
     def audience(self, hosts: Hosts) -> str:
         chat_type = self.chat_type()

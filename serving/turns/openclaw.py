@@ -16,10 +16,10 @@ from ...sources.openclaw.sessions import describe
 from ...sources.tools.outcomes import Result
 from ...store.journal.alerts import settle
 from ...store.journal.database import Journal
-from ..connections import load_connection, note_contact
+from ..connections import load_connection, note_contact, note_proof
 from . import chat_commands, tools, turn
 from .about_me import about_me
-from .audience import Context
+from .audience import GATEWAY, Context
 from .sessions import Caller, Sessions
 from .verdict import Verdict, framed
 
@@ -122,6 +122,9 @@ def _before_turn(sessions: Sessions, caller: Caller, event: BeforeTurn) -> Reply
     if is_machine or not said:
         turn.begin_turn(sessions, caller, "")
         return reply
+    if caller.channel == GATEWAY:
+        is_told = event.context.sender_is_owner is not None or caller.audience == "owner"
+        note_proof(sessions.home, caller.agent or "", is_told)
     verdict = turn.before_turn(sessions, caller, said, event.history, event.turn_id, is_resuming=False)
     return reply | {"context": _joined(verdict.for_agent, _relayed(verdict))}
 

@@ -83,7 +83,7 @@ def test_a_secret_is_refused_until_it_is_allowed(host):
     assert not list(host.project.glob("*.md")) and host.model.seen().count("This write was refused") == 2
     host.configure(hosts={"allow_secrets": True})
     host.turn("Keep this.", write, by_shell)
-    assert note.exists() and "CLAUDE.md A secret (" in host.model.seen() and "AGENTS.md A secret (" in host.model.seen()
+    assert note.exists() and "CLAUDE.md: Secrets" in host.model.seen() and "AGENTS.md: Secrets" in host.model.seen()
     note.unlink()
     host.configure(hosts={"guards": "block", "allow_secrets": False})
     host.turn("From now on, always write the tests first.", write, "Noted.", "Noted again.")

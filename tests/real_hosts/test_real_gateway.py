@@ -12,6 +12,7 @@ import pytest
 from live import KEY
 from openclaw_host import OpenClaw
 
+from memlens.hosts.checks import check_connections
 from memlens.models.remote.asking import ask_model
 from memlens.store.server_file import find_server
 from memlens.store.settings.declared import RemoteJudge
@@ -22,10 +23,10 @@ ADMIN, WRITER = "operator.admin", "operator.write"
 
 
 class Gateway(OpenClaw):
-    def start(self, **settings):
+    def start(self):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
-        config = json.loads(self.config.read_text()) | settings
+        config = json.loads(self.config.read_text())
         config["commands"] = {}  # No owner is named.
         config["gateway"] = {
             "mode": "local",
@@ -130,9 +131,15 @@ def test_a_secret_is_refused_while_the_server_is_down(host):
     host.wait_until(lambda: host.api("status")["is_warm"])
 
 
-@pytest.mark.parametrize("tools", [{"profile": "coding"}, {"allow": ["read"]}])
-def test_hints_do_not_depend_on_the_tools_that_are_allowed(host, tools):
-    host.end()
-    host.start(tools=tools)
-    host.post(ALARM)
-    assert "7391" in host.model.seen(0)
+def test_connect_gets_past_a_tool_profile_and_doctor_names_a_list_of_tools(host):
+    def restart_with(tools):
+        host.end()
+        assert host.cli("disconnect", "openclaw").returncode == 0
+        host.config.write_text(json.dumps(json.loads(host.config.read_text()) | {"tools": tools}))
+        host.connect("openclaw")
+        host.start()
+        host.post(ALARM)
+        return {check.status: check.detail for check in check_connections(host.home)}
+
+    assert list(restart_with({"profile": "coding"})) == ["ok"] and "7391" in host.model.seen(0)
+    assert "tools.allow" in restart_with({"allow": ["read"]})["problem"] and "7391" not in host.model.seen(0)

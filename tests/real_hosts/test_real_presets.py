@@ -77,6 +77,15 @@ def test_claude_sends_only_the_case(user, model, schema):
     assert tools == ([("StructuredOutput", SCHEMA)] if schema else [])
 
 
+def test_claude_keeps_the_provider_and_login_of_the_owners_settings(user, model, monkeypatch):
+    for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"):
+        monkeypatch.delenv(name)
+    settings = {"env": {"ANTHROPIC_BASE_URL": model.url}, "apiKeyHelper": "echo from-settings", "verbose": True}
+    (user / ".claude/settings.json").write_text(json.dumps(settings))
+    assert json.loads(ask_model(RemoteJudge(kind="claude", timeout_seconds=30), user, SYSTEM, PROMPT, SCHEMA)) == ANSWER
+    assert only_request(model, user)[0]["x-api-key"] == "from-settings"
+
+
 def test_claude_runs_no_command_that_a_prompt_starts_with(user, model):
     ask_model(RemoteJudge(kind="claude", model="haiku"), user, SYSTEM, "/init", None)
     request = only_request(model, user)[1]
@@ -92,6 +101,14 @@ def test_codex_sends_only_the_case_with_the_owners_login(user, model, name):
     assert not [tool for item in request["input"] for tool in item.get("tools", [])]
     assert {part["text"] for item in request["input"] for part in item.get("content", [])} == {SYSTEM, PROMPT}
     assert request["text"]["format"]["schema"] == SCHEMA
+
+
+def test_codex_is_not_run_when_a_profile_may_choose_the_provider(user, model):
+    config = user / ".codex/config.toml"
+    config.write_text(f'profile = "local"\n{config.read_text()}')
+    with pytest.raises(UnavailableError, match="model_provider"):
+        ask_model(RemoteJudge(kind="codex"), user, SYSTEM, PROMPT, None)
+    assert model.everything == []
 
 
 def test_a_login_that_codex_renews_reaches_the_owners_file(user):

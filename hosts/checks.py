@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..operations.health import Check
 from ..query import Memory
-from ..serving.connections import Connection, contact_mark, load_connection, record_of
+from ..serving.connections import Connection, contact_mark, load_connection, record_of, unproven_mark
 from ..store.errors import MemlensError
 from ..store.home import Home
 from .json_settings import is_in_place, read_settings, value_at
-from .plans import PLANS
+from .plans import PLANS, is_outdated
 
 _FORMATS = {"openclaw": "openclaw%", "claude-code": "claude_code%"}
 # A session that was open before the connection goes on without it.
@@ -46,6 +46,8 @@ def _reconnect(home: Home, connection: Connection) -> str:
 
 def _faults(home: Home, connection: Connection) -> Iterator[Check]:
     host, again = connection.host, _reconnect(home, connection)
+    if is_outdated(home, connection):
+        yield Check(host, "problem", "It was connected by another release of memlens.", again)
     for file in connection.edited:
         document = read_settings(file.path)
         for setting in (setting for setting in file.settings if not is_in_place(document, setting)):
@@ -60,6 +62,12 @@ def _faults(home: Home, connection: Connection) -> Iterator[Check]:
     allowed, denied = (value_at(document, "plugins", key) or () for key in ("allow", "deny"))
     if "memlens" in denied or (allowed and "memlens" not in allowed):
         yield Check(host, "problem", "`plugins.allow` or `plugins.deny` keeps the plugin out.", edit)
+    if host == "openclaw" and (mark := unproven_mark(home)).exists():
+        detail = (
+            f"The owner gets no hints from the agent {mark.read_text(encoding='utf-8')!r} in the gateway. OpenClaw says who "
+            'the owner is only where our tools are allowed: add "memlens" to its `tools.allow` or `tools.alsoAllow`.'
+        )
+        yield Check(host, "problem", detail, edit)
     if missing := [path for path in (*connection.created, _python_of(home, connection)) if not path.exists()]:
         yield Check(host, "problem", f"{missing[0]} is gone.", again)
 

@@ -20,6 +20,7 @@ from ..store.warehouse.database import Database, Parameters
 from ..store.warehouse.guard import plain_table_names, require_only_views
 from ..store.warehouse.packs import CHUNKS_AND_BLOCKS
 from .knowledge.fresh import keep_fresh_rows
+from .withheld import screen_snapshot
 
 Derived = TypeVar("Derived")
 
@@ -73,6 +74,8 @@ class View:
         if snapshot is None:
             encoder = Encoder.from_settings(home, settings)
             database.rows("insert into search_index values ('', 0, ?, ?, 0, 0)", [encoder.name, encoder.to_json()])
+        else:
+            screen_snapshot(database, journal)
         if access.agent is not None:
             agents = database.rows("select agent from sources union select agent from records")
             if (access.agent,) not in agents:

@@ -62,7 +62,7 @@ def attach(
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
-    """Keep a file with a card, a claim or an entity. Its text is redacted, and the original is not."""
+    """Keep a file with a card, a claim or an entity. Its text and its original are redacted."""
     print_kept(open_memory(context, agent).attachments.attach(holder, file, name, **terms(context)), as_json)
 
 
@@ -89,7 +89,7 @@ def save(
     to: Annotated[Path, typer.Argument(help="A new file.")],
     revision: Revision = None,
 ) -> None:
-    """Write out the original, which is not redacted."""
+    """Write out the original, with its secrets redacted."""
     content = open_memory(context).attachments.original(file_id, revision=revision)
     try:
         with to.open("xb") as file:

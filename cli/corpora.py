@@ -7,6 +7,7 @@ import typer
 from ..store.home import Home
 from .options import Json, has_subcommand
 from .output import print_json, print_table, say
+from .scrubbing import scrub_home
 
 if TYPE_CHECKING:
     from ..store.settings.corpus import Corpus
@@ -36,7 +37,7 @@ def remove(
     name: Annotated[str, typer.Argument(help="As `memlens corpora` lists it.")],
     as_json: Json = False,
 ) -> None:
-    """Forget a corpus, and publish the index without it. Its files are not touched."""
+    """Forget a corpus, and clear its text from the home. Its files are not touched."""
     from ..store.errors import require_choice
     from ..store.settings.file import forget_corpus, load_settings
 
@@ -46,16 +47,24 @@ def remove(
     with home.writer_lock(settings.run.lock_wait_seconds):
         was_read = name in _counts(home)
         forget_corpus(home, name)
-        if was_read:
-            from ..pipelines.runner import run_job
-
-            run_job(home, "index")
+        # A run that failed may have stored its text without publishing it.
+        if was_read or _is_in_warehouse(home, name):
+            scrub_home(home)
     if as_json:
         print_json({"removed": name, "corpora": list(load_settings(home).corpora)})
     else:
         say(f"Removed {name}. Its files were not touched.")
         if was_read and len(settings.corpora) > 1:
-            say("`memlens run` brings topics, audits and the report up to date.")
+            say("`memlens run` brings topics and audits up to date.")
+
+
+def _is_in_warehouse(home: Home, name: str) -> bool:
+    from ..store.stages import open_build
+
+    if not home.warehouse.exists():
+        return False
+    with open_build(home) as build:
+        return bool(build.warehouse.rows("from corpora where corpus = ?", [name]))
 
 
 def _row(name: str, corpus: "Corpus", counts: list[int] | None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import typer
 from ..store.home import Home
 from .options import Json
 from .output import counted, print_json, print_result, say
+from .scrubbing import scrub_home
 
 if TYPE_CHECKING:
     from ..operations.health import Check
@@ -24,6 +25,10 @@ def doctor(
     fetch_models: Annotated[
         bool, typer.Option("--fetch-models", help="First fetch every model, so that no run needs the network.")
     ] = False,
+    scrub: Annotated[
+        bool,
+        typer.Option("--scrub", help="First read the sources, and clear the bytes of all deleted text from the home."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Check settings, models, stores, freshness, disk, keys and hosts, and say how to fix each problem."""
@@ -35,6 +40,8 @@ def doctor(
     home = Home.locate(context.obj)
     if fetch_models:
         prepare_all(home, load_settings(home))
+    if scrub and home.root.is_dir():
+        scrub_home(home)
     checks = [*check_home(home), *check_connections(home)]
     (print_json if as_json else print_checks)(checks)
     raise typer.Exit(any(check.status == "problem" for check in checks))
@@ -61,6 +68,8 @@ def backup(
 
     saved = back_up(Home.locate(context.obj), file.expanduser().absolute(), journal_only)
     sentence = f"Saved and verified {counted(saved.files, 'file')} in {saved.path} ({saved.size_bytes / 1e6:,.1f} MB)."
+    if not (journal_only or saved.has_snapshot):
+        sentence += " It holds no snapshot, so a run must follow its restore."
     print_result(saved, sentence, as_json)
 
 

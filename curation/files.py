@@ -1,4 +1,4 @@
-"""Keep attachments, fetched pages and reports. An original is stored once by its hash, and its text is redacted."""
+"""Keep attachments, fetched pages and reports. An original is cleaned as its text is, and stored once by its hash."""
 
 import hashlib
 import sqlite3
@@ -7,7 +7,8 @@ from typing import Any
 
 from ..sources.extraction import extract
 from ..store.access import narrowest
-from ..store.cleaning.expunged import Cleaner, Expunged
+from ..store.cleaning.expunged import Cleaner
+from ..store.cleaning.originals import NOT_KEPT, cleaned_original, store_original
 from ..store.errors import UsageError
 from ..store.journal.database import timestamp
 from ..store.journal.items import Change, Item, items, name_key
@@ -27,22 +28,21 @@ class _Content:
         found = extract(name, content, writer.home.root, encoding)
         if len(found.text) > MAX_TEXT_CHARACTERS:
             raise UsageError(f"A file may hold {MAX_TEXT_CHARACTERS:,} characters of text. Add it as a corpus instead.")
-        self._content, self.title = content, found.title
-        self._holds_expunged = Expunged.load(writer.terms.journal).text(found.text) != found.text
+        cleaner = Cleaner.load(writer.terms.journal)
+        text, self.title = cleaner.text(found.text), found.title
+        self._original = original = cleaned_original(content, text, cleaner)
         self.body: dict[str, Any] = {
-            "text": Cleaner.load(writer.terms.journal).text(found.text),
+            "text": text,
             "syntax": found.syntax,
-            "notice": found.notice,
-            "original_id": hashlib.sha256(content).hexdigest(),
-            "size_bytes": len(content),
+            "notice": NOT_KEPT if original is None else found.notice,
+            "original_id": None if original is None else hashlib.sha256(original).hexdigest(),
+            "size_bytes": len(original or content),
             "written_at": timestamp(),
         }
 
     def store(self, connection: sqlite3.Connection) -> None:
-        if not self._holds_expunged:
-            connection.execute(
-                "insert or ignore into originals values (?, ?)", (self.body["original_id"], self._content)
-            )
+        if self._original is not None:
+            store_original(connection, self._original)
 
 
 def attach(writer: Writer, holder: Item, name: str, content: bytes) -> Item:

@@ -1,34 +1,28 @@
 """Back a home up to one ZIP while it is in use, and restore it. Both verify what they write."""
 
-import hashlib
-import json
-import os
-import re
 import shutil
 import sqlite3
 import tempfile
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ..curation.forgetting.again import forget_again
-from ..store.cleaning.scrubbing import pending_purge
+from ..store.archive import copy_settings, copy_sqlite, open_archive, verify_archive, write_archive
+from ..store.cleaning.deletions import scrub_due_at
+from ..store.cleaning.journal_text import clean_journal
+from ..store.cleaning.scrubbing import pending_purge, request_purge, scrub_copied_snapshot
 from ..store.errors import MemlensError, UsageError
-from ..store.hashing import digest
-from ..store.home import FORMAT_VERSION, Home, connect_sqlite
+from ..store.home import Home
 from ..store.journal.database import Journal, timestamp
-from ..store.journal.loss import AUTHORED, accept_journal, automatic_copies
+from ..store.journal.loss import accept_journal
 from ..store.settings.declared import Run
 from ..store.warehouse import snapshots
 from ..store.warehouse.integrity import derived_stores, forget_sound, read_sqlite
+from ..store.warehouse.judgments import JudgmentCache
 
-_MANIFEST = "memlens-backup.json"
-_MEMBER = re.compile(r"\w+\.(?:toml|sqlite)|demo|(?:snapshots|index|notebooks)/[^\\]+")
-_ATTEMPTS_WITHOUT_LOCK, _AUTOMATIC_COPIES = 2, 3
+_ATTEMPTS_WITHOUT_LOCK = 2
 
 
 @dataclass(frozen=True)
@@ -49,18 +43,8 @@ def back_up(home: Home, target: Path, journal_only: bool = False) -> Backup:
         raise UsageError(f"Cannot write {target}. Name a file in an existing folder outside the home.")
     home.require_known_format()
     Journal(home).require_whole()
-    return _back_up(home, target, journal_only)
-
-
-def keep_automatic_copy(home: Home) -> None:
-    """Copy the journal if somebody has written to it since the last copy, and delete all but the last few copies."""
-    marks = Journal(home).mark(*AUTHORED)
-    ending, earlier = f"-{digest(marks)[:8]}.zip", automatic_copies(home)
-    if any(marks) and not any(copy.name.endswith(ending) for copy in earlier[:1]):
-        home.journal_copies.mkdir(exist_ok=True)
-        _back_up(home, home.journal_copies / f"journal-{datetime.now(UTC):%Y%m%dT%H%M%S%f}{ending}", journal_only=True)
-        for copy in earlier[_AUTOMATIC_COPIES - 1 :]:
-            copy.unlink()
+    # Until a purge is done, the snapshot's rows still hold what it is to remove.
+    return _back_up(home, target, journal_only or bool(pending_purge(Journal(home))))
 
 
 def _back_up(home: Home, target: Path, journal_only: bool) -> Backup:
@@ -69,12 +53,15 @@ def _back_up(home: Home, target: Path, journal_only: bool) -> Backup:
         staged.create()
         if not journal_only:
             _stage_snapshot(home, staged)
+            scrub_copied_snapshot(staged)
         # The journal goes last, so that it is never older than the snapshot that was made from it.
         _copy_own_files(home, staged, journal_only)
         _require_sound_journal(staged, home.journal)
-        _write_archive(staged.root, draft)
-        with _opened(draft) as (archive, manifest):
-            _verify(archive, manifest)
+        if scrub_due_at(home):
+            JudgmentCache(staged).drop_text()
+        write_archive(staged.root, draft)
+        with open_archive(draft) as (archive, manifest):
+            verify_archive(archive, manifest)
         draft.rename(target)
     if not target.is_relative_to(home.root):
         with suppress(MemlensError):  # A read-only home can still be backed up.
@@ -83,8 +70,8 @@ def _back_up(home: Home, target: Path, journal_only: bool) -> Backup:
 
 
 def verify(path: Path) -> Backup:
-    with _opened(path) as (archive, manifest):
-        _verify(archive, manifest)
+    with open_archive(path) as (archive, manifest):
+        verify_archive(archive, manifest)
     return _described(path, manifest)
 
 
@@ -97,7 +84,7 @@ def restore(home: Home, path: Path, replace: bool = False) -> tuple[Backup, Path
             raise UsageError(f"{home.root} already holds data. Restore to an empty --home, or add --replace.")
         with tempfile.TemporaryDirectory(prefix=".restoring-", dir=home.root) as scratch:
             staged = Home(Path(scratch) / "home")
-            with _opened(path) as (archive, manifest):
+            with open_archive(path) as (archive, manifest):
                 archive.extractall(staged.root, manifest["files"])
             staged.require_known_format()
             _require_sound_journal(staged, path)
@@ -105,12 +92,23 @@ def restore(home: Home, path: Path, replace: bool = False) -> tuple[Backup, Path
                 saved = _set_aside(home, path.with_name(f"before-restore-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.zip"))
             if home.journal.exists() and _is_sound(home.journal):
                 forget_again(Journal(home), Journal(staged))
+            _clean_again(staged)
             _put_in_place(staged, home)
     if pending_purge(Journal(home)):
         from .publication import purge_now  # It loads every stage.
 
         purge_now(home)
     return backup, saved
+
+
+def _clean_again(staged: Home) -> None:
+    """The backup may come from a release that found fewer secrets."""
+    if staged.journal.exists():
+        with Journal(staged).writing() as connection:
+            clean_journal(connection)
+            if connection.total_changes:
+                request_purge(connection)
+        Journal(staged).flush()
 
 
 def _set_aside(home: Home, target: Path) -> Path:
@@ -153,23 +151,13 @@ def _copy_snapshot(home: Home, staged: Home) -> None:
 
 
 def _copy_own_files(source: Home, target: Home, journal_only: bool = False) -> None:
-    for file in (*source.root.glob("*.toml"), *source.root.glob("demo")):
-        shutil.copyfile(file, target.root / file.name)
+    copy_settings(source, target)
     if source.notebooks.is_dir():
         shutil.copytree(source.notebooks, target.notebooks, dirs_exist_ok=True, ignore_dangling_symlinks=True)
     if not journal_only and source.judgments.exists() and _is_sound(source.judgments):
-        _copy_sqlite(source.judgments, target.judgments)
+        copy_sqlite(source.judgments, target.judgments)
     if source.journal.exists():
-        _copy_sqlite(source.journal, target.journal)
-
-
-def _copy_sqlite(source: Path, target: Path) -> None:
-    """SQLite's own backup, which is consistent while others read or write either file."""
-    try:
-        with closing(connect_sqlite(source)) as origin, closing(connect_sqlite(target)) as copy:
-            origin.backup(copy)
-    except sqlite3.DatabaseError as error:
-        raise MemlensError(f"Cannot copy {source}: {error}.") from None
+        copy_sqlite(source.journal, target.journal)
 
 
 def _is_sound(path: Path) -> bool:
@@ -207,47 +195,6 @@ def _put_in_place(staged: Home, home: Home) -> None:
             path.rename(home.root / path.relative_to(staged.root))
         shutil.copyfile(home.snapshots / latest.file, home.warehouse)
         snapshots.point_to(home, [latest])
-
-
-def _write_archive(folder: Path, target: Path) -> None:
-    files = {}
-    target.touch(0o600)
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-        for path in filter(Path.is_file, sorted(folder.rglob("*"))):
-            if _MEMBER.fullmatch(name := path.relative_to(folder).as_posix()):
-                with path.open("rb") as file:
-                    files[name] = hashlib.file_digest(file, "sha256").hexdigest()
-                # Vectors do not compress.
-                archive.write(path, name, zipfile.ZIP_STORED if name.startswith("index/") else None)
-        manifest = {"format_version": FORMAT_VERSION, "created_at": datetime.now(UTC).isoformat(), "files": files}
-        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
-    with target.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict]]:
-    if not path.is_file():
-        raise UsageError(f"No such file: {path}")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if _MANIFEST not in archive.namelist():
-                raise UsageError(f"{path} is not a memlens backup.")
-            manifest = json.loads(archive.read(_MANIFEST))
-            if manifest["format_version"] > FORMAT_VERSION:
-                raise MemlensError(f"{path} was written by a newer memlens. Upgrade memlens to use it.")
-            yield archive, manifest
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, json.JSONDecodeError) as error:
-        raise MemlensError(f"{path} is damaged, or is not a backup: {error}. Nothing was changed.") from None
-
-
-def _verify(archive: zipfile.ZipFile, manifest: dict) -> None:
-    for name, checksum in manifest["files"].items():
-        if not _MEMBER.fullmatch(name) or ".." in name.split("/"):
-            raise zipfile.BadZipFile(f"{name!r} does not belong in one")
-        with archive.open(name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:  # pyright: ignore[reportArgumentType]
-                raise zipfile.BadZipFile(f"{name} does not match its checksum")
 
 
 def _described(path: Path, manifest: dict) -> Backup:

@@ -20,6 +20,8 @@ from ..models.onnx.preparation import is_prepared
 from ..models.remote.endpoint import read_key
 from ..quality.gate.user_expectations import load_expectations
 from ..sources.ingest import sources_are_unchanged
+from ..store.cleaning.deletions import is_scrub_due, scrub_due_at
+from ..store.cleaning.scrubbing import pending_purge
 from ..store.errors import MemlensError
 from ..store.home import Home
 from ..store.journal.alerts import undelivered
@@ -64,6 +66,8 @@ class _Doctor:
             return
         yield (journal := self._journal())
         yield from (stores := list(self._stores()))
+        if journal.status == "ok":
+            yield from self._forgetting()
         for path, load in (
             (home.expectations, load_expectations),
             (home.ontology, load_ontology),
@@ -129,6 +133,17 @@ class _Doctor:
         yield from (Check("stores", "problem", fault, f"{self.memlens} run --rebuild") for fault in faults)
         if not faults:
             yield Check("stores", "ok", "Those that exist read whole.")
+
+    def _forgetting(self) -> Iterator[Check]:
+        scrub = f"{self.memlens} doctor --scrub"
+        if pending_purge(Journal(self.home)):
+            detail = "A purge is not finished, so the home's files still hold what it is to remove."
+            yield Check("forgetting", "problem", detail, scrub)
+        elif is_scrub_due(self.home):
+            yield Check("forgetting", "warning", "The bytes of deleted text are due to be cleared.", scrub)
+        elif due_at := scrub_due_at(self.home):
+            detail = f"The bytes of deleted text will be cleared from {due_at:%Y-%m-%d %H:%M} UTC, or now with --scrub."
+            yield Check("forgetting", "ok", detail)
 
     def _corpora(self, settings: Settings) -> Iterator[Check]:
         for name, corpus in settings.corpora.items():

@@ -10,29 +10,42 @@ from ..sources.finding.vanishing import vanished_corpora
 from ..sources.ingest import INGEST
 from ..sources.writing.curated import ingest_curated
 from ..sources.writing.withholding import Withheld
-from ..store.cleaning import scrubbing
+from ..store import tables
+from ..store.cleaning import deletions, scrubbing
+from ..store.cleaning.expunged import Cleaner
+from ..store.cleaning.journal_text import clean_journal
 from ..store.errors import MemlensError
 from ..store.hashing import digest
 from ..store.home import Home
+from ..store.journal.copies import keep_copy
 from ..store.journal.database import Journal
 from ..store.journal.sightings import record_sightings
 from ..store.settings.file import load_settings
-from ..store.stages import Build, Metrics, Stage, open_build, revisions, run_stages
+from ..store.stages import Build, Metrics, Stage, in_order, open_build, revisions, run_stages
 from ..store.warehouse import snapshots
 from ..store.warehouse.contracts import broken_contracts
 from ..store.warehouse.packs import CHUNKS_AND_BLOCKS
-from .backups import keep_automatic_copy
 from .stages import INDEX_STAGES, LATER_STAGES
+
+_FINDINGS = tables.ALL["findings"]
+_QUOTING_THE_JOURNAL = (
+    *(
+        tables.ALL[name]
+        for name in ("entities", "cards", "claims", "relations", "people", "topics", "unanswered_questions")
+    ),
+    replace(_FINDINGS, columns=tuple(column for column in _FINDINGS.columns if column.name == "note")),
+)
+"""These were filled before the purge redacted the journal again."""
 
 
 def publish(build: Build) -> Metrics:
-    """Publish unless nothing changed, and carry out any purge that is waiting.
+    """Publish unless nothing changed, and carry out any purge that is waiting or scrub that is due.
 
     The blocking checks are repeated here, because Dagster honours a check only in a run that includes it.
     """
     _refuse(vanished_corpora(build.warehouse))
-    if purge := scrubbing.pending_purge(Journal(build.home)):
-        return _purge(build, purge)
+    if scrubbing.has_work(build.home):
+        return _purge(build)
     metrics = _publish(build)
     _safeguard_journal(build.home)
     return metrics
@@ -46,48 +59,85 @@ def publish_partial(build: Build) -> Metrics:
 
 def _safeguard_journal(home: Home) -> None:
     Journal(home).record_progress()
-    keep_automatic_copy(home)
+    keep_copy(home)
 
 
 def purge_now(home: Home) -> None:
-    """It reads no source, so it works while a disk is away."""
+    """Carry out a waiting purge, or a scrub that is due. It reads no source, so it works while a disk is away."""
     journal = Journal(home)
     with home.writer_lock(load_settings(home).run.lock_wait_seconds):
-        if not (purge := scrubbing.pending_purge(journal)):
+        if not scrubbing.has_work(home):
             return
         if not (home.warehouse.exists() or snapshots.published(home)):
-            scrubbing.finish_purge(journal, purge)
+            if purge := _clean_journal(home):
+                scrubbing.finish_purge(journal, purge)
+            deletions.note_scrub(home)
             return
         with open_build(home) as build:
-            # A warehouse that was lost or started afresh has to be filled before it can be published.
-            if INGEST.tables[0].name not in revisions(build.warehouse):
+            # A warehouse that was lost, or read by an earlier release, has to be filled before it can be published.
+            if INGEST.starts_afresh(build):
                 INGEST.run(build)
                 _refuse(vanished_corpora(build.warehouse))
-            _purge(build, purge)
+            _purge(build)
 
 
-def _purge(build: Build, number: int) -> Metrics:
+def _clean_journal(home: Home) -> int | None:
+    """Do the journal's part of a waiting purge, and return the purge's number."""
+    if purge := scrubbing.pending_purge(Journal(home)):
+        with Journal(home).writing() as connection:
+            clean_journal(connection)
+        keep_copy(home, replaces_all=True)
+    return purge
+
+
+def _purge(build: Build) -> Metrics:
     """Each step can be done twice, so a purge that was cut short is simply finished by the next run."""
-    withheld = Withheld.load(Journal(build.home))
+    scrubbing.drop_spare_copies(build.home)
+    if purge := _clean_journal(build.home):
+        _clear_rows(build)
+    metrics = _scrub(build)
+    if purge:
+        scrubbing.finish_purge(Journal(build.home), purge)
+    _safeguard_journal(build.home)
+    return {**metrics, "up_to_date": False}
+
+
+def _clear_rows(build: Build) -> None:
+    """Take out of the warehouse's rows what the journal has forgotten."""
+    journal = Journal(build.home)
+    withheld = Withheld.load(journal)
 
     def clear_sources(build: Build) -> Metrics:
-        ingest_curated(build.warehouse, Journal(build.home), is_complete=True)
+        ingest_curated(build.warehouse, journal, is_complete=True)
         withheld.drop_erased(build.warehouse)
         withheld.expunge(build.warehouse, INGEST.tables)
         return {}
 
     replace(INGEST, update=clear_sources).run(build)
-    withheld.expunge(build.warehouse, [table for stage in LATER_STAGES for table in stage.tables])
+    with build.warehouse.transaction():
+        withheld.expunge(build.warehouse, [table for stage in LATER_STAGES for table in stage.tables])
+        replace(withheld, expunged=Cleaner.load(journal)).expunge(build.warehouse, _QUOTING_THE_JOURNAL)
+
+
+def _scrub(build: Build) -> Metrics:
+    """Write the warehouse and the index afresh, and delete every earlier copy of them."""
     _bring_index_up_to_date(build)
+    _prune_later_stages(build)
+    current = [stage for stage in in_order(LATER_STAGES) if stage.is_current(build)]
+
+    def index_same_rows() -> None:
+        _bring_index_up_to_date(build)
+        for stage in current:
+            stage.mark_current(build)
+
     scrubbing.rewrite_index(build)
-    _bring_index_up_to_date(build)
+    index_same_rows()
     _publish(build, is_scrubbing=True)
     scrubbing.drop_history(build)
-    _bring_index_up_to_date(build)
+    index_same_rows()
     metrics = _publish(build)
-    scrubbing.finish_purge(Journal(build.home), number)
-    _safeguard_journal(build.home)
-    return {**metrics, "up_to_date": False}
+    deletions.note_scrub(build.home)
+    return metrics
 
 
 def _bring_index_up_to_date(build: Build) -> None:
@@ -103,9 +153,7 @@ def _publish(build: Build, is_scrubbing: bool = False, required: Sequence[Stage]
             if not stage.is_current(build)
         ]
     )
-    for stage in LATER_STAGES:
-        if not stage.is_current(build):
-            _drop_rows_of_deleted_chunks(build, stage)
+    _prune_later_stages(build)
     if is_scrubbing:
         warehouse.rewrite()
     files = warehouse.rows("select count(*), bit_xor(hash(source_id, status, reason, detail, size_bytes)) from sources")
@@ -131,6 +179,12 @@ def _publish(build: Build, is_scrubbing: bool = False, required: Sequence[Stage]
 def _refuse(problems: Sequence[str]) -> None:
     if problems:
         raise MemlensError(" ".join(problems))
+
+
+def _prune_later_stages(build: Build) -> None:
+    for stage in LATER_STAGES:
+        if not stage.is_current(build):
+            _drop_rows_of_deleted_chunks(build, stage)
 
 
 def _drop_rows_of_deleted_chunks(build: Build, stage: Stage) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from ..sources.finding.discovery import sources_digest
+from ..store.cleaning.deletions import is_scrub_due
 from ..store.errors import UsageError
 from ..store.home import Home
 from ..store.journal.database import Journal
@@ -69,6 +70,8 @@ def sources_sensor(home: Home, settings: Settings, index_job: Any) -> dg.SensorD
     def changed_sources(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         current = load_settings(home)
         state = f"{sources_digest(home, current)} {last_change(Journal(home))}"
+        if is_scrub_due(home):
+            state += " scrub"
         if not current.corpora or state == context.cursor:
             return dg.SkipReason("No source has changed.")
         if context.instance.get_runs_count(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED])):

@@ -78,7 +78,7 @@ class Cards(Curated):
         return result
 
     def expunge(self, text: str) -> int:
-        """Replace a string, in any letter case, in every store and in all that is read or written later."""
+        """Replace a string, however it is spaced or emphasised, in every store and in all that is read or written later."""
         result = removal.expunge(self._writer({}), text)
         finish_forgetting(self._reader.home)
         return result

@@ -37,7 +37,7 @@ def _content(file: File, name: str | None) -> tuple[str, bytes]:
 
 
 class Attachments(Curated):
-    """Their text is redacted and searchable at once. An original is not redacted, and only the owner can have it."""
+    """Their text is redacted and searchable at once. An original is redacted too, and only the owner can have it."""
 
     def _file(self, file_id: str) -> Item:
         found = items.items(self._journal, self._access, f"item_id = ? and kind in {FILE_KINDS}", file_id)
@@ -104,12 +104,14 @@ class Attachments(Curated):
         return Passage(cite(*place), *place, text[offset:stop], len(text), stop if stop < len(text) else None)
 
     def original(self, file_id: str, *, revision: int | None = None) -> bytes:
-        self._access.require_owner("have an original, which is not redacted")
+        self._access.require_owner("have an original")
         found = self._journal.rows(
             "select content from originals where sha256 = ?", self._version(file_id, revision).get("original_id")
         )
         if not found:
-            raise MemlensError(f"{file_id} has no original. One that holds an expunged string is not kept.")
+            raise MemlensError(
+                f"{file_id} has no original. One is not kept if a secret or an expunged string cannot be taken out of it."
+            )
         return found[0]["content"]
 
     def history(self, file_id: str) -> Sequence[dict[str, Any]]:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..store.cleaning.scrubbing import pending_purge
+from ..store.cleaning.scrubbing import has_work
+from ..store.errors import MemlensError, storage_fault
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.settings.file import load_settings, resolve_path
@@ -14,9 +15,19 @@ def finish_forgetting(home: Home) -> None:
     from ..operations.publication import purge_now
     from ..report.vault import publish_vault
 
-    if pending_purge(Journal(home)):
+    if not has_work(home):
+        return
+    try:
         purge_now(home)
-        publish_vault(home)
+    except Exception as error:
+        cause = str(error) if isinstance(error, MemlensError) else storage_fault(str(error))
+        if not cause:
+            raise
+        raise MemlensError(
+            f"What was forgotten is no longer served, but its bytes are still in the home. {cause} "
+            f"The next run clears them, as does `{home.command} doctor --scrub`."
+        ) from error
+    publish_vault(home)
 
 
 def out_of_reach(home: Home) -> list[str]:

@@ -28,7 +28,14 @@ class Terms(TypedDict, total=False):
 
 class Curated:
     def __init__(self, reader: Reader) -> None:
-        self._reader, self._journal, self._access = reader, Journal(reader.home), reader.access
+        self._reader, self._access = reader, reader.access
+
+    @property
+    def _journal(self) -> Journal:
+        """Raises MemlensError if it was lost, since it would then seem that nothing was ever written."""
+        journal = Journal(self._reader.home)
+        journal.require_whole()
+        return journal
 
     def _writer(self, terms: Terms) -> Writer:
         for name in terms:

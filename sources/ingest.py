@@ -5,6 +5,8 @@ from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
+from ..store.cleaning.deletions import note_deletion
+from ..store.cleaning.scrubbing import pending_purge, request_purge
 from ..store.errors import UsageError, require_choice
 from ..store.hashing import digest
 from ..store.home import Home
@@ -12,7 +14,7 @@ from ..store.journal.database import Journal
 from ..store.journal.items import last_change
 from ..store.progress import progress
 from ..store.settings.declared import SKILLS_SUFFIX, Settings
-from ..store.stages import Build, Metrics, Stage
+from ..store.stages import Build, Metrics, Stage, revisions
 from ..store.tables import sources as tables
 from ..store.tables.knowledge import CURATED_STATE
 from ..store.warehouse.database import Database
@@ -57,6 +59,8 @@ class _Ingestion:
                     advance(1)
             self.warehouse.insert(tables.SOURCES, self.withheld.expunged.rows(tables.SOURCES, rows))
             settle_copies(self.warehouse)
+            if gone or self.writer.departures.has_lost_text():
+                note_deletion(self.build.home)
         return {
             "files_read": sum(row["format"] is not None for row in rows),
             "files_removed": len(gone),
@@ -188,8 +192,21 @@ def _recipe(build: Build) -> object:
     return READER_VERSION
 
 
+def _purge_earlier_reading(build: Build) -> None:
+    """Nothing tells what a reading from scratch leaves out, and that may be a secret which the last one missed."""
+    journal = Journal(build.home)
+    was_read = (
+        tables.SOURCES.name in revisions(build.warehouse) or build.home.index.exists() or build.home.snapshots.exists()
+    )
+    if was_read and not pending_purge(journal):
+        with journal.writing() as connection:
+            request_purge(connection)
+
+
 class _IngestStage(Stage):
     def run(self, build: Build) -> dict[str, Any]:
+        if self.starts_afresh(build):
+            _purge_earlier_reading(build)
         usual = build.warehouse.value("select current_setting('memory_limit')")
         try:
             return super().run(build)

@@ -96,7 +96,7 @@ class Stage:
         announce(f"Updating {self.tables[0].name.replace('_', ' ')}")
         build.failed.add(self.name)
         with warehouse.transaction():
-            if saved is None or saved.recipe != recipe:
+            if self.starts_afresh(build):
                 for table in self.tables:
                     warehouse.execute(f"delete from {table.name}")
             metrics = self.update(build)
@@ -116,6 +116,17 @@ class Stage:
     def is_current(self, build: Build) -> bool:
         saved = revisions(build.warehouse).get(self.tables[0].name)
         return saved is not None and saved.revision == self._revision(build)
+
+    def starts_afresh(self, build: Build) -> bool:
+        """Return whether its next run begins with empty tables."""
+        saved = revisions(build.warehouse).get(self.tables[0].name)
+        return saved is None or saved.recipe != digest(self.version, self.recipe(build))
+
+    def mark_current(self, build: Build) -> None:
+        """For when what it reads was written again with the same rows."""
+        revision = self._revision(build)
+        for table in self.tables:
+            build.warehouse.execute("update stages set revision = ? where name = ?", [revision, table.name])
 
     def invalidate(self, build: Build) -> None:
         """Make its next run happen, on the rows it has."""

@@ -76,7 +76,7 @@ def test_a_whole_run_follows_kept_files_of_every_holder_and_state(studio, tmp_pa
 
 
 def test_an_attachment_from_first_to_last(studio, tmp_path):
-    memory, content = studio.memory(), word_file("The quokka clause ends in June.", f"Portal key {KEY}")
+    memory, content = studio.memory(), word_file("The quokka clause ends in June.")
     (tmp_path / "lease.docx").write_bytes(content)
     card = memory.cards.remember("We rent the studio.")
     memory.knowledge.add_entity("Osei Lettings", "organisation")
@@ -86,7 +86,10 @@ def test_an_attachment_from_first_to_last(studio, tmp_path):
     assert memory.search("quokka clause")[0].path.startswith("attachments/")
     page = memory.attachments.read(file_id, max_characters=20)
     whole = page.text + memory.attachments.read(file_id, offset=page.next_offset).text
-    assert "ends in June" in whole and KEY not in whole
+    assert "ends in June" in whole
+    secret = memory.attachments.attach(card.card_id, word_file(f"Portal key {KEY}"), "portal.docx")
+    assert originals(studio) == 1 and "Portal key [REDACTED" in memory.attachments.read(secret.file_id).text
+    memory.attachments.remove(secret.file_id)
     memory.attachments.rename(file_id, "Lease 2026")
     memory.attachments.replace(twin.file_id, word_file("The wombat clause."))
     assert "quokka" in memory.attachments.read(twin.file_id, revision=1).text
@@ -116,7 +119,7 @@ def test_it_follows_its_holders_scope_and_trash(studio):
     memory.cards.share(card.card_id, "private")
     assert len(memory.attachments.list()) == 1 and shared.attachments.list() == [] and shared.search("Priya") == []
     memory.cards.expunge("Priya")
-    assert originals(studio) == 0 and studio.files_holding("Priya") == []
+    assert originals(studio) == 1 and studio.files_holding("Priya") == []
     assert "No reader" in memory.attachments.attach(card.card_id, b"\x89PNG\0\0", "photo.png").notice
 
 

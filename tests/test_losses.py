@@ -48,6 +48,18 @@ def test_a_lost_journal_is_noticed_and_an_automatic_copy_brings_it_back(project,
     assert len(project.memory().cards.list()) == 2
 
 
+def test_cards_written_since_the_last_run_are_missed_and_can_be_restored(project):
+    project.write("a.md", "The kiln is blue.")
+    project.build()
+    for text in ("The van is red.", "The shed is green."):
+        project.memory().cards.remember(text)
+    project.home.journal.unlink()
+    listed, copy = project.cli("cards"), automatic_copies(project.home)[0]
+    assert listed.returncode == 1 and copy.name in listed.stderr
+    backups.restore(project.home, copy, replace=True)
+    assert len(project.memory().cards.list()) == 2
+
+
 ODD_TIMES = [
     "0001-01-01T00:00:00Z",
     "9999-12-31T23:59:59Z",

@@ -79,6 +79,9 @@ def _follow_journal(build: Build) -> None:
     build.warehouse.execute(
         "delete from backlinks where (document_id, line) not in (select document_id, line from links)"
     )
+    build.warehouse.execute(
+        f"delete from tags where (document_id, tag) not in (select document_id, tag from ({_TAGS}))"
+    )
 
 
 DERIVE_GRAPH = Stage(

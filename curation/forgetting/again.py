@@ -1,6 +1,6 @@
 """Repeat in a restored journal the forgetting that was done after its backup."""
 
-from ...store.cleaning.expunged import expunge_from_journal
+from ...store.cleaning.journal_text import clean_journal
 from ...store.cleaning.scrubbing import request_purge
 from ...store.journal.database import Journal, insert
 from ...store.journal.items import purge
@@ -25,6 +25,6 @@ def forget_again(present: Journal, restored: Journal) -> None:
         if expunged:
             for entry in expunged:
                 insert(connection, "expunged", entry)
-            expunge_from_journal(connection)
+            clean_journal(connection)
             request_purge(connection)
     restored.flush()

@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from ...store.cleaning.expunged import MARKER, Expunged, entry_for, expunge_from_journal
-from ...store.cleaning.scrubbing import request_purge
+from ...store.cleaning.expunged import MARKER, Expunged, entry_for
+from ...store.cleaning.folding import search_form
+from ...store.cleaning.journal_text import clean_journal
+from ...store.cleaning.scrubbing import drop_spare_copies, request_purge
 from ...store.decoding import tidy
 from ...store.errors import UsageError
 from ...store.journal.database import insert, timestamp
@@ -39,14 +41,21 @@ def expunge(writer: Writer, text: str) -> int:
     if writer.terms.access.agent:
         raise UsageError("Expunging covers every agent, so it cannot be done for one.")
     text = tidy(text).strip()
-    if not _MIN_CHARACTERS <= len(text) <= _MAX_CHARACTERS or "\n" in text or text.upper() in MARKER:
+    folded, form = search_form(text)
+    # Folding may take the space out of a short Chinese name.
+    is_long_enough = len(text) >= _MIN_CHARACTERS and len(folded) >= _MIN_CHARACTERS - 1
+    if not is_long_enough or len(text) > _MAX_CHARACTERS or "\n" in text or folded.upper() in MARKER:
         raise UsageError(
             f"A string to expunge must be one line of {_MIN_CHARACTERS} to {_MAX_CHARACTERS:,} characters."
         )
     writer.home.create()
+    drop_spare_copies(writer.home)
     with writer.terms.journal.writing() as connection:
-        if Expunged(connection.execute("select * from expunged").fetchall()).text(text) != MARKER:
+        if (
+            Expunged(connection.execute("select * from expunged where form = ?", [form]).fetchall()).text(text)
+            != MARKER
+        ):
             insert(connection, "expunged", entry_for(text) | {"at": timestamp()})
-        changed = expunge_from_journal(connection)
+        changed = clean_journal(connection)
         request_purge(connection)
     return len(changed)

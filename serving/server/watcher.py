@@ -15,6 +15,7 @@ from pathlib import Path
 from ...sources.finding.discovery import sources_digest
 from ...sources.following import FOLLOWER
 from ...store import progress
+from ...store.cleaning import scrubbing
 from ...store.errors import MemlensError
 from ...store.home import Home
 from ...store.journal.database import Journal
@@ -125,6 +126,11 @@ class _Runs:
         started, settings = time.monotonic(), load_settings(self._home)
         if is_asked and not settings.corpora:
             raise MemlensError("There is no corpus yet. Name one with `memlens run PATH`.")
+        if not is_asked and started >= self._next_retry and scrubbing.has_work(self._home):
+            # No edit may come to start a run. The whole run that follows draws the report again.
+            self._audited = ""
+            self._run("scrub")
+            return 0
         if not (is_asked or (settings.serve.watch and settings.corpora)):
             return 0
         targets = (split_glob(resolve_path(self._home, corpus.path))[0] for corpus in settings.corpora.values())
@@ -151,7 +157,11 @@ class _Runs:
         self._tell(is_running=True, step="Starting")
         error = None
         try:
-            if job == "all" or not _refreshes_quickly(self._home):
+            if job == "scrub":
+                from ...query.forgetting import finish_forgetting
+
+                finish_forgetting(self._home)
+            elif job == "all" or not _refreshes_quickly(self._home):
                 from ...pipelines.runner import run_job
 
                 run_job(self._home, job)

@@ -10,10 +10,11 @@ from ...store.journal.database import Journal
 from ...store.journal.senders import SENDER_COLUMNS, erased_identities, identity_id
 from ...store.schema import Table
 from ...store.tables.sources import DOCUMENTS, MESSAGES, PROFILES, RECORDS, SET_ASIDE_MESSAGES, SET_ASIDE_RECORDS
-from ...store.warehouse.database import Warehouse
+from ...store.warehouse.database import Database, Warehouse
 from .rows import Row
 
 _ROWS_PER_BATCH = 50_000
+_SENT = (MESSAGES, SET_ASIDE_MESSAGES, PROFILES)
 _CHUNKED = (DOCUMENTS, MESSAGES, SET_ASIDE_MESSAGES, RECORDS, SET_ASIDE_RECORDS)
 
 
@@ -50,15 +51,27 @@ class Withheld:
         kept = (row for row in rows if identity_id(row | {"speaker": None}) not in self.erased)
         return [row | {name: self.expunged.value(row[name]) for name in ("name", "handles")} for row in kept]
 
+    def _erased_rows(self, database: Database, table: Table, row: str) -> tuple[str, pl.DataFrame]:
+        """Return SQL for the rows that erased senders wrote, and the frame that it needs under the name `erased`."""
+        speaker, where = ("null::varchar", "true") if table is PROFILES else ("speaker", "role = 'user'")
+        sent = f"""select {row} as row, document_id, t.corpus, t.channel, d.account, speaker_id, {speaker} as speaker
+            from {table.name} t join documents d using (document_id) where {where}"""
+        senders = self._erased_among(database.frame(f"select distinct {', '.join(SENDER_COLUMNS)} from ({sent})"))
+        is_same = " and ".join(f"s.{name} is not distinct from e.{name}" for name in SENDER_COLUMNS)
+        return f"({sent}) s semi join erased e on {is_same}", senders
+
+    def documents_of_erased(self, database: Database) -> pl.DataFrame:
+        """Return the `document_id` of each that still holds something of an erased sender."""
+        found = [pl.DataFrame(schema={"document_id": pl.String})]
+        for table in _SENT if self.erased else ():
+            rows, senders = self._erased_rows(database, table, "null")
+            with database.lend(erased=senders):
+                found.append(database.frame(f"select distinct document_id from {rows}"))
+        return pl.concat(found)
+
     def drop_erased(self, warehouse: Warehouse) -> None:
-        for table in (MESSAGES, SET_ASIDE_MESSAGES, PROFILES) if self.erased else ():
-            speaker, where = ("null::varchar", "true") if table is PROFILES else ("speaker", "role = 'user'")
-            sent = f"""select t.rowid as row, document_id, t.corpus, t.channel, d.account, speaker_id, {speaker} as speaker
-                from {table.name} t join documents d using (document_id) where {where}"""
-            senders = self._erased_among(warehouse.frame(f"select distinct {', '.join(SENDER_COLUMNS)} from ({sent})"))
-            doomed = f"({sent}) s semi join erased e on " + " and ".join(
-                f"s.{c} is not distinct from e.{c}" for c in SENDER_COLUMNS
-            )
+        for table in _SENT if self.erased else ():
+            doomed, senders = self._erased_rows(warehouse, table, "t.rowid")
             with warehouse.lend(erased=senders):
                 _mark_changed(warehouse, f"select document_id from {doomed}")
                 warehouse.execute(f"delete from {table.name} where rowid in (select row from {doomed})")

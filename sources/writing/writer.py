@@ -11,6 +11,7 @@ from ...store.warehouse.database import Warehouse
 from ..reading import WriteError, is_indexable
 from ..records import Document, Entry, Message, Source, StoredMemory, ToolCall
 from .batches import Batch, Draft, store
+from .departures import Departures
 from .rows import document_row, profile_rows
 from .withholding import Withheld
 
@@ -25,6 +26,7 @@ class Writer:
         self.warehouse, self._withheld = warehouse, withheld
         self.revisions: dict[str, tuple[str, str | None]] = {}
         """The revision and fingerprint of each document that was stored."""
+        self.departures = Departures(warehouse)
         self._batch = Batch()
         self._thread = ThreadPoolExecutor(1)
         self._storing: Future[None] | None = None
@@ -102,6 +104,7 @@ class Writer:
         if size > self._memory_bytes:
             self._memory_bytes = size
             self.warehouse.execute(f"set memory_limit = '{size}B'")
+        self.departures.remember(batch.outdated)
         self.revisions |= store(self.warehouse, batch, self._withheld)
 
 

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-import sqlite3
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from ..journal.migrations import FREE_TEXT_COLUMNS
 from ..schema import Table
-from .redaction import redacted
+from .folding import Folded, search_form
+from .redaction import redact_column, redacted
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,11 +37,6 @@ _STRUCTURE = (
 )
 
 
-def _folded(text: str) -> str:
-    """Lower-case the text without changing its length, so offsets still match."""
-    return text.replace("İ", "i").lower().replace("ς", "σ")
-
-
 def _window_hashes(text: str, length: int) -> "np.ndarray":
     import numpy as np
 
@@ -56,6 +51,16 @@ def _proof(salt: str, folded: str) -> str:
     return hashlib.sha256((salt + folded).encode("utf-8", "replace")).hexdigest()
 
 
+def _matches(folded: str, entries: Sequence[Any]) -> Iterator[tuple[int, int]]:
+    for length in {entry["length"] for entry in entries}:
+        for offset in range(0, len(folded) - length + 1, _WINDOW):
+            hashes = _window_hashes(folded[offset : offset + _WINDOW + length - 1], length)
+            for entry in (entry for entry in entries if entry["length"] == length):
+                for at in (offset + at for at in (hashes == entry["hint"]).nonzero()[0].tolist()):
+                    if _proof(entry["salt"], folded[at : at + length]) == entry["proof"]:
+                        yield at, at + length
+
+
 class Expunged:
     def __init__(self, entries: Sequence[Any]) -> None:
         self._entries = entries
@@ -68,23 +73,20 @@ class Expunged:
         return bool(self._entries)
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
-        folded, spans = _folded(text), []
-        for length in {entry["length"] for entry in self._entries}:
-            for offset in range(0, len(folded) - length + 1, _WINDOW):
-                hashes = _window_hashes(folded[offset : offset + _WINDOW + length - 1], length)
-                for entry in (entry for entry in self._entries if entry["length"] == length):
-                    starts = (offset + at for at in (hashes == entry["hint"]).nonzero()[0].tolist())
-                    spans += [
-                        (at, at + length)
-                        for at in starts
-                        if _proof(entry["salt"], folded[at : at + length]) == entry["proof"]
-                    ]
+        spans = []
+        for form in {entry["form"] for entry in self._entries}:
+            folded = Folded(text, form)
+            found = _matches(folded.text, [entry for entry in self._entries if entry["form"] == form])
+            spans += filter(None, (folded.written_span(start, end) for start, end in found))
         return sorted(spans)
 
     def text(self, text: str) -> str:
+        """Return the text with a marker for each string. Line numbers stay as they were."""
         pieces, done = [], 0
         for start, end in self._spans(text) if self else ():
-            pieces += [text[done:start], MARKER] if start >= done else []
+            if start >= done:
+                pieces += [text[done:start], MARKER]
+            pieces.append("\n" * text.count("\n", max(start, done), end))
             done = max(done, end)
         return "".join([*pieces, text[done:]])
 
@@ -92,7 +94,7 @@ class Expunged:
         """All of them are searched as one text, and only those with a find are rewritten."""
         import polars as pl
 
-        if not self or not (spans := self._spans("\n".join(texts.fill_null("")))):
+        if not self or not (spans := self._spans("\0".join(texts.fill_null("")))):
             return texts
         ends = (texts.fill_null("").str.len_chars().cast(pl.Int64) + 1).cum_sum()
         rows = sorted(set(ends.search_sorted(pl.Series([start for start, _ in spans]), side="right")))
@@ -108,8 +110,10 @@ class Expunged:
                 rows = rows.with_columns(pl.Series(name, written, pl.String))
             elif rows[name].dtype == pl.String:
                 rows = rows.with_columns(self.column(rows[name]))
-            elif rows[name].dtype == pl.List(pl.String) and self._spans("\n".join(rows[name].explode().drop_nulls())):
-                rows = rows.with_columns(pl.Series(name, self.value(rows[name].to_list()), rows[name].dtype))
+            elif rows[name].dtype == pl.List(pl.String):
+                values = rows[name].explode().drop_nulls()
+                if not self.column(values).equals(values):
+                    rows = rows.with_columns(pl.Series(name, self.value(rows[name].to_list()), rows[name].dtype))
         return rows
 
     def json(self, text: str) -> str:
@@ -143,6 +147,12 @@ class Cleaner(Expunged):
     def text(self, text: str) -> str:
         return super().text(redacted(text))
 
+    def __bool__(self) -> bool:
+        return True
+
+    def column(self, texts: "pl.Series") -> "pl.Series":
+        return super().column(redact_column(texts)[0])
+
     def row(self, table: str, row: Mapping[str, Any]) -> dict[str, Any]:
         cleaned = dict(row)
         for name, kind in FREE_TEXT_COLUMNS[table].items():
@@ -153,24 +163,6 @@ class Cleaner(Expunged):
 
 def entry_for(text: str) -> dict[str, Any]:
     """Return the row of the journal's table `expunged` by which the text is recognised, but for its time."""
-    folded, salt = _folded(text), uuid.uuid4().hex
+    (folded, form), salt = search_form(text), uuid.uuid4().hex
     hint = int(_window_hashes(folded, len(folded))[0])
-    return {"length": len(folded), "hint": hint, "salt": salt, "proof": _proof(salt, folded)}
-
-
-def expunge_from_journal(connection: sqlite3.Connection) -> set[str]:
-    """Take every expunged string out of all that the journal holds. Return the ids of the items that held one."""
-    expunged, changed = Expunged(connection.execute("select * from expunged").fetchall()), set()
-    for table, columns in FREE_TEXT_COLUMNS.items():
-        for name, kind in columns.items():
-            for row in connection.execute(f"select rowid as row, * from {table} where {name} is not null").fetchall():
-                written = expunged.json(row[name]) if kind.is_json else expunged.text(row[name])
-                if written == row[name]:
-                    continue
-                connection.execute(f"update or replace {table} set {name} = ? where rowid = ?", (written, row["row"]))
-                if table == "item_changes":
-                    changed.add(row["item_id"])
-                    # A string cannot be taken out of a PDF, so an original that holds one goes whole.
-                    original = "select json_extract(?, '$.original_id')"
-                    connection.execute(f"delete from originals where sha256 = ({original})", [row["body"]])
-    return changed
+    return {"length": len(folded), "hint": hint, "salt": salt, "proof": _proof(salt, folded), "form": form}

@@ -5,10 +5,15 @@ DuckDB reuses freed blocks without clearing them, and LanceDB only marks rows as
 
 import shutil
 import sqlite3
+from contextlib import suppress
 
+from ..errors import MemlensError
+from ..home import Home
 from ..journal.database import Journal, timestamp
 from ..stages import Build
+from ..warehouse import snapshots
 from ..warehouse.judgments import JudgmentCache
+from .deletions import is_scrub_due
 
 
 def request_purge(connection: sqlite3.Connection) -> None:
@@ -22,6 +27,11 @@ def pending_purge(journal: Journal) -> int | None:
     return found[0]["number"] if found else None
 
 
+def has_work(home: Home) -> bool:
+    """Return whether a purge is waiting, or the scrub of deleted text is due."""
+    return is_scrub_due(home) or bool(pending_purge(Journal(home)))
+
+
 def rewrite_index(build: Build) -> None:
     """Earlier versions stay until `drop_history`, so that the published snapshot goes on serving."""
     from ..warehouse.index import rewrite_tables
@@ -29,15 +39,31 @@ def rewrite_index(build: Build) -> None:
     rewrite_tables(build.home)
 
 
+def drop_spare_copies(home: Home) -> None:
+    """Delete the reports and the earlier snapshots. It needs no lock and no room, and makes some on a full disk."""
+    spare = list(home.root.glob("report*.html"))
+    with suppress(MemlensError):  # A damaged list of snapshots must not keep a string from being expunged.
+        spare += [home.snapshots / snapshot.file for snapshot in snapshots.published(home)[1:]]
+    for file in spare:
+        file.unlink(missing_ok=True)
+
+
 def drop_history(build: Build) -> None:
     from ..warehouse.index import drop_old_versions
 
     drop_old_versions(build.home)
-    for report in build.home.root.glob("report*.html"):
-        report.unlink()
+    drop_spare_copies(build.home)
     shutil.rmtree(build.home.root / "warehouse.duckdb.tmp", ignore_errors=True)
-    shutil.rmtree(build.home.journal_copies, ignore_errors=True)
     JudgmentCache(build.home).drop_text()
+
+
+def scrub_copied_snapshot(copy: Home) -> None:
+    """Reduce a copy of one snapshot and its index to their live rows. The home that it came from is not touched."""
+    for snapshot in snapshots.published(copy):
+        from ..warehouse.index import keep_only_version
+
+        version = keep_only_version(copy, snapshot)
+        snapshots.point_to(copy, [snapshots.rewrite(copy, snapshot, version)])
 
 
 def finish_purge(journal: Journal, number: int) -> None:

@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,7 +12,7 @@ from filelock import FileLock
 from ..cleaning.expunged import Cleaner
 from ..errors import MemlensError, storage_fault
 from ..home import Home, connect_sqlite
-from . import loss
+from . import copies, loss
 from .migrations import FREE_TEXT_COLUMNS, MIGRATIONS
 
 
@@ -47,12 +47,16 @@ class Journal:
         with self._connect() as connection:
             connection.execute("begin immediate")
             loss.require_whole(self._home, connection)
-            changes = connection.total_changes
+            changes, authored = connection.total_changes, loss.authored_mark(connection)
             yield connection
             if connection.total_changes > changes:
                 connection.execute("update progress set writes = writes + 1")
+            is_authored = loss.authored_mark(connection) != authored
             connection.execute("commit")
-            loss.record_progress(self._home, connection, only_first=True)
+            with suppress(OSError):  # The write is saved, even if the disk is now full.
+                loss.record_progress(self._home, connection, only_first=True)
+        if is_authored:
+            copies.copy_after_write(self._home)
 
     def require_whole(self) -> None:
         """Raise MemlensError if it was deleted, emptied or replaced by an older one."""

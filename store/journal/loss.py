@@ -23,10 +23,16 @@ def automatic_copies(home: Home) -> list[Path]:
     return sorted(home.journal_copies.glob("journal-*.zip"), reverse=True)
 
 
+def authored_mark(connection: sqlite3.Connection) -> list[int | None]:
+    """Changes whenever somebody writes."""
+    lasts = ", ".join(f"(select max(rowid) from {table})" for table in AUTHORED)
+    return list(connection.execute(f"select {lasts}").fetchone())
+
+
 def record_progress(home: Home, connection: sqlite3.Connection, only_first: bool = False) -> None:
     if only_first and _mark(home).exists():
         return
-    if any(connection.execute(f"select 1 from {table} limit 1").fetchone() for table in AUTHORED):
+    if any(authored_mark(connection)):
         write_atomically(_mark(home), json.dumps(tuple(connection.execute("select * from progress").fetchone())))
 
 

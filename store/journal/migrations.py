@@ -126,6 +126,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     # 14. The edits that a decision accepted, and which of a finding's edits it covers. They name old text by hashes.
     ("alter table decisions add column edits text", "alter table decisions add column covers text"),
+    # 15. How text is folded before an expunged string is looked for. Earlier entries were folded by letter case alone.
+    ("alter table expunged add column form text not null default 'exact'",),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -146,4 +148,4 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "alerts": {"problem": FREE_TEXT},
     "maintenance_runs": {"summary": FREE_TEXT},
 }
-"""The columns that hold what somebody wrote. Each is cleaned as it is written, and again when a string is expunged."""
+"""The columns that hold what somebody wrote. Each is cleaned as it is written, and again at each purge."""

@@ -40,7 +40,7 @@ _CHUNK_COLUMNS = (
     ),
     Column("context", FREE_TEXT, "Its heading path, symbol, speaker or record title."),
     Column("text", FREE_TEXT, "The passage."),
-    Column("embedded_text", TEXT, "What the model and the full-text index see: keywords, context and text."),
+    Column("embedded_text", FREE_TEXT, "What the model and the full-text index see: keywords, context and text."),
     _TEXT_HASH,
     Column("token_count", INTEGER, "The length of `embedded_text` in the model's tokens."),
     CONVERSATION_ID,

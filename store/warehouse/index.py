@@ -103,16 +103,20 @@ class SearchTable(_KeyedTable):
             age = timedelta(seconds=max(0, datetime.now().timestamp() - since.timestamp()) + 1) if since else _AT_ONCE
             # The age can be outrun by a long compaction or a changed clock. Lance then still spares the tagged versions.
             self.table.optimize(cleanup_older_than=age, delete_unverified=True)
-        count = self.table.count_rows()
-        indexed = {index.columns[0] for index in self.table.list_indices()}
-        wanted: dict[str, Any] = {"text": _FULL_TEXT} if count else {}
-        if count >= APPROXIMATE_FROM and has_every_vector:
-            wanted |= {name: Bitmap() for name in ("corpus", "agent", "scope", "kind")}
-            wanted |= {name: BTree() for name in ("conversation_id", "event_time")}
-            wanted["vector"] = IvfRq(distance_type="dot", num_partitions=count // ROWS_PER_PARTITION, sample_rate=64)
-        for column, config in wanted.items():
-            if column not in indexed:
-                self.table.create_index(column, config=config)
+        _create_indexes(self.table, has_every_vector)
+
+
+def _create_indexes(table: Any, has_every_vector: bool) -> None:
+    count = table.count_rows()
+    indexed = {index.columns[0] for index in table.list_indices()}
+    wanted: dict[str, Any] = {"text": _FULL_TEXT} if count else {}
+    if count >= APPROXIMATE_FROM and has_every_vector:
+        wanted |= {name: Bitmap() for name in ("corpus", "agent", "scope", "kind")}
+        wanted |= {name: BTree() for name in ("conversation_id", "event_time")}
+        wanted["vector"] = IvfRq(distance_type="dot", num_partitions=count // ROWS_PER_PARTITION, sample_rate=64)
+    for column, config in wanted.items():
+        if column not in indexed:
+            table.create_index(column, config=config)
 
 
 def _tag_only(table: Any, versions: Collection[int]) -> None:
@@ -130,8 +134,23 @@ def _all_tables(home: Home) -> list[Any]:
 def rewrite_tables(home: Home) -> None:
     """Give each table a new version that is made of its live rows alone, and has no index yet."""
     for table in _all_tables(home):
-        rows = table.search().limit(None).to_batches(16_384) if table.count_rows() else None
-        lancedb.connect(home.index).create_table(table.name, rows, schema=table.schema, mode="overwrite")
+        _rewrite(home, table)
+
+
+def _rewrite(home: Home, table: Any) -> None:
+    rows = table.search().limit(None).to_batches(16_384) if table.count_rows() else None
+    lancedb.connect(home.index).create_table(table.name, rows, schema=table.schema, mode="overwrite")
+
+
+def keep_only_version(home: Home, snapshot: snapshots.Snapshot) -> int:
+    """Leave on disk only the rows that a snapshot searches, and the live vectors. Return the version that has them."""
+    for table in _all_tables(home):
+        is_searched = table.name == snapshot.index_table
+        _rewrite(home, open_version(home, table.name, snapshot.index_version) if is_searched else table)
+    drop_old_versions(home)
+    searched = lancedb.connect(home.index).open_table(snapshot.index_table)
+    _create_indexes(searched, snapshot.is_whole)
+    return searched.version
 
 
 def drop_old_versions(home: Home) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
 import duckdb
@@ -71,6 +71,20 @@ def publish(home: Home, warehouse: Warehouse, revision: str, keep: int) -> list[
         if file.name not in {snapshot.file for snapshot in kept}:
             file.unlink()
     return kept
+
+
+def rewrite(home: Home, snapshot: Snapshot, index_version: int) -> Snapshot:
+    """Write a snapshot that nobody reads afresh, from its live rows, and make it name another version of its index."""
+    file, draft = home.snapshots / snapshot.file, home.snapshots / "draft"
+    with duckdb.connect(config={**OFFLINE, "temp_directory": str(home.root / "spilled")}) as connection:
+        connection.execute(
+            f"""set enable_progress_bar = false;
+            attach {literal(str(file))} as written (read_only); attach {literal(str(draft))} as rewritten;
+            copy from database written to rewritten;
+            update rewritten.search_index set version = {index_version}; detach rewritten"""
+        )
+    draft.replace(file)
+    return replace(snapshot, index_version=index_version)
 
 
 def point_to(home: Home, kept: list[Snapshot]) -> None:

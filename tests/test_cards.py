@@ -47,7 +47,7 @@ def test_a_card_is_searchable_before_any_run_and_can_be_run_alone(tmp_path):
         (hit,) = memory.search("where is the spare key?", mode=mode)
         assert (hit.item_id, hit.corpus, hit.text) == (card.card_id, "curated", card.text)
     assert memory.get(hit.citation).text == card.text
-    assert not [path for path in tmp_path.iterdir() if b"walrus" in path.read_bytes()]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"walrus" in path.read_bytes()]
 
 
 def test_a_correction_supersedes_at_once_and_keeps_its_history(studio):

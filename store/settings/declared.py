@@ -140,6 +140,26 @@ class JudgedFeature(Section):
     """Whether to send every case, or only those on which the local judge abstains."""
 
 
+class Remote(Section):
+    reading: list[str] = []
+    """The corpora that `memlens verify` may send to its reader, beside an agent's own notes and transcripts. `*` is all."""
+
+
+class Reading(Section):
+    reader: Literal["none", "claude", "codex", "openclaw", "judge"] = "none"
+    """Who reads each night while `memlens ui` runs. `judge` is the chat model of `[judge]`."""
+    model: str | None = None
+    """The reader's name for the model. By default its own choice."""
+    packet_tokens: int = Field(default=60_000, ge=8000)
+    """The context that one packet and its answer must fit in."""
+    max_tokens: int = Field(default=300_000, ge=8000)
+    """The most that one command or one night sends to a reader. The rest waits for the next."""
+    timeout_seconds: float = Field(default=900, gt=0)
+    """The longest that a reader may take over one packet."""
+    cron: Annotated[str, AfterValidator(_cron)] = "0 3 * * *"
+    """When it reads. An empty string turns this off."""
+
+
 class _RuleChoice(Section):
     select: list[str] = []
     """Only these rules or kinds are raised. Empty is all."""
@@ -359,6 +379,8 @@ class Settings(Section):
     search: Search = Search()
     hints: Hints = Hints()
     judge: RemoteJudge = RemoteJudge()
+    remote: Remote = Remote()
+    reading: Reading = Reading()
     audit: Audit = Audit()
     claims: JudgedFeature = JudgedFeature()
     topics: Topics = Topics()

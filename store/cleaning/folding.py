@@ -23,6 +23,7 @@ _START = rf"(?=[\s{_MARKS}<&\\])(?! [^\s{_MARKS}<&\\{_UNSPACED}])"
 _GAPS = {"spacing": re.compile(rf"{_START}(?:{_SPACE})+"), "reading": re.compile(rf"{_START}(?:{_SPACE}|{_EMPHASIS})+")}
 _HAS_SPACE = re.compile(_SPACE)
 _PAIRED_MARKS = re.compile(rf"(?<!\w)([{_MARKS}]{{1,3}})(?=\S)(.+?)(?<=\S)\1(?!\w)")
+_NOT_ASCII = re.compile("[^\\x00-\\x7f]+")
 _PLAIN_LETTERS = {"İ": "i", "\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u201c": '"', "\u201d": '"'}
 
 
@@ -50,7 +51,7 @@ class Folded:
         if self._gaps is None:
             self._letters = self.text = written.replace("İ", "i").lower().replace("ς", "σ")
         else:
-            self._letters = written.lower() if written.isascii() else written.translate(_LETTERS)
+            self._letters = _NOT_ASCII.sub(lambda run: run[0].translate(_LETTERS), written).lower()
             self.text = self._gaps.sub(_folded_gap, self._letters)
 
     def written_span(self, start: int, end: int) -> tuple[int, int] | None:

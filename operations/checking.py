@@ -21,8 +21,9 @@ from ..quality.fixes.patching import Draft, Patch
 from ..quality.gate.stage import GATE, gate_by_rules
 from ..quality.linter.choices import Choices
 from ..quality.linter.running import Linter
+from ..quality.reading.progress import reading_progress
 from ..sources.ingest import INGEST
-from ..store.cleaning.expunged import Cleaner
+from ..store.cleaning.expunged import Cleaner, hidden_entries
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.decisions import standing_decisions
@@ -37,12 +38,29 @@ def _estimating_chunker(build: Build) -> Chunker:
     return Chunker(EstimatedTokens(), build.settings.chunking.max_tokens, ZoneInfo(build.settings.timezone))
 
 
-_STAGES_WITHOUT_MODELS = (
-    INGEST,
-    replace(CHUNK, update=lambda build: chunk_documents(build, _estimating_chunker)),
-    replace(GATE, update=gate_by_rules),
-    TRACE_USAGE,
-)
+@contextmanager
+def read_afresh(settings: Settings, scratch: Home, journal: Journal) -> Iterator[Build]:
+    """Read the corpora into a warehouse in `scratch`, with no model. What `journal` withholds stays withheld."""
+    for entry in hidden_entries(journal):
+        Journal(scratch).add("expunged", entry)
+    for sender in journal.rows("select * from erased_senders"):
+        Journal(scratch).add("erased_senders", sender)
+    stages = (
+        INGEST,
+        replace(CHUNK, update=lambda build: chunk_documents(build, _estimating_chunker)),
+        replace(GATE, update=lambda build: gate_by_rules(build, journal)),
+        TRACE_USAGE,
+    )
+    warehouse = Warehouse(scratch.warehouse)
+    try:
+        # It is never committed, so nothing is written unless memory runs short.
+        warehouse.connection.begin()
+        build = Build(scratch, settings, warehouse)
+        for stage in in_order(stages):
+            stage.update(build)
+        yield build
+    finally:
+        warehouse.close()
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,8 @@ class Checked:
     """The `path` and `detail` of each file that should have been read and could not be."""
     linter: Linter
     build: Build
+    progress: dict[str, Any]
+    """How much a model has read."""
     unsearched: Sequence[str] = ()
     """The text files that were to be searched for secrets, and could not be."""
 
@@ -80,20 +100,10 @@ def check_paths(
         scratch = Home(Path(folder).resolve())
         settings, within = _settings(scratch, home, paths, exclude)
         linter, journal = Linter(Choices(settings.audit, select, ignore)), Journal(home or scratch)
-        for entry in journal.rows("select * from expunged"):
-            Journal(scratch).add("expunged", entry)
-        warehouse = Warehouse(scratch.warehouse)
-        try:
-            # It is never committed, so nothing is written unless memory runs short.
-            warehouse.connection.begin()
-            build = Build(scratch, settings, warehouse)
-            for stage in in_order(_STAGES_WITHOUT_MODELS):
-                stage.update(build)
+        with read_afresh(settings, scratch, journal) as build:
             searched, unsearched = search_unread_files(build, paths, searches_every_file)
             checked = _checked(build, linter, journal, within)
             yield replace(checked, files_read=checked.files_read + searched, unsearched=unsearched)
-        finally:
-            warehouse.close()
 
 
 def _settings(
@@ -118,13 +128,13 @@ def _settings(
 
 
 def _checked(build: Build, linter: Linter, journal: Journal, within: Sequence[Path]) -> Checked:
-    warehouse, audit = build.warehouse, Audit(build, linter, datetime.now(UTC))
+    warehouse, audit = build.warehouse, Audit(build, linter, datetime.now(UTC), journal)
     audit.run(("notes", "transcripts"))
     roots = dict(
         warehouse.rows("select distinct s.corpus, root from sources s join corpora c on c.corpus = configured_corpus")
     )
     closed = standing_decisions(journal).filter(pl.col("decided").is_in(["dismissed", "deferred"]))["content_key"]
-    findings = audit.findings(journal).with_columns(file=pl.format("{}/{}", pl.col("corpus").replace(roots), "path"))
+    findings = audit.findings().with_columns(file=pl.format("{}/{}", pl.col("corpus").replace(roots), "path"))
     open_findings = findings.filter(~pl.col("content_key").is_in(closed.implode()))
     linter.silenced += len(findings) - len(open_findings)
     rows = open_findings.sort("tier", "harm", "finding_id", descending=[True, True, False]).to_dicts()
@@ -134,6 +144,7 @@ def _checked(build: Build, linter: Linter, journal: Journal, within: Sequence[Pa
         warehouse.frame("select path, detail from sources where status = 'failed' order by path").to_dicts(),
         linter,
         build,
+        reading_progress(audit.standing_lines),
     )
 
 

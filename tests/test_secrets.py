@@ -39,6 +39,10 @@ def test_every_kind_is_caught_and_named_and_lines_are_kept(seed):
         "ghp_" + "x" * 36 + " and AKIA" + "IOSFODNN7EXAMPLE",
         "mkdir -p build/out2024; ssh -p 2222 nas; mysql -u root -p inventory",
         "Password policy: 14 characters\npassword_file: /run/secrets/db\n## Password\n\nAsk Ana.",
+        "amqp://user:password@broker:5672/orders?heartbeat=30",
+        "mysql://<user>:<db_password>@db.internal:3306/shop?charset=utf8",
+        r"grep -Po 'SMTP_PASSWORD=\K\S+' mail.conf",
+        'mysql -u ana -p"$(cat ~/.dbpw)" shop; sshpass -p "$NAS_PW" ssh nas',
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -119,6 +123,51 @@ def test_a_value_that_a_layout_ties_to_a_label_is_caught(layout, value):
     cleaned, found = redact(text := layout.format(value))
     assert value not in cleaned and all(one.is_sure for one in found) and found[-1].line_offset == layout.count("\n")
     assert redact_column(pl.Series([text]))[0].to_list() == [cleaned] and redact(cleaned) == (cleaned, [])
+
+
+@pytest.mark.parametrize(
+    ("layout", "value"),
+    [
+        pytest.param("Choose a password for the kiosk (and write it down {})", "somewhere!", id="exclamation"),
+        pytest.param("The password-free kiosk flow → {}", "40317", id="adjective"),
+        pytest.param("> auth flow {}, says Ana", "read-only", id="quotation"),
+        pytest.param("Check the password\n{} -header shop.db", "sqlite3", id="program"),
+        pytest.param("API token: {}", "XRayScanUploader", id="identifier"),
+        pytest.param("line.removeprefix('MAIL_PASSWORD='{}')", ") or ask('", id="closing quote"),
+        pytest.param("MAIL_PASSWORD=`{}`", "cat /srv/mail/pw", id="read from a file"),
+        pytest.param("password: {}", "env:NAS_PW2", id="read from a variable"),
+        pytest.param("amqp://shop:{}@broker:5672/orders", "broker_password", id="placeholder in a URL"),
+        pytest.param('"password": "{}"', "LongSafePassword123", id="example"),
+        pytest.param("QUEUE_PASSWORD={}", "queue_test", id="throwaway"),
+        pytest.param("The camera's factory password is '{}'", "lenscap", id="default"),
+        pytest.param("Token: {}...", "7c1e94b07ad35f28e6", id="truncated"),
+    ],
+)
+def test_a_doubtful_value_is_redacted_but_not_sure(layout, value):
+    cleaned, found = redact(layout.format(value))
+    assert value not in cleaned and [one.is_sure for one in found] == [False]
+
+
+@pytest.mark.parametrize(
+    ("layout", "value"),
+    [
+        ("amqp://shop:{}@broker:5672/orders", "Heron-9921z"),
+        ("amqp://user:password@broker/orders, where the password is {}", "Heron-9921z"),
+        ("The router's default password is {}", "Heron-9921z"),
+        ("The password is {}... I think", "Heron-9921z"),
+        ("Set the token: `export KILN_TOKEN={}`", "q8Zk3Lm9Xv2Bn7TrW4cY6hJd"),
+        ("Connect with password {} and wait", "marigold7"),
+        ("> AUTH {}", "Heron-9921z"),
+        ("cache:6379> AUTH {}", "marigolds"),
+        ("Password: {}", "Marigolds!"),
+        ("Password: {}", "compass7"),
+        ("Password: {}", "HeronPass#9921"),
+        ("Password: {}", r"q7.*\Kd(2z"),
+    ],
+)
+def test_a_credential_that_resembles_a_doubtful_value_stays_sure(layout, value):
+    cleaned, found = redact(layout.format(value))
+    assert value not in cleaned and [one.is_sure for one in found] == [True]
 
 
 def test_a_tables_password_is_never_stored_whichever_column_is_its_text(project):

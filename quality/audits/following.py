@@ -11,6 +11,7 @@ from ...store.warehouse.database import Warehouse
 from ...store.warehouse.packs import ACCEPTED_BLOCKS, CHUNKS_AND_BLOCKS
 from ..fixes.anchors import Anchor, Outline
 from ..linter.rows import note_version
+from ..reading.ledger import forget_departed
 
 _OF_CHANGED_NOTES = """select finding_id, anchors, citations, start_line, end_line from findings
     where finding_id in (select finding_id from (select finding_id, unnest(note_versions) as version from findings)
@@ -30,6 +31,11 @@ _REPACKED = f"""with astray as (
 def follow_findings(build: Build) -> None:
     """Runs before the findings that quote deleted text are dropped, so that only those are."""
     warehouse = build.warehouse
+    forget_departed(build)
+    warehouse.execute(
+        """delete from standing_lines s where not exists
+        (from documents d where d.document_id = s.document_id and contains(d.text, s.text))"""
+    )
     warehouse.execute(
         f"update findings set chunk_ids = new.chunk_ids from ({_REPACKED}) new where findings.finding_id = new.finding_id"
     )

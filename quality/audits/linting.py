@@ -22,6 +22,8 @@ from ..linter.transcripts import Transcripts
 from ..notes.budget import prompt_file_rows
 from ..notes.loading import load_notes
 from ..notes.todos import todo_rows
+from ..reading.ledger import Ledger
+from ..reading.places import Places
 
 _AGENTS = """select agent from candidate_chunks where kind = 'note'
     union select agent from tool_calls union select agent from redactions order by 1"""
@@ -35,20 +37,25 @@ _SECRETS = f"""select r.*, list({{chunk_id: chunk_id, served_as: served_as}} ord
 
 @dataclass
 class Audit:
-    """Gathers the rows of `findings`, `prompt_files` and `todos`."""
+    """Gathers the rows of `findings`, `prompt_files`, `todos`, `standing_lines` and `line_verdicts`."""
 
     build: Build
     linter: Linter
     now: datetime
-    reconsider: Callable[[list[Raised], Rows], list[Raised]] = lambda raised, rows: raised
-    """Is given each batch of findings before they are kept."""
+    journal: Journal
     prompt_files: list[dict[str, Any]] = field(default_factory=list)
     todos: list[dict[str, Any]] = field(default_factory=list)
+    standing_lines: list[dict[str, Any]] = field(default_factory=list)
+    verdicts: list[dict[str, Any]] = field(default_factory=list)
     _findings: list[dict[str, Any]] = field(default_factory=list)
 
     def run(self, reads: Collection[Reads]) -> None:
-        warehouse = self.build.warehouse
+        warehouse, places = self.build.warehouse, Places(self.build)
         for memory in agents_notes(self.build, self.now):
+            ledger = Ledger(self.journal, places, memory.agent, memory.notes)
+            memory.verdicts = ledger.verdicts
+            self.standing_lines += ledger.standing_line_rows()
+            self.verdicts += ledger.verdict_rows()
             texts = {note.document_id: note.text for note in memory.notes}
             raised = self.linter.lint_notes(memory) + self.linter.run("transcripts", Transcripts(warehouse, memory))
             self._keep(raised, texts.get)
@@ -60,12 +67,12 @@ class Audit:
 
     def _keep(self, raised: list[Raised], text_of: Callable[[str], str | None]) -> None:
         rows = Rows(text_of, self.now)
-        self._findings += [rows.row(*one) for one in self.reconsider(raised, rows)]
+        self._findings += [rows.row(*one) for one in raised]
 
-    def findings(self, journal: Journal) -> pl.DataFrame:
+    def findings(self) -> pl.DataFrame:
         # The same text can be at fault twice in one file.
         nth = pl.int_range(pl.len()).over("finding_id")
-        return pl.DataFrame(_with_earlier_keys(self._findings, journal), FINDINGS.polars_schema).with_columns(
+        return pl.DataFrame(_with_earlier_keys(self._findings, self.journal), FINDINGS.polars_schema).with_columns(
             finding_id=pl.when(nth == 0).then("finding_id").otherwise(pl.format("{}-{}", "finding_id", nth + 1)),
             first_seen_at=pl.lit(self.now, pl.Datetime("us", "UTC")),
         )

@@ -59,9 +59,10 @@ def _codes(rows: pl.DataFrame, own: Sequence[UserExpectation]) -> pl.Series:
     return pl.Series(Suite(own).reasons(rows), dtype=pl.List(pl.String))
 
 
-def gate_by_rules(build: Build) -> Metrics:
-    """Fill `chunks` and `quarantine` once, by the built-in rules alone, and pack nothing."""
-    rows = build.warehouse.frame("select *, null::varchar as serving from candidate_chunks")
+def gate_by_rules(build: Build, journal: Journal) -> Metrics:
+    """Fill `chunks` and `quarantine` once, by the built-in rules and the reviews in `journal`, and pack nothing."""
+    build.warehouse.keep("overrides", standing_overrides(journal, build.warehouse, "candidate_chunks"))
+    rows = build.warehouse.frame(with_set_times("candidate_chunks"))
     _file(build.warehouse, rows.with_columns(codes=broken_rules(rows)), [])
     return {"chunks_judged": len(rows)}
 

@@ -11,6 +11,7 @@ from ..notes.links import Links
 from ..notes.model import Line, Note
 from ..notes.references import References
 from ..notes.roles import assign_roles
+from ..reading.ledger import Verdict
 from .rule import Row
 
 
@@ -28,6 +29,8 @@ class AgentNotes:
     """For each corpus that is a whole folder: its files, and whether each was read."""
     earlier: Mapping[Note, Note] = field(default_factory=dict)
     """For a note that is being written over: what it was before."""
+    verdicts: Sequence[Verdict] = ()
+    """What readers have said of these lines, and still holds."""
     prompts: Sequence[PromptFile] = field(init=False)
 
     def __post_init__(self) -> None:

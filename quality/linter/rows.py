@@ -117,10 +117,15 @@ def group_id(kind: str, cause: str, agent: str, tier: str) -> str:
 
 def content_key(rule: Rule, finding: Finding, agent: str, scope: str) -> str:
     """Decisions in journals are stored under it, so the way that it is made must never change."""
+    if finding.is_pattern:
+        return pattern_key(rule.kind, finding.about, agent, scope)
     texts = {block.text for line in (*finding.lines, *finding.others) for block in line.blocks}
     texts |= {chunk["text"] for chunk in finding.chunks}
-    unmarked = () if finding.is_pattern else {OUTDATED_MARK.sub("", text) for text in texts}
-    return digest(rule.kind, finding.about, agent, scope, sorted(unmarked))
+    return digest(rule.kind, finding.about, agent, scope, sorted({OUTDATED_MARK.sub("", text) for text in texts}))
+
+
+def pattern_key(kind: str, about: object, agent: str, scope: str) -> str:
+    return digest(kind, about, agent, scope, [])
 
 
 def _reach(line: Line, now: datetime) -> float:

@@ -10,7 +10,7 @@ from ..notes.model import Line, Note
 
 Row = Mapping[str, Any]
 Tier = Literal["sure", "lead"]
-Reads = Literal["notes", "transcripts", "warehouse"]
+Reads = Literal["notes", "verdicts", "transcripts", "warehouse"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,8 @@ class Finding:
     confidence: float | None = None
     """By default that of its rule's tier."""
     judge: str = "rule"
+    is_doubted: bool = False
+    """Makes a lead of this one, though its rule is sure."""
     exposure: float = 1
     """Multiplies its harm."""
 

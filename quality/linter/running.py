@@ -26,7 +26,7 @@ class Linter:
 
     def run(self, reads: Reads, subject: object) -> list[Raised]:
         return [
-            Raised(rule, finding)
+            Raised(replace(rule, tier="lead") if finding.is_doubted else rule, finding)
             for rule in self.choices.rules
             if rule.reads == reads
             for finding in self._findings(rule, subject)
@@ -35,7 +35,7 @@ class Linter:
     def lint_notes(self, memory: AgentNotes) -> list[Raised]:
         """Comments are honoured here alone. What came from outside must not be able to silence the rules about it."""
         notes = {note.document_id: note for note in memory.notes}
-        raised = self.run("notes", memory)
+        raised = self.run("notes", memory) + self.run("verdicts", memory)
         heard = [Raised(rule, finding) for rule, one in raised if (finding := self._heard(rule, one, notes))]
         self.silenced += len(raised) - len(heard)
         return without_overlaps(heard)

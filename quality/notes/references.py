@@ -214,7 +214,7 @@ class References:
             for line in filter(is_about_now, note.lines):
                 dead = [
                     self._check_path(project, path, note.location.parent, f"]({path})" in line.raw)
-                    for path in _paths_in(line)
+                    for path in paths_in(line)
                 ]
                 dead += [self._check_target(project, *target) for target in _targets_in(line)]
                 if own := list(dict.fromkeys(filter(None, dead))):
@@ -254,7 +254,7 @@ def _code_in(line: Line) -> list[str]:
     return [raw.strip()] if line.shape == "code" else [span or link for span, link in _CODE_SPAN.findall(raw)]
 
 
-def _paths_in(line: Line) -> Iterator[str]:
+def paths_in(line: Line) -> Iterator[str]:
     """In prose a path needs an extension. In code a slash will do."""
     in_code = {match["path"].rstrip(".") for code in _code_in(line) for match in _PATH.finditer(code)}
     for match in _PATH.finditer(_URL.sub(" ", line.whole_raw.replace("**", " "))):

@@ -103,6 +103,12 @@ class Repository:
                 found.setdefault(path.lstrip("\n"), commit)
         return {path: commit for path, commit in found.items() if path not in self.files}
 
+    def subjects(self, folder: Path) -> list[tuple[Commit, str]]:
+        """The commits that touched a folder, the oldest first."""
+        within = ["--", str(folder)] if folder != self.folder else []
+        rows = _fields(self._run("log", "-z", "--reverse", "--no-merges", "--format=%H %at %s", self.head, *within))
+        return [(_commit(commit, seconds), subject) for commit, seconds, subject in (row.split(" ", 2) for row in rows)]
+
     def removal(self, path: str) -> Removal:
         """What became of a path in `deleted`."""
         commit, similarity = self.deleted[path], 100

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MARKER = "[EXPUNGED]"
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, 1 << 64
 _WINDOW = 1 << 20
+_ENTRY = "at, length, hint, salt, proof, form"
 _STRUCTURE = (
     "kind",
     "basis",
@@ -61,13 +62,25 @@ def _matches(folded: str, entries: Sequence[Any]) -> Iterator[tuple[int, int]]:
                         yield at, at + length
 
 
+def noticed_secrets(journal: "Journal") -> list[dict[str, Any]]:
+    """Those that a reader noticed, unless the owner has dismissed them. They are hidden, and never erased from cards."""
+    return journal.rows(
+        f"""select {_ENTRY} from noticed_secrets n where 'dismissed' is not
+            (select status from decisions where content_key = n.content_key order by id desc limit 1)"""
+    )
+
+
+def hidden_entries(journal: "Journal") -> list[dict[str, Any]]:
+    return journal.rows(f"select {_ENTRY} from expunged") + noticed_secrets(journal)
+
+
 class Expunged:
     def __init__(self, entries: Sequence[Any]) -> None:
         self._entries = entries
 
     @classmethod
     def load(cls, journal: "Journal") -> Self:
-        return cls(journal.rows("select * from expunged"))
+        return cls(hidden_entries(journal))
 
     def __bool__(self) -> bool:
         return bool(self._entries)

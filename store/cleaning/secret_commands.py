@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .secret_spans import VALUE, Span, value_at
-from .secret_values import Tie, Verdict, judge
+from .secret_values import Tie, Verdict, judge, looks_chosen
 
 # What comes before the value, for each program that takes a password on its command line.
 _ARGUMENTS = r"\b(?:[^\n|;&]|\\\n){0,200}? "
@@ -63,7 +63,11 @@ def in_commands(text: str, lower: str) -> Iterator[Span]:
             if match := pattern.match(text, at + len(name)):
                 # More arguments follow it, and none of them is a word of a sentence.
                 value = VALUE.match(text, match.end())
-                yield from value_at(text[: value.end()], match.end(), "password", Tie.ASSIGNED) if value else ()
+                # With no host before it, ">" is more often Markdown's quotation mark than a prompt.
+                may_be_prose = name.startswith(">") and not text[at - 1 : at].strip()
+                for span in value_at(text[: value.end() if value else 0], match.end(), "password", Tie.ASSIGNED):
+                    is_word = may_be_prose and not looks_chosen(text[span.start : span.end])
+                    yield span._replace(is_sure=False) if is_word else span
             at = lower.find(name, at + len(name))
     for here in _HERE_STRING.finditer(text) if "<<<" in text else ():
         yield from value_at(text, here.end(), "password", Tie.ASSIGNED)

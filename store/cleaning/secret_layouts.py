@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .secret_commands import in_commands
+from .secret_doubts import is_in_doubt
 from .secret_labels import ONLY_BEFORE_TWELVE_WORDS, Label, Sort, is_about_it, labels_in, sort_of_name
 from .secret_nearby import near_label
 from .secret_spans import Span, several_words, value_at
@@ -33,11 +34,22 @@ _PAIR_FOLLOWS = re.compile(r"\**[:：=](?!//)| (?:is|are|with|->|[-–—→]) "
 _WITH = re.compile(r" as \S+ (?:with|using|and) ")
 _SHORT_PAIR = re.compile(r"(?i)\b(?:u|user)[:=] ?\S+,? (?:/ )?p[:=]")
 _COOKIE = re.compile(r"[\w.-]{1,60}=(?P<value>[^\s;\"'`]{12,})")
+_URL_UP_TO_PASSWORD = re.compile(r"://[^\s/@:]*:[\w<{$-]*$")
+_REST_OF_URL_PASSWORD = re.compile(r"[\w>}-]{0,40}@")
+_MAKES_AN_ADJECTIVE = ("-less", "-free", "-like", "-based", "-style")
 
 
 def labelled_secrets(text: str, lower: str) -> Iterator[Span]:
+    """Yield the sure ones first, so that a vague label does not hide a plain one for the same value."""
+    spans = [span._replace(is_sure=False) if is_in_doubt(text, span) else span for span in _candidates(text, lower)]
+    yield from sorted(spans, key=lambda span: not span.is_sure)
+
+
+def _candidates(text: str, lower: str) -> Iterator[Span]:
     start, end, is_tried_as_table = 0, -1, False
     for label in labels_in(text, lower):
+        if _is_a_urls_password(lower, label):
+            continue
         if label.start > end:
             start, end = text.rfind("\n", 0, label.start) + 1, text.find("\n", label.start)
             end = len(text) if end < 0 else end
@@ -46,13 +58,23 @@ def labelled_secrets(text: str, lower: str) -> Iterator[Span]:
             is_tried_as_table = True
             yield from in_table(text, start, end)
         reach = max(start, label.start - 200), min(end, label.end + 4000)
-        yield from list(_after_label(text, lower, label, *reach)) or near_label(text, lower, label, *reach)
+        is_adjective = lower.startswith(_MAKES_AN_ADJECTIVE, label.end)
+        for span in list(_after_label(text, lower, label, *reach)) or near_label(text, lower, label, *reach):
+            yield span._replace(is_sure=False) if is_adjective else span
     yield from in_commands(text, lower)
     for slash in _SLASH.finditer(lower):
         if _ACCOUNT.search(text, max(0, slash.start() - 90), slash.start()):
             yield from value_at(text, slash.end(), "password", Tie.LOOSE)
     for pair in _SHORT_PAIR.finditer(text) if "p:" in lower or " p=" in lower else ():
         yield from value_at(text, pair.end(), "password", Tie.SAID)
+
+
+def _is_a_urls_password(lower: str, label: Label) -> bool:
+    """In "://user:password@host:5432" the word stands for the value, and the next colon gives a port."""
+    return bool(
+        _REST_OF_URL_PASSWORD.match(lower, label.end)
+        and _URL_UP_TO_PASSWORD.search(lower, max(0, label.start - 100), label.start)
+    )
 
 
 def _after_label(text: str, lower: str, label: Label, line_start: int, line_end: int) -> Iterator[Span]:

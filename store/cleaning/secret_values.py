@@ -53,6 +53,11 @@ _WELL_KNOWN = re.compile(
     r"[-_]?(?:pass(?:word)?)?(?:123\d*)?!?|1234\d*",
     re.IGNORECASE,
 )
+_NAMES_ITSELF = re.compile(
+    r"(?i:passw(?:or)?d)|(?:(?<![A-Za-z])(?i:pass|pwd|secret|test)|Pass|Pwd|Secret|Test)(?![a-z])"
+)
+_WORDS_AND_A_COUNT = re.compile(r"[A-Za-z_-]+(?:\d|123(?:4|45|456)?)?!?")
+_REGEX = re.compile(r"(?:\\[KSsdw][*+]?|\.[*+]|[()?$])+")
 _CHARACTERS_JUDGED = 120
 _OF_A_PASSWORD = re.compile(r"[A-Za-z\d][A-Za-z\d!@#$%^&*+?_-]+")
 # Commits, slugs, tickets, sizes and models' names mix letters and digits too.
@@ -68,8 +73,8 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_well_known(value: str) -> bool:
-    """A default of some program, which tutorials and test set-ups are full of."""
-    return bool(_WELL_KNOWN.fullmatch(value))
+    """A program's default, or words that call themselves a password. Tutorials and test set-ups are full of both."""
+    return bool(_WELL_KNOWN.fullmatch(value) or (_WORDS_AND_A_COUNT.fullmatch(value) and _NAMES_ITSELF.search(value)))
 
 
 def is_random(value: str) -> bool:
@@ -107,12 +112,13 @@ def judge(value: str, sort: Sort, tie: Tie, is_alone: bool, is_quoted: bool = Fa
     if sort == "pin":
         is_year = tie < Tie.ASSIGNED and bool(re.fullmatch(r"20[23]\d", value))
         return Verdict.SURE if re.fullmatch(r"\d{4,8}|\d{3,4}[ -]\d{3,4}", value) and not is_year else Verdict.NONE
-    if _ORDINARY.fullmatch(value) or (_CODE.fullmatch(value) and not is_random(value.rpartition("_")[2])):
+    is_code = _REGEX.fullmatch(value) or (_CODE.fullmatch(value) and not is_random(value.rpartition("_")[2]))
+    if is_code or _ORDINARY.fullmatch(value):
         return Verdict.NONE
     if sort in ("api_key", "cookie", "one_time_secret"):
         return _as_key(value, tie)
     verdict = _as_password(value, tie, is_alone, is_quoted)
-    return min(verdict, Verdict.DOUBTFUL) if is_well_known(value) else verdict
+    return min(verdict, Verdict.DOUBTFUL) if _WELL_KNOWN.fullmatch(value) else verdict
 
 
 def _as_key(value: str, tie: Tie) -> Verdict:

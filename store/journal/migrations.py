@@ -128,6 +128,20 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ("alter table decisions add column edits text", "alter table decisions add column covers text"),
     # 15. How text is folded before an expunged string is looked for. Earlier entries were folded by letter case alone.
     ("alter table expunged add column form text not null default 'exact'",),
+    # 16. Packets that were written, the lines that a reader has read, its verdicts, and the secrets that it noticed.
+    (
+        "create table packets (name text primary key, agent text not null, at text not null, lines text not null)",
+        """create table readings (
+            line_key text primary key, agent text not null, at text not null, reader text not null,
+            seen text not null, verdict_ids text not null)""",
+        """create table verdicts (
+            verdict_id text primary key, agent text not null, at text not null, reader text not null,
+            verdict text not null, confidence text not null, line_keys text not null, lines text not null,
+            evidence text not null, why text not null, subject text not null, rewrite text)""",
+        """create table noticed_secrets (
+            at text not null, content_key text not null, length integer not null, hint integer not null,
+            salt text not null, proof text not null, form text not null)""",
+    ),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -145,6 +159,7 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "overrides": {"note": FREE_TEXT},
     "topic_names": {"name": FREE_TEXT},
     "annotations": {"text": FREE_TEXT},
+    "verdicts": {"reader": FREE_TEXT, "why": FREE_TEXT, "subject": FREE_TEXT, "rewrite": FREE_TEXT},
     "alerts": {"problem": FREE_TEXT},
     "maintenance_runs": {"summary": FREE_TEXT},
 }

@@ -158,6 +158,61 @@ TODOS = Table(
     ),
 )
 
+_START_LINE, _END_LINE = Column("start_line", INTEGER, "Its first line."), Column("end_line", INTEGER, "Its last line.")
+_VERDICTS = ("outdated", "conflict", "repeat", "expired", "dead", "filler", "secret")
+
+STANDING_LINES = Table(
+    "standing_lines",
+    "A statement in a prompt file or a curated note, and whether a model has read it.",
+    ("line_key",),
+    (
+        Column("line_key", TEXT, "It stays when the line moves, and changes with its words or its heading."),
+        DOCUMENT_ID,
+        CORPUS,
+        AGENT,
+        SCOPE,
+        PATH,
+        _START_LINE,
+        _END_LINE,
+        Column("role", TEXT, "What its file is to the agent.", choices=("prompt", "curated")),
+        Column("text", FREE_TEXT, "As it is written."),
+        Column("written_at", TIME, "When it was written. Null if unknown.", optional=True),
+        Column(
+            "verdict",
+            TEXT,
+            "Null until it is read. `nothing_found` is no proof that it is true.",
+            optional=True,
+            choices=(*_VERDICTS, "nothing_found"),
+        ),
+        Column("read_at", TIME, "When it was last read.", optional=True),
+        Column("reader", FREE_TEXT, "Who read it.", optional=True),
+    ),
+)
+
+LINE_VERDICTS = Table(
+    "line_verdicts",
+    "What a reader found against some lines. Its quotations were checked, and still stand.",
+    ("verdict_id",),
+    (
+        Column("verdict_id", TEXT, "It is also in the `details` of its finding."),
+        DOCUMENT_ID,
+        CORPUS,
+        AGENT,
+        SCOPE,
+        PATH,
+        _START_LINE,
+        _END_LINE,
+        Column("verdict", TEXT, "What is wrong.", choices=_VERDICTS),
+        Column("confidence", TEXT, "The reader's own.", choices=("high", "medium")),
+        Column("subject", FREE_TEXT, "What it is about. It may be empty."),
+        Column("why", FREE_TEXT, "The reader's reason. It may be empty."),
+        Column("evidence", TEXTS, "Citations of what it rests on."),
+        Column("rewrite", FREE_TEXT, "The lines as they should read. Empty removes them.", optional=True),
+        Column("reader", FREE_TEXT, "Who gave it."),
+        Column("read_at", TIME, "When."),
+    ),
+)
+
 AUDIT_COVERAGE = Table(
     "audit_coverage",
     "How many cases of one sort the judges answered.",

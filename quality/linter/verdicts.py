@@ -1,0 +1,72 @@
+"""What the rules about a reader's verdicts share."""
+
+from collections.abc import Iterator
+
+from ...analysis.citations import cite
+from ..fixes.edits import Edit
+from ..reading.ledger import Verdict
+from .agent_notes import AgentNotes
+from .rule import Finding, at_lines, excerpt, in_file
+
+_EVIDENCE_SHOWN = 3
+
+
+def verdict_findings(memory: AgentNotes, name: str, cause: str, fix: str) -> Iterator[Finding]:
+    """Yield one for each verdict of this name. Those on one subject, or with the same evidence, are one decision."""
+    subjects: dict[object, str] = {}
+    for verdict in (one for one in memory.verdicts if one.verdict == name):
+        first, last = verdict.lines[0], verdict.lines[-1]
+        ties = [*filter(None, [verdict.subject.casefold()]), *(one.place for one in verdict.evidence[:1])]
+        own = verdict.subject or (f"see {ties[0]}" if ties else f"in {in_file(first.note)}")
+        subject = next((subjects[tie] for tie in ties if tie in subjects), own)
+        subjects = dict.fromkeys(ties, subject) | subjects
+        outside = [one for one in verdict.evidence if not one.line]
+        # The reader saw private lines, and its words may repeat any of them.
+        yield Finding(
+            cause=f"{cause}: {subject}",
+            evidence=_evidence(verdict),
+            suggested_fix=_suggestion(verdict, fix),
+            lines=verdict.lines,
+            others=[one.line for one in verdict.evidence if one.line],
+            edits=_edits(verdict),
+            place={**at_lines(first.note, first.number, last.last_number), "scope": "private"},
+            turns=[cite(one.corpus, one.path, one.number, one.number) for one in outside],
+            about=verdict.verdict_id,
+            is_pattern=True,
+            details=_details(verdict),
+            judge=verdict.reader,
+            is_doubted=verdict.confidence != "high",
+        )
+
+
+def _evidence(verdict: Verdict) -> str:
+    first = verdict.lines[0]
+    said = f"{first.place} ({first.written}): {excerpt(' '.join(line.whole_raw for line in verdict.lines))}"
+    cited = (f"{one.place} ({one.written}): {excerpt(one.text)}" for one in verdict.evidence[:_EVIDENCE_SHOWN])
+    return "\n".join(filter(None, [verdict.why, said, *cited]))
+
+
+def _suggestion(verdict: Verdict, fix: str) -> str:
+    if verdict.rewrite is None:
+        return fix
+    return f"Write instead: {verdict.rewrite}" if verdict.rewrite else "Take it out."
+
+
+def _edits(verdict: Verdict) -> list[Edit]:
+    if verdict.rewrite is None:
+        return []
+    copies = [one.line for one in verdict.evidence if one.line and verdict.verdict == "repeat"]
+    return [Edit("replace" if verdict.rewrite else "remove", verdict.lines, verdict.rewrite, keeps=copies)]
+
+
+def _details(verdict: Verdict) -> dict[str, object]:
+    details = {"verdict_id": verdict.verdict_id, "verdict": verdict.verdict, "rewrite": verdict.rewrite}
+    newer = verdict.evidence[0] if verdict.verdict in ("outdated", "conflict") else None
+    if not (newer and newer.line):
+        return details
+    return details | {
+        "is_update": verdict.verdict == "outdated",
+        "newer_citation": f"{newer.corpus}:{newer.place}",
+        "older_date": str(verdict.lines[0].written),
+        "newer_date": str(newer.written),
+    }

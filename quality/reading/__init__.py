@@ -1,0 +1,1 @@
+"""The owner's model reads memory, and memlens checks what it says: packets, answers and the ledger of both."""

@@ -1,0 +1,147 @@
+"""Choose what each packet holds: the lines that are due, by subject, and the best evidence that there is room for."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain, groupby
+
+from ..notes.budget import estimate_tokens
+from ..notes.model import Line
+from .evidence import Evidence
+from .places import Passage
+from .rendering import is_too_long, render, task, tokens_of, with_context
+from .statements import is_withheld
+
+# Shares of a packet's budget: what is kept free for the answer, and the most that the lines to check may take of the rest.
+_ANSWER_SHARE, _LINES_SHARE = 0.2, 0.6
+_EVIDENCE_PER_TOKEN_READ = 1.5
+_TOKENS_OF_A_FILES_HEADING = 20
+_WORTH_SHOWING, _STRONG = 0.15, 0.3
+_RECENT_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Packet:
+    agent: str
+    role: str
+    text: str
+    lines: dict[str, dict[str, object]]
+    """By key: the `path` and `line` of each line to check, and hashes of what was `seen` about it."""
+    files: list[str]
+    """Every file that it quotes, as `corpus:path`."""
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
+
+@dataclass
+class _Shown:
+    """The passages of one packet, each once."""
+
+    passages: dict[tuple[str, str, int], Passage] = field(default_factory=dict)
+    files: set[tuple[str, str]] = field(default_factory=set)
+    tokens: int = 0
+
+    def add(self, passages: Iterable[Passage], is_evidence: bool, limit: float = float("inf")) -> None:
+        """Each comes with its context, or is passed over if there is no room for that."""
+        for passage in passages:
+            group = (one for one in with_context(passage) if not (one.line and is_withheld(one.line)))
+            new = {place: one for one in group if (place := (one.corpus, one.path, one.number)) not in self.passages}
+            cost = sum(tokens_of(one, is_evidence) for one in new.values())
+            cost += _TOKENS_OF_A_FILES_HEADING * ((passage.corpus, passage.path) not in self.files)
+            if new and self.tokens + cost <= limit:
+                self.passages |= new
+                self.files.add((passage.corpus, passage.path))
+                self.tokens += cost
+
+
+def due_packets(evidence: Evidence, role: str, budget: int, now: datetime) -> Iterator[Packet]:
+    """Yield the packets for one agent's prompt files, or for its curated notes. The most harmful come first."""
+    lines = [line for line in evidence.lines if line.note.role == role and not is_too_long(line)]
+    due = {line: news for line in lines if (news := evidence.news(line)) is not None}
+    room = int(budget * (1 - _ANSWER_SHARE)) - estimate_tokens(task(now))
+    order = sorted(due, key=lambda line: (not line.note.gives_orders, line.note.name != "MEMORY.md"))
+    for own in _by_subject(order, evidence, int(room * _LINES_SHARE)):
+        yield _packet(evidence, role, {line: due[line] for line in own}, room, now)
+
+
+def _size(lines: Sequence[Line]) -> int:
+    shown = _Shown()
+    shown.add(map(Passage.of, lines), is_evidence=False)
+    return shown.tokens
+
+
+def _pieces(lines: Sequence[Line], capacity: int) -> Iterator[tuple[Sequence[Line], int]]:
+    """Yield notes whole, with their sizes. A long one is cut into its sections, and a long section in halves."""
+    if (size := _size(lines)) <= capacity // 3 or len(lines) == 1:
+        yield lines, size
+        return
+    sections = [list(own) for _, own in groupby(lines, lambda line: line.section)]
+    for part in sections if len(sections) > 1 else (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
+        yield from _pieces(part, capacity)
+
+
+def _by_subject(lines: Sequence[Line], evidence: Evidence, capacity: int) -> Iterator[list[Line]]:
+    """Each packet starts from the first piece that is left, and takes in those whose lines bear most on its own."""
+    notes = (list(own) for _, own in groupby(lines, lambda line: line.note))
+    pieces = [piece for own in notes for piece in _pieces(own, capacity)]
+    holder = {line: at for at, (own, _) in enumerate(pieces) for line in own}
+    ties = [Counter[int]() for _ in pieces]
+    for line, at in holder.items():
+        for passage, score in evidence.related[line]:
+            if passage.line in holder:
+                ties[at][holder[passage.line]] += round(100 * score**2)
+                ties[holder[passage.line]][at] += round(100 * score**2)
+    left = dict.fromkeys(range(len(pieces)))
+    while left:
+        taken, used, pull = [], 0, Counter[int]()
+        while fitting := [at for at in left if not taken or used + pieces[at][1] <= capacity]:
+            at = max(fitting, key=lambda at: pull[at] / pieces[at][1])
+            del left[at]
+            taken.append(at)
+            used += pieces[at][1]
+            pull.update(ties[at])
+        yield [line for at in sorted(taken) for line in pieces[at][0]]
+
+
+def _packet(evidence: Evidence, role: str, due: dict[Line, list[Passage]], room: int, now: datetime) -> Packet:
+    shown = _Shown()
+    shown.add(map(Passage.of, due), is_evidence=False)
+    checked = dict(shown.passages)
+    room -= sum(estimate_tokens(fact) + 3 for line in due for fact in evidence.facts(line))
+    _add_evidence(shown, evidence, due, room)
+    extra = [passage for place, passage in shown.passages.items() if place not in checked]
+    text = render(now, checked.values(), extra, evidence.facts)
+    lines: dict[str, dict[str, object]] = {
+        evidence.ledger.keys[line]: {"path": line.note.path, "line": line.number, "seen": evidence.seen(line)}
+        for line in due
+    }
+    files = sorted(f"{corpus}:{path}" for corpus, path in shown.files)
+    return Packet(evidence.ledger.agent, role, text, lines, files)
+
+
+def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passage]], room: int) -> None:
+    allowance = min(room - shown.tokens, int(shown.tokens * _EVIDENCE_PER_TOKEN_READ))
+    limit = shown.tokens + allowance
+    # Why a line is read again, and what its last verdict rested on, come before the allowance.
+    earlier = (one for line in due for verdict in evidence.ledger.against.get(line, ()) for one in verdict.evidence)
+    shown.add(chain(*due.values(), (one for one in earlier if evidence.is_shown(one))), True, room)
+    shown.add((one for line in due for one in evidence.state(line)), True, min(room, shown.tokens + 1000 + allowance // 5))
+    # Each line's best passage outranks another line's second best, unless that is far stronger.
+    ranked = sorted(
+        (
+            (score / (1 + nth / 2), passage)
+            for line in due
+            for nth, (passage, score) in enumerate(one for one in evidence.related[line] if one.passage.line not in due)
+            if score >= _WORTH_SHOWING
+        ),
+        key=lambda pair: -pair[0],
+    )
+    strong = (passage for score, passage in ranked if score >= _STRONG)
+    if any(line.note.role == "prompt" and line not in evidence.ledger.readings for line in due):
+        shown.add(strong, True, limit - allowance * _RECENT_SHARE)
+        shown.add(evidence.recent, True, min(limit, shown.tokens + allowance * _RECENT_SHARE))
+    # A few changed lines still get their best evidence, however short they are.
+    shown.add((passage for _, passage in ranked), True, min(room, max(limit, shown.tokens + 300)))

@@ -47,7 +47,7 @@ async function completion(api, prompt) {
   try {
     return (await api.runtime.llm.complete({ messages: [{ role: "user", content: prompt }], purpose: "memlens.judge" })).text;
   } catch (error) {
-    api.logger.warn(`memlens: the model gave no second opinion: ${error}`);
+    api.logger.warn(`memlens: the model gave no answer: ${error}`);
     return null;
   }
 }

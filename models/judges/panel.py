@@ -71,14 +71,6 @@ class Panel:
         self.counts.update(next(iter(answer.values())).status for answer in answers)
         return answers
 
-    def ask_remote_only(self, questions: Sequence[Question], cases: Sequence[Case]) -> list[Answers]:
-        """For questions that the local judge cannot answer. A case that is not approved, or is past the budget, has no answers."""
-        chosen = [number for number, case in enumerate(cases) if self.remote and self._goes_out(case, {})]
-        found = self._consult(questions, [cases[number] for number in chosen], [{}] * len(chosen))
-        self.counts.update(next(iter(answer.values())).status for answer in found if answer)
-        answers = dict(zip(chosen, found, strict=True))
-        return [answers.get(number, {}) for number in range(len(cases))]
-
     def _consult(self, questions: Sequence[Question], cases: Sequence[Case], local: Sequence[Answers]) -> list[Answers]:
         if not (remote := self.remote):
             return []

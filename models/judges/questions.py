@@ -56,11 +56,3 @@ SUPPORT = choice(
     insufficient_evidence="The evidence backs only part of the claim, or none of it.",
 )
 """Cases have the fields `claim` and `evidence`."""
-
-IS_RIGHT = yes_no(
-    "is_right",
-    "An audit of an AI agent's memory raised this finding. Read the lines that it is about, in their context. Is the "
-    "finding true, and would the memory's owner want to act on it? Dated notes are history, and are not wrong for being old.",
-    abstain_below=0.8,
-)
-"""Cases have the fields `finding` and `context`. Only a remote judge is asked."""

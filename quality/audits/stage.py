@@ -8,10 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from ...models.judges.panel import Panel
-from ...models.judges.questions import IS_RIGHT
 from ...store.journal.database import Journal, timestamp
-from ...store.journal.decisions import keep_reviews, reviewed, standing_decisions
+from ...store.journal.decisions import keep_reviews, reviewed
 from ...store.settings.file import REPOSITORY_SETTINGS
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import AUDIT_COVERAGE, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
@@ -23,27 +21,18 @@ from .following import follow_findings
 from .history import record_counts, with_first_seen
 from .judging import judge_chunks, passage_panel
 from .linting import Audit
-from .second_opinion import lead_panel, with_second_opinions
 
 RULES_VERSION = 6
 
 
-def _audit(build: Build, panel: Panel, now: datetime) -> Audit:
-    decided = frozenset(standing_decisions(Journal(build.home))["content_key"])
-    linter = Linter(Choices(build.settings.audit))
-    audit = Audit(build, linter, now, lambda raised, rows: with_second_opinions(raised, rows, panel, decided))
-    audit.run(("notes", "transcripts", "warehouse"))
-    return audit
-
-
 def _update(build: Build) -> Metrics:
-    warehouse, journal, panel, now = build.warehouse, Journal(build.home), lead_panel(build), datetime.now(UTC)
-    audit = _audit(build, panel, now)
+    warehouse, journal, now = build.warehouse, Journal(build.home), datetime.now(UTC)
+    audit = Audit(build, Linter(Choices(build.settings.audit)), now)
+    audit.run(("notes", "transcripts", "warehouse"))
     _store(audit, with_first_seen(audit.findings(journal), journal, now))
-    _record_coverage(build, panel, audit.linter.problems)
+    _record_coverage(build, audit.linter.problems)
     record_counts(build, journal, now)
-    counts = dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
-    return {**counts, "is_unfinished": panel.is_unfinished}
+    return dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
 
 
 def audit_by_rule(build: Build) -> Metrics:
@@ -63,18 +52,17 @@ def _store(audit: Audit, findings: pl.DataFrame) -> None:
     warehouse.replace(TODOS, audit.todos)
 
 
-def _record_coverage(build: Build, panel: Panel, broken_rules: list[str]) -> None:
+def _record_coverage(build: Build, broken_rules: list[str]) -> None:
     statuses = ("answered", "abstained", "unavailable")
     counts = ", ".join(f"count(*) filter (status = '{status}') as {status}" for status in statuses)
     (passages,) = build.warehouse.frame(
         f"""select 'passages' as cases, {counts}, count(*) filter (problem = 'postponed') as postponed,
             min(problem) filter (status = 'unavailable') as problem from chunk_judgments"""
     ).to_dicts()
-    leads = {name: panel.counts[name] for name in (*statuses, "postponed")}
-    rows = [passages, {"cases": "leads", "problem": panel.problem, **leads}]
+    rows = [passages]
     if broken_rules:
         rules = {"cases": "rules", "unavailable": len(broken_rules), "problem": " ".join(broken_rules)}
-        rows.append(dict.fromkeys(leads, 0) | rules)
+        rows.append(dict.fromkeys((*statuses, "postponed"), 0) | rules)
     build.warehouse.replace(AUDIT_COVERAGE, rows)
 
 
@@ -95,12 +83,10 @@ def is_audit_behind(rows: Callable[[str], list[tuple[Any, ...]]]) -> bool:
 def preview_remote(build: Build) -> list[dict[str, Any]]:
     """What the next run would send to the remote judge about the chunks that are indexed now. Nothing is sent."""
     outbox: list[dict[str, Any]] = []
-    about_passages, about_leads = passage_panel(build), lead_panel(build)
-    about_passages.outbox = about_leads.outbox = outbox
-    if about_passages.remote:
-        list(judge_chunks(build, about_passages))
-    if about_leads.remote:
-        _audit(build, about_leads, datetime.now(UTC))
+    panel = passage_panel(build)
+    panel.outbox = outbox
+    if panel.remote:
+        list(judge_chunks(build, panel))
     return outbox
 
 
@@ -130,8 +116,7 @@ def _repository_settings(build: Build, roots: list[Path]) -> object:
 
 
 def _recipe(build: Build) -> object:
-    panel = lead_panel(build)
-    return RULES_VERSION, list(registry().rules), registry().packages, panel.remote and panel.remote.version([IS_RIGHT])
+    return RULES_VERSION, list(registry().rules), registry().packages
 
 
 _READS = (

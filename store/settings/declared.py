@@ -183,8 +183,6 @@ class RepositorySettings(Section):
 class Audit(JudgedFeature, _RuleChoice):
     denylist: list[Annotated[str, Field(min_length=2)]] = []
     """Retired strings that should no longer be in memory, matched in any letter case."""
-    second_opinion_corpora: list[str] = []
-    """The corpora whose leads may go to the remote judge, with the lines around them. `*` is all."""
     transient_days: float = Field(default=60, gt=0)
     """How long the agent must have written on for untouched to-dos to count as left behind."""
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-# They tuned rules that no longer exist.
-_RETIRED_AUDIT_KEYS = ("min_contradiction", "max_compared", "episodic_days", "lasting_days")
+# They tuned features that no longer exist. The last approved sending leads, and approves nothing else.
+_RETIRED_AUDIT_KEYS = ("min_contradiction", "max_compared", "episodic_days", "lasting_days", "second_opinion_corpora")
 _RETIRED_KIND = "undated"
 _AGENT_PROGRAM = re.compile(r"(?:.*[/\\])?(claude|codex)(?:-code)?(?:@[\w.]+|\.exe|\.cmd)?")
 _ONE_ANSWER_FLAGS = {"claude": {"-p", "--print"}, "codex": {"exec", "e"}}

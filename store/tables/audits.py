@@ -163,11 +163,7 @@ AUDIT_COVERAGE = Table(
     "How many cases of one sort the judges answered.",
     ("cases",),
     (
-        Column(
-            "cases",
-            TEXT,
-            "`passages`, `leads` that were given a second opinion, or `rules` of other packages that failed.",
-        ),
+        Column("cases", TEXT, "`passages`, or `rules` of other packages that failed."),
         Column("answered", INTEGER, "Judged with confidence."),
         Column("abstained", INTEGER, "Judged without it."),
         Column("unavailable", INTEGER, "Not judged, because the judge failed."),

@@ -17,7 +17,7 @@ class MockModel(ThreadingHTTPServer):
 
     def expect(self, *steps):
         self.script, self.requests = list(steps), []
-        self.everything = []  # The headers and body of each request, titles and second opinions included.
+        self.everything = []  # The headers and body of each request, titles and a judge's questions included.
 
     def step_for(self, request):
         if "You answer questions about a case" in json.dumps(request):

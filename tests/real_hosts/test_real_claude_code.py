@@ -59,7 +59,7 @@ def test_the_shipped_plugin_is_valid(host):
 def test_a_prompt_gets_this_projects_hint_the_skills_and_the_tools(host):
     host.turn("Which port does the staging server listen on?", ("mcp__memlens__status", {}))
     first = host.model.seen(0)
-    assert "8140" in first and "9555" not in first and "memlens-leads" in first
+    assert "8140" in first and "9555" not in first and "memlens-curation" in first
     assert "corpus_count" in host.model.seen()
 
 

@@ -130,7 +130,7 @@ def test_a_value_that_a_layout_ties_to_a_label_is_caught(layout, value):
     [
         pytest.param("Choose a password for the kiosk (and write it down {})", "somewhere!", id="exclamation"),
         pytest.param("The password-free kiosk flow → {}", "40317", id="adjective"),
-        pytest.param("> auth flow {}, says Ana", "read-only", id="quotation"),
+        pytest.param("> auth flow {}, says Ana", "rewrite-draft", id="quotation"),
         pytest.param("Check the password\n{} -header shop.db", "sqlite3", id="program"),
         pytest.param("API token: {}", "XRayScanUploader", id="identifier"),
         pytest.param("line.removeprefix('MAIL_PASSWORD='{}')", ") or ask('", id="closing quote"),

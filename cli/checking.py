@@ -161,6 +161,8 @@ def _warn_of_gaps(checked: "Checked") -> None:
 
 
 def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_baseline: bool) -> None:
+    from ..analysis.reading_progress import progress_sentence
+
     causes: dict[str, list[Any]] = {}
     for row in findings:
         causes.setdefault(row["group_id"], []).append(row)
@@ -180,6 +182,8 @@ def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_base
     silenced = f" {checked.linter.silenced:,} silenced or dismissed." if checked.linter.silenced else ""
     more = f" --leads adds {counted(hidden_leads, 'lead')}." if hidden_leads else ""
     say(f"{counted(len(findings), noun)} in {counted(checked.files_read, 'file')}.{silenced}{more}", "bold")
+    if how_much := progress_sentence(checked.progress):
+        say(how_much, "dim")
     if safe := sum(row["fix"] == "safe" for row in findings):
         say(f"{safe:,} can be fixed safely: add `--diff > fixes.patch`, and run `memlens apply fixes.patch`.", "dim")
 

@@ -33,6 +33,7 @@ from . import (
     serving,
     summaries,
     usage,
+    verifying,
 )
 from .output import warn
 
@@ -43,7 +44,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 _PANELS = {
-    "Run": (checking, running, corpora),
+    "Run": (checking, verifying, running, corpora),
     "Search": (searching,),
     "Audit": (reviewing, patching, usage, responses, alerting, summaries),
     "Explore": (exploring,),

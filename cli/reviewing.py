@@ -99,6 +99,8 @@ def findings(
     print_rows(frame, show, limit, as_json)
     if tier == "sure" and (hidden := len(queue.list(kind, status, tier="lead", **since))):
         (warn if as_json else say)(f"{counted(hidden, 'lead')} not shown: less certain, and listed by --leads.")
+    if how_much := _how_much_was_read(context):
+        (warn if as_json else say)(how_much)
     gaps = _audit_gaps(context, failing_kinds)
     if len(still_open):
         raise MemlensError(f"{counted(len(still_open), 'open finding')} of kind {', '.join(failing)}.")
@@ -127,6 +129,12 @@ def todos(
             say("No open to-dos.")
 
     print_rows(open_memory(context, agent, audience).findings.todos(), show, limit, as_json)
+
+
+def _how_much_was_read(context: typer.Context) -> str:
+    from ..analysis.reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
+
+    return progress_sentence(reading_progress(open_memory(context).sql(PROGRESS_COLUMNS)))
 
 
 def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:

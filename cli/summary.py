@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.indexing import EMBED
+from ..analysis.reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
 from ..models.words import is_english
@@ -87,6 +88,7 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
                 """select agent, host, count(*) as files, sum(tokens)::bigint as tokens, sum(lines_lost)::bigint as lines_lost
                 from prompt_files group by all order by all"""
             ),
+            "reading": reading_progress(database.frame(PROGRESS_COLUMNS)),
             "unjudged": unavailable_judgments(database.rows) + missing_judgments(database.rows),
             "language_advice": _language_advice(database) if embedded else [],
             "vault_problems": metrics.get("vault", {}).get("problems", []),
@@ -165,6 +167,8 @@ def _print_findings(summary: Mapping[str, Any], command: str) -> None:
         lost = f", and {counted(row['lines_lost'], 'line')} cut" if row["lines_lost"] else ""
         loader = f"{HOST_NAMES[row['host']]}, agent {row['agent']}"
         say(f"{loader}: about {row['tokens']:,} tokens from {counted(row['files'], 'file')}{lost}", indent=2)
+    if how_much := progress_sentence(summary["reading"]):
+        say(how_much, indent=2)
     if summary["open_findings"] or summary["leads"]:
         say("\nOpen findings", "bold")
         sure = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in summary["open_findings"].items())

@@ -14,6 +14,7 @@ import polars as pl
 
 from ..analysis.chunking.splitting import EstimatedTokens
 from ..analysis.chunking.stage import CHUNK, Chunker, chunk_documents
+from ..analysis.reading_progress import reading_progress
 from ..analysis.usage.stage import TRACE_USAGE
 from ..quality.audits.linting import Audit
 from ..quality.fixes.edits import from_json
@@ -21,7 +22,6 @@ from ..quality.fixes.patching import Draft, Patch
 from ..quality.gate.stage import GATE, gate_by_rules
 from ..quality.linter.choices import Choices
 from ..quality.linter.running import Linter
-from ..quality.reading.progress import reading_progress
 from ..sources.ingest import INGEST
 from ..store.cleaning.expunged import Cleaner, hidden_entries
 from ..store.home import Home
@@ -39,8 +39,14 @@ def _estimating_chunker(build: Build) -> Chunker:
 
 
 @contextmanager
-def read_afresh(settings: Settings, scratch: Home, journal: Journal) -> Iterator[Build]:
-    """Read the corpora into a warehouse in `scratch`, with no model. What `journal` withholds stays withheld."""
+def read_afresh(home: Home, settings: Settings, folder: Path, journal: Journal) -> Iterator[Build]:
+    """Read the corpora into a warehouse in `folder`, with no model. What `journal` withholds stays withheld."""
+    scratch = Home(folder.resolve())
+    # A relative path starts at the real home.
+    corpora = {
+        name: corpus.model_copy(update={"path": str(resolve_path(home, corpus.path))})
+        for name, corpus in settings.corpora.items()
+    }
     for entry in hidden_entries(journal):
         Journal(scratch).add("expunged", entry)
     for sender in journal.rows("select * from erased_senders"):
@@ -55,7 +61,7 @@ def read_afresh(settings: Settings, scratch: Home, journal: Journal) -> Iterator
     try:
         # It is never committed, so nothing is written unless memory runs short.
         warehouse.connection.begin()
-        build = Build(scratch, settings, warehouse)
+        build = Build(scratch, settings.model_copy(update={"corpora": corpora}), warehouse)
         for stage in in_order(stages):
             stage.update(build)
         yield build
@@ -100,7 +106,7 @@ def check_paths(
         scratch = Home(Path(folder).resolve())
         settings, within = _settings(scratch, home, paths, exclude)
         linter, journal = Linter(Choices(settings.audit, select, ignore)), Journal(home or scratch)
-        with read_afresh(settings, scratch, journal) as build:
+        with read_afresh(scratch, settings, scratch.root, journal) as build:
             searched, unsearched = search_unread_files(build, paths, searches_every_file)
             checked = _checked(build, linter, journal, within)
             yield replace(checked, files_read=checked.files_read + searched, unsearched=unsearched)

@@ -13,6 +13,7 @@ from ..store.progress import tell
 from ..store.stages import Build, Metrics, Stage, run_stages
 from ..store.warehouse import snapshots
 from .publication import publish_partial
+from .stages import INDEX_STAGES
 
 # Fewer texts than this are embedded about as fast as an early snapshot is made.
 _FEWEST_TEXTS = 1000
@@ -43,6 +44,18 @@ def publish_early(build: Build) -> Metrics:
         embedded, seconds = embedded + done["embedded"], seconds + done["seconds"]
         waiting, limit = done["postponed"], 2 * limit
     return {"embedded": embedded, "embedding_seconds": seconds}
+
+
+def publish_findings(build: Build) -> bool:
+    """Publish findings and keyword search with no vector, unless a whole snapshot exists. Return whether it did."""
+    if any(snapshot.is_whole for snapshot in snapshots.published(build.home)):
+        return False
+    run_stages(build, (stage for stage in INDEX_STAGES if stage not in (EMBED, INDEX)))
+    if scrubbing.has_work(build.home):
+        return False
+    _run_parts(build, _embedding(0), _PARTIAL_INDEX, TRACE_USAGE, replace(AUDIT, update=audit_by_rule))
+    publish_partial(build)
+    return True
 
 
 def _embedding(limit: int) -> Stage:

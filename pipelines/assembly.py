@@ -8,12 +8,13 @@ from ..store.home import Home
 from ..store.settings.file import load_settings
 from .automation import schedules, sources_sensor
 from .jobs import jobs
+from .reading import reading_job
 
 
 def build_definitions(resource: HomeResource) -> dg.Definitions:
     home = Home.locate(resource.path)
     settings = load_settings(home)
-    defined = jobs(settings)
+    defined = jobs(settings) | ({"reading": reading_job(home)} if settings.reading.reader != "none" else {})
     return dg.Definitions(
         assets=ASSETS,
         jobs=list(defined.values()),

@@ -35,10 +35,11 @@ def schedules(settings: Settings, jobs: Mapping[str, Any]) -> list[dg.ScheduleDe
             None,
             "Maintains the curated layer.",
         ),
+        ("nightly_reading", "reading", "reading.cron", settings.reading.cron, None, "Has what changed read."),
     )
     found = []
     for name, job, setting, cron, request, purpose in wanted:
-        if not cron:
+        if not cron or job not in jobs:
             continue
         try:
             schedule = dg.ScheduleDefinition(

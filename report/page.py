@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
+from ..analysis.reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
 from ..analysis.view import View
 from ..quality.linter.registry import registry
 from ..query import Memory
@@ -71,6 +72,9 @@ def _findings(memory: Memory) -> dict[str, Any]:
     ]
     return {
         "groups": shown,
+        "how_much_was_read": progress_sentence(
+            reading_progress(reader_of(memory).read(lambda view: view.frame(PROGRESS_COLUMNS)))
+        ),
         "group_count": len(groups),
         "finding_count": groups["findings"].sum(),
         "priorities": shown[:_PRIORITIES],

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..store.cleaning.deletions import note_deletion
+from ..store.cleaning.expunged import noticed_secrets
 from ..store.cleaning.scrubbing import pending_purge, request_purge
 from ..store.errors import UsageError, require_choice
 from ..store.hashing import digest
@@ -189,7 +190,9 @@ def _content(build: Build) -> object:
 
 
 def _recipe(build: Build) -> object:
-    return READER_VERSION
+    """A secret that a reader has noticed, or that the owner has dismissed, changes what every file reads as."""
+    noticed = [row["proof"] for row in noticed_secrets(Journal(build.home))]
+    return (READER_VERSION, noticed) if noticed else READER_VERSION
 
 
 def _purge_earlier_reading(build: Build) -> None:

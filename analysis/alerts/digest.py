@@ -7,6 +7,7 @@ from typing import Any
 from ...store.journal.database import Journal, timestamp
 from ...store.journal.items import items
 from ...store.settings.declared import CURATED
+from ..reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
 from ..view import View
 from .messages import unless_secret
 
@@ -66,6 +67,7 @@ def digest_of(view: View, since: datetime, until: datetime) -> dict[str, Any]:
         "fixed": dict(Counter(row["kind"] for row in gone).most_common()),
         "recall": {name: rated[name] for name in ("good", "bad", "neutral")}
         | {"precision": rated["good"] / judged if (judged := rated["good"] + rated["bad"]) else None},
+        "reading": reading_progress(view.frame(PROGRESS_COLUMNS)),
     }
     return found | {"text": _worded(found)}
 
@@ -93,5 +95,6 @@ def _worded(found: dict[str, Any]) -> str:
         *_listed([row["cause"] for row in broke["findings"]]),
         f"Fixed: {fixed or 'no sure finding went away'}.",
         f"Recall: {recall['good']:,} of {_counted(rated, 'rated hit')} good." if rated else "Recall: no hit was rated.",
+        progress_sentence(found["reading"]),
     ]
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))

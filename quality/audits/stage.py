@@ -1,4 +1,4 @@
-"""The stage that runs every rule and keeps `findings`, `prompt_files` and `todos`."""
+"""The stage that runs every rule and keeps `findings`, `prompt_files`, `todos` and the tables of what has been read."""
 
 import os
 from collections.abc import Callable
@@ -10,26 +10,36 @@ import polars as pl
 
 from ...store.journal.database import Journal, timestamp
 from ...store.journal.decisions import keep_reviews, reviewed
+from ...store.journal.readings import readings_mark
 from ...store.settings.file import REPOSITORY_SETTINGS
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.audits import AUDIT_COVERAGE, FINDING_COUNTS, FINDINGS, PROMPT_FILES, TODOS
+from ...store.tables.audits import (
+    AUDIT_COVERAGE,
+    FINDING_COUNTS,
+    FINDINGS,
+    LINE_VERDICTS,
+    PROMPT_FILES,
+    STANDING_LINES,
+    TODOS,
+)
 from ..linter.choices import Choices
 from ..linter.registry import registry
 from ..linter.running import Linter
 from ..notes.hosts import host_settings
+from ..reading.ledger import forget_departed
 from .following import follow_findings
 from .history import record_counts, with_first_seen
 from .judging import judge_chunks, passage_panel
 from .linting import Audit
 
-RULES_VERSION = 6
+RULES_VERSION = 7
 
 
 def _update(build: Build) -> Metrics:
     warehouse, journal, now = build.warehouse, Journal(build.home), datetime.now(UTC)
-    audit = Audit(build, Linter(Choices(build.settings.audit)), now)
+    audit = Audit(build, Linter(Choices(build.settings.audit)), now, journal)
     audit.run(("notes", "transcripts", "warehouse"))
-    _store(audit, with_first_seen(audit.findings(journal), journal, now))
+    _store(audit, with_first_seen(audit.findings(), journal, now))
     _record_coverage(build, audit.linter.problems)
     record_counts(build, journal, now)
     return dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
@@ -37,9 +47,9 @@ def _update(build: Build) -> Metrics:
 
 def audit_by_rule(build: Build) -> Metrics:
     """The part of the stage that can run before any vector exists. It leaves the journal's history of findings alone."""
-    audit = Audit(build, Linter(Choices(build.settings.audit)), datetime.now(UTC))
+    audit = Audit(build, Linter(Choices(build.settings.audit)), datetime.now(UTC), Journal(build.home))
     audit.run(("notes", "transcripts"))
-    _store(audit, audit.findings(Journal(build.home)))
+    _store(audit, audit.findings())
     return {"is_unfinished": True}
 
 
@@ -50,6 +60,9 @@ def _store(audit: Audit, findings: pl.DataFrame) -> None:
         warehouse.replace(FINDINGS, warehouse.frame(f"{reviewed('found')} order by harm desc, finding_id"))
     warehouse.replace(PROMPT_FILES, audit.prompt_files)
     warehouse.replace(TODOS, audit.todos)
+    warehouse.replace(STANDING_LINES, audit.standing_lines)
+    warehouse.replace(LINE_VERDICTS, audit.verdicts)
+    forget_departed(audit.build)
 
 
 def _record_coverage(build: Build, broken_rules: list[str]) -> None:
@@ -105,6 +118,7 @@ def _outside_state(build: Build) -> object:
         host_settings(roots),
         _repository_settings(build, roots),
         Journal(build.home).mark("decisions", "confirmations", "dossier_changes"),
+        readings_mark(Journal(build.home)),
     )
 
 
@@ -145,7 +159,7 @@ _READS = (
 )
 AUDIT = Stage(
     "audit",
-    (FINDINGS, PROMPT_FILES, TODOS, AUDIT_COVERAGE, FINDING_COUNTS),
+    (FINDINGS, PROMPT_FILES, TODOS, STANDING_LINES, LINE_VERDICTS, AUDIT_COVERAGE, FINDING_COUNTS),
     _update,
     group="audits",
     version=RULES_VERSION,

@@ -12,7 +12,7 @@ from .changes import read_note, resolved, text_after
 
 def secrets_to_refuse(before: str, after: str) -> list[Secret]:
     """Return the secrets for which a write that turns `before` into `after` is refused."""
-    return added_secrets(before, after)
+    return [secret for secret in added_secrets(before, after) if secret.is_sure]
 
 
 def added_secrets(before: str, after: str) -> list[Secret]:

@@ -63,7 +63,9 @@ class Checker:
             text = flat("\n".join(passage.text for passage in passages))
             if quote and quote in text and len(quote) >= min(_SHORTEST_QUOTE, len(passages[0].text.strip(" -*#"))):
                 return passages
-        raise RejectedError(f"{what} does not stand at {quotation.path}:{first}. Copy a few words of that line exactly.")
+        raise RejectedError(
+            f"{what} does not stand at {quotation.path}:{first}. Copy a few words of that line exactly."
+        )
 
     def _evidence(self, claim: Claim, lines: Sequence[Line]) -> list[Passage]:
         cited = [passage for one in claim.evidence or () for passage in self._quoted(one, "Its evidence")]

@@ -29,9 +29,9 @@ _STATE_FILES = """select corpus, path from sources where size_bytes <= 4000 and 
 # Redaction finds most secrets, and a file that is made for them is not worth the rest.
 _MAY_HOLD_SECRETS = re.compile(r"(?i)secret|cred|token|auth|key|passw|cookie|wallet|env|config|settings|openclaw\.json")
 _NOTES_OF_ANY_KIND = ("markdown", "text")
-_RECENT_NOTES, _RECENT_COMMITS = 5, 25
+_RECENT_NOTES, _RECENT_COMMITS = 5, 15
 # From this score a passage that appears after a line was read has the line read again.
-_NEW_EVIDENCE = 0.35
+_NEW_EVIDENCE = 0.4
 
 
 class Evidence:
@@ -77,7 +77,9 @@ class Evidence:
         dated = [(found[0], note) for note in self._notes if note.role == "history" and (found := find_date(note.path))]
         newest = [note for _, note in sorted(dated, key=lambda pair: pair[0], reverse=True)[:_RECENT_NOTES]]
         lines = [Passage.of(line) for note in newest for line in note.lines if says_something(line)]
-        return [*self._commits[: -_RECENT_COMMITS - 1 : -1], *lines]
+        # Scheduled commits differ only in their time.
+        commits = {re.sub(r"\d", "", one.text): one for one in self._commits[-10 * _RECENT_COMMITS :]}
+        return [*sorted(commits.values(), key=lambda one: -one.number)[:_RECENT_COMMITS], *lines]
 
     @cached_property
     def _state_files(self) -> dict[tuple[str, str], list[str]]:

@@ -116,7 +116,11 @@ class Ledger:
             names = ("verdict_id", "verdict", "confidence", "why", "subject", "rewrite", "reader", "read_at")
             cited = [f"{passage.corpus}:{passage.place}" for passage in one.evidence]
             # Its words may repeat those of its evidence.
-            yield _place(one.lines) | {name: getattr(one, name) for name in names} | {"evidence": cited, "scope": "private"}
+            yield (
+                _place(one.lines)
+                | {name: getattr(one, name) for name in names}
+                | {"evidence": cited, "scope": "private"}
+            )
 
 
 def _place(lines: Sequence[Line]) -> dict[str, Any]:

@@ -15,10 +15,10 @@ from .statements import is_withheld
 
 # Shares of a packet's budget: what is kept free for the answer, and the most that the lines to check may take of the rest.
 _ANSWER_SHARE, _LINES_SHARE = 0.2, 0.6
-_EVIDENCE_PER_TOKEN_READ = 1.5
+_EVIDENCE_PER_TOKEN_READ = 1.6
 _TOKENS_OF_A_FILES_HEADING = 20
-_WORTH_SHOWING, _STRONG = 0.15, 0.3
-_RECENT_SHARE = 0.3
+_WORTH_SHOWING, _STRONG = 0.15, 0.25
+_RECENT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def _packet(evidence: Evidence, role: str, due: dict[Line, list[Passage]], room:
         evidence.ledger.keys[line]: {"path": line.note.path, "line": line.number, "seen": evidence.seen(line)}
         for line in due
     }
-    files = sorted(f"{corpus}:{path}" for corpus, path in shown.files)
+    files = list(dict.fromkeys(f"{corpus}:{path}" for corpus, path, _ in shown.passages))
     return Packet(evidence.ledger.agent, role, text, lines, files)
 
 
@@ -128,7 +128,9 @@ def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passag
     # Why a line is read again, and what its last verdict rested on, come before the allowance.
     earlier = (one for line in due for verdict in evidence.ledger.against.get(line, ()) for one in verdict.evidence)
     shown.add(chain(*due.values(), (one for one in earlier if evidence.is_shown(one))), True, room)
-    shown.add((one for line in due for one in evidence.state(line)), True, min(room, shown.tokens + 1000 + allowance // 5))
+    shown.add(
+        (one for line in due for one in evidence.state(line)), True, min(room, shown.tokens + 1000 + allowance // 5)
+    )
     # Each line's best passage outranks another line's second best, unless that is far stronger.
     ranked = sorted(
         (

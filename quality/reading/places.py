@@ -27,7 +27,7 @@ class Passage:
     path: str
     number: int
     text: str
-    written: Period = Period()
+    written: Period
     line: Line | None = None
     """Only in a note."""
 

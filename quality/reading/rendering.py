@@ -76,7 +76,13 @@ def _file(passages: Sequence[Passage], is_evidence: bool, facts: Callable[[Line]
     if first.line:
         what = _ROLES[first.line.note.role]
     else:
-        what = "commit subjects" if first.path == COMMITS else "said to the agent" if first.written.moment else "as it is now"
+        what = (
+            "commit subjects"
+            if first.path == COMMITS
+            else "said to the agent"
+            if first.written.moment
+            else "as it is now"
+        )
     yield f"## {' '.join(first.path.splitlines())}{f' ({what})' if what else ''}"
     date = "undated"
     for passage in passages:

@@ -37,7 +37,9 @@ class Outcome:
     read: set[Line] = field(default_factory=set)
 
 
-def check_answer(name: str, text: str, manifest: Manifest, ledger: Ledger, checker: Checker, reader: str = "") -> Outcome:
+def check_answer(
+    name: str, text: str, manifest: Manifest, ledger: Ledger, checker: Checker, reader: str = ""
+) -> Outcome:
     """A line counts as read only if the answer is whole, and nothing that it said of that line was rejected."""
     try:
         answer = parse_answer(text)
@@ -78,7 +80,9 @@ def _meant(given: Mapping[str, Any], asked: Mapping[Line, Mapping[str, Any]], le
     return meant if meant or any(line.note.path == path for line in ledger.keys) else set(asked)
 
 
-def record(journal: Journal, outcomes: Sequence[tuple[Outcome, Manifest]], ledger: Ledger, notes: Sequence[Note]) -> None:
+def record(
+    journal: Journal, outcomes: Sequence[tuple[Outcome, Manifest]], ledger: Ledger, notes: Sequence[Note]
+) -> None:
     """Keys and hashes are those that the lines will have once the secrets that the reader noticed are redacted."""
     noticed = [row for outcome, _ in outcomes for row in _noticed(outcome) if not is_dismissed(journal, row)]
     clean = Expunged(noticed).text

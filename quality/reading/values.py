@@ -68,7 +68,8 @@ def invented_values(
         is_first, value = bool(_OPENS_A_SENTENCE.search(line_so_far)), match[0]
         parts = value.split("-") if value[0] != "-" else [value]
         if not is_known(value) and not all(
-            is_ordinary(part, is_first and not at) or (part.isalpha() and is_known(part)) for at, part in enumerate(parts)
+            is_ordinary(part, is_first and not at) or (part.isalpha() and is_known(part))
+            for at, part in enumerate(parts)
         ):
             invented.append(value)
     return list(dict.fromkeys(invented))

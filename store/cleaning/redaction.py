@@ -67,6 +67,8 @@ def _redact(text: str, cues: Iterable[tuple[str, int]]) -> tuple[str, list[Secre
 
 def _is_sure(text: str, start: int, end: int, kind: str) -> bool:
     """A database on this machine often has a throwaway password, and Firebase's key is published with its app."""
+    if text.startswith(("...", "…"), end):  # Cut short by its writer.
+        return False
     if kind == "connection_string":
         is_local = text.startswith(("@localhost", "@127.0.0.1", "@db:", "@db/"), end) and text[start:end].isalpha()
         return not (is_local or is_well_known(text[start:end]))
@@ -75,7 +77,7 @@ def _is_sure(text: str, start: int, end: int, kind: str) -> bool:
 
 def _copies(text: str, spans: Sequence[Span]) -> Iterator[Span]:
     """A value that has a label in one place is as secret where it stands again without one."""
-    values = {text[span.start : span.end]: span for span in spans if span.is_sure}
+    values = {text[span.start : span.end]: span for span in sorted(spans, key=lambda span: span.is_sure)}
     for value, span in islice(values.items(), _MOST_VALUES_FOLLOWED):
         at = text.find(value) if len(value) >= _SHORTEST_FOLLOWED and re.search(r"[\d!@#$%&]", value) else -1
         while at >= 0:

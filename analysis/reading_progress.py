@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ...store.tables.audits import STANDING_LINES
+from ..store.tables.audits import STANDING_LINES
 
 PROGRESS_COLUMNS = "select role, read_at from standing_lines"
 

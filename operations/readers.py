@@ -1,0 +1,92 @@
+"""Send packets to the owner's model, and give it one more try at what was rejected."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from ..models.remote.asking import ask_model
+from ..models.remote.endpoint import UnavailableError
+from ..quality.notes.budget import estimate_tokens
+from ..quality.reading.answers import STRICT_SCHEMA
+from ..quality.reading.taking import Outcome
+from ..store.errors import UsageError, require_choice
+from ..store.home import Home
+from ..store.settings.declared import RemoteJudge, Settings
+from ..store.settings.file import changed
+from .verifying import Due, hand_out, take_answers
+
+_PROGRAMS = {"claude": "claude", "codex": "codex", "openclaw": "host"}
+_SYSTEM = "You check an agent's memory. Do the task at the top of the packet, and reply with its JSON object alone."
+
+
+def reader_named(name: str, model: str | None, settings: Settings) -> RemoteJudge:
+    """A key of `[judge]` goes only to the address that it was set for."""
+    judge = settings.judge
+    if name.startswith(("http://", "https://")):
+        is_judges = judge.kind == "openai" and judge.url == name.rstrip("/")
+        if not (model or is_judges):
+            raise UsageError("A server needs --model, with its name for the model.")
+        reader = judge if is_judges else changed(RemoteJudge(concurrency=1), {"url": name})
+        kind = "openai"
+    elif name in _PROGRAMS:
+        kind = _PROGRAMS[name]
+        reader = judge if judge.kind == kind else RemoteJudge()
+    else:
+        require_choice("reader", name, (*_PROGRAMS, "judge", "http://…"))
+        if judge.kind in ("none", "typesafe"):
+            raise UsageError(
+                "`[judge]` in memlens.toml names no chat model. Set one, or use claude, codex or openclaw."
+            )
+        reader, kind = judge, judge.kind
+    seconds = settings.reading.timeout_seconds
+    return changed(reader, {"kind": kind, "model": model or reader.model, "timeout_seconds": seconds})
+
+
+def title(reader: RemoteJudge) -> str:
+    """Whom the packets go to."""
+    route = {"host": "OpenClaw's model", "openai": reader.url, "command": " ".join(reader.command[:1])}
+    return " at ".join(filter(None, [reader.model, route.get(reader.kind, reader.kind)]))
+
+
+def read_with(home: Home, reader: RemoteJudge, due: Due, max_tokens: int) -> list[Outcome]:
+    hand_out(home, due.packets)
+    answers, outcomes = _ask(home, reader, {name: packet.text for name, packet in due.packets.items()})
+    name_of_reader = reader.model or title(reader)
+    outcomes |= {one.packet: one for one in (take_answers(home, answers, name_of_reader) if answers else ())}
+    again, left = {}, max_tokens - sum(packet.tokens for packet in due.packets.values())
+    for name in (name for name in answers if outcomes[name].rejections or outcomes[name].problem):
+        prompt = _second_try(due.packets[name].text, answers[name], outcomes[name])
+        if (left := left - estimate_tokens(prompt)) >= 0:
+            again[name] = prompt
+    if corrected := _ask(home, reader, again)[0]:
+        outcomes |= {one.packet: one for one in take_answers(home, corrected, name_of_reader) if not one.problem}
+    return [outcomes[name] for name in due.packets]
+
+
+def _ask(home: Home, reader: RemoteJudge, prompts: Mapping[str, str]) -> tuple[dict[str, str], dict[str, Outcome]]:
+    """Return the replies, and why there is none to the others. After two failures in a row nothing more is sent."""
+    answers: dict[str, str] = {}
+    failures: dict[str, Outcome] = {}
+    in_a_row: list[str] = []
+
+    def ask(name: str) -> None:
+        try:
+            if len(in_a_row) >= 2:
+                raise UnavailableError(in_a_row[-1])
+            answers[name] = ask_model(reader, home.root, _SYSTEM, prompts[name], STRICT_SCHEMA)
+            in_a_row.clear()
+        except UnavailableError as error:
+            in_a_row.append(str(error))
+            failures[name] = Outcome(name, problem=str(error))
+
+    with ThreadPoolExecutor(reader.concurrency) as pool:
+        list(pool.map(ask, prompts))
+    return answers, failures
+
+
+def _second_try(packet: str, answer: str, outcome: Outcome) -> str:
+    faults = (
+        [outcome.problem] if outcome.problem else [f"Verdict {r['verdict']}: {r['reason']}" for r in outcome.rejections]
+    )
+    listed = "\n".join(f"- {fault}" for fault in faults)
+    ask = "Give the whole answer again, with these mended, or without a verdict that you cannot support."
+    return f"{packet}\n# Your last answer\n\n{answer}\n\n# What was rejected\n\n{listed}\n\n{ask}\n"

@@ -1,0 +1,104 @@
+"""Make the packets that are due, and take a reader's answers. Neither needs a model of memlens's own, or a run."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..quality.audits.linting import agents_notes
+from ..quality.linter.agent_notes import AgentNotes
+from ..quality.reading.checking import Checker
+from ..quality.reading.ledger import Ledger
+from ..quality.reading.packets import Packet, due_packets
+from ..quality.reading.places import Places
+from ..quality.reading.taking import Outcome, check_answer, record
+from ..store.errors import UsageError
+from ..store.hashing import digest
+from ..store.home import Home
+from ..store.journal.database import Journal
+from ..store.journal.readings import packet_named, record_packets
+from ..store.settings.file import load_settings
+from ..store.stages import Build
+from .checking import read_afresh
+
+
+@dataclass(frozen=True)
+class Due:
+    packets: dict[str, Packet]
+    """By name, the most harmful first."""
+    waiting_lines: int
+    """Those that are due, and past the budget."""
+    unapproved: list[str]
+    """Corpora with standing notes that were left out."""
+
+
+@contextmanager
+def _sources(home: Home, corpora: Sequence[str] = ()) -> Iterator[tuple[Build, Iterator[tuple[AgentNotes, Ledger]]]]:
+    """The files are read again each time, since a verdict counts only against them as they are now."""
+    settings, journal = load_settings(home), Journal(home)
+    if not settings.corpora:
+        raise UsageError("There is no corpus yet. Name the agent's folder: `memlens verify PATH --packets DIR`.")
+    chosen = {name: corpus for name, corpus in settings.corpora.items() if name in corpora or not corpora}
+    with (
+        TemporaryDirectory(prefix="memlens-verify-") as folder,
+        read_afresh(home, settings.model_copy(update={"corpora": chosen}), Path(folder), journal) as build,
+    ):
+        places, agents = Places(build), agents_notes(build, datetime.now(UTC))
+        yield build, ((memory, Ledger(journal, places, memory.agent, memory.notes)) for memory in agents)
+
+
+def find_due(home: Home, named: Sequence[str], packet_tokens: int, max_tokens: int | None) -> Due:
+    """`named` holds the corpora that the command gave. Naming one approves its notes, and leaves the others out."""
+    from ..quality.reading.evidence import Evidence
+
+    packets: list[Packet] = []
+    unapproved: set[str] = set()
+    with _sources(home, named) as (build, agents):
+        listed = build.settings.remote.reading
+        approved = [name for name in build.settings.corpora if name in listed or "*" in listed]
+        for memory, ledger in agents:
+            own = {prompt.note.corpus for prompt in memory.prompts} | set(named)
+            evidence = Evidence(build, memory, ledger, own, approved)
+            unapproved |= {line.note.corpus for line in ledger.keys} - own - set(approved)
+            for role in ("prompt", "curated"):
+                packets += due_packets(evidence, role, packet_tokens, memory.now)
+    chosen, tokens, waiting = {}, 0, 0
+    for packet in sorted(packets, key=lambda packet: packet.role != "prompt"):
+        if max_tokens is not None and tokens + packet.tokens > max_tokens:
+            waiting += len(packet.lines)
+            continue
+        tokens += packet.tokens
+        kind = "prompt" if packet.role == "prompt" else "notes"
+        chosen[f"{len(chosen) + 1:03}-{kind}-{digest(packet.text, packet.lines)[:8]}"] = packet
+    return Due(chosen, waiting, sorted(unapproved))
+
+
+def hand_out(home: Home, packets: Mapping[str, Packet]) -> None:
+    """Note which lines each packet holds, so that its answer can count for no others."""
+    rows = [{"name": name, "agent": one.agent, "lines": json.dumps(one.lines)} for name, one in packets.items()]
+    if rows:
+        record_packets(Journal(home), rows)
+
+
+def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> list[Outcome]:
+    """`answers` has the text of each by its packet's name. `reader` overrides the name that an answer gives."""
+    journal = Journal(home)
+    manifests = {name: found for name in answers if (found := packet_named(journal, name))}
+    outcomes: dict[str, Outcome] = {}
+    with _sources(home) as (build, agents):
+        for memory, ledger in agents:
+            query = "select distinct corpus from sources where agent = ? order by 1"
+            checker = Checker(ledger, memory.notes, [name for (name,) in build.warehouse.rows(query, [memory.agent])])
+            own = [
+                (check_answer(name, answers[name], lines, ledger, checker, reader), lines)
+                for name, (agent, lines) in manifests.items()
+                if agent == memory.agent
+            ]
+            if own:
+                record(journal, own, ledger, memory.notes)
+            outcomes |= {outcome.packet: outcome for outcome, _ in own}
+    unknown = "This home has no such packet from the last 30 days, or its agent's notes are gone."
+    return [outcomes.get(name) or Outcome(name, problem=unknown) for name in answers]

@@ -55,11 +55,9 @@ class Encoder:
 
         chosen = settings.embedding
         corpora = {*settings.corpora, CURATED} if last_change(Journal(home)) else set(settings.corpora)
-        if not is_approved(corpora, chosen.approved_corpora):
-            names = ", ".join(sorted(corpora - set(chosen.approved_corpora)))
-            raise UsageError(
-                f"embedding.url would be sent every chunk. Add these to embedding.approved_corpora: {names}."
-            )
+        if not is_approved(corpora, settings.remote.embedding):
+            names = ", ".join(sorted(corpora - set(settings.remote.embedding)))
+            raise UsageError(f"embedding.url would be sent every chunk. Add these to remote.embedding: {names}.")
         identity = digest(chosen.url, chosen.model)
         return cls(
             chosen.model,

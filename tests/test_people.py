@@ -215,7 +215,7 @@ def test_bad_input_saves_and_sends_nothing(copy, server, options, message):
     judge = {"kind": "openai", "url": server.url + "/v1", "model": "m"}
     copy.configure(
         judge=judge,
-        claims={"remote_corpora": ["*"], "remote_cases": "all"},
+        remote={"claims": ["*"], "every_case": ["claims"]},
         people={"corpora": options.pop("corpora", ["*"])},
     )
     with pytest.raises(UsageError, match=message):

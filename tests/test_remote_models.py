@@ -1,3 +1,4 @@
+import sys
 import time
 
 import pytest
@@ -33,10 +34,10 @@ def ask(judge_settings, project):
     return ask
 
 
-def panel_for(project, judge_settings, audit, **judge):
-    project.configure(judge=judge_settings | judge, audit=audit)
+def panel_for(project, judge_settings, remote, **judge):
+    project.configure(judge=judge_settings | judge, remote=remote)
     settings = load_settings(project.home)
-    return Panel(project.home, settings, settings.audit)
+    return Panel(project.home, settings, "audit")
 
 
 def cases(count, corpus="notes"):
@@ -108,36 +109,53 @@ def test_keys(tmp_path, monkeypatch):
 
 
 def test_nothing_is_sent_until_a_corpus_is_approved_and_then_only_that(server, project, judge_settings):
-    panel_for(project, judge_settings, {"remote_cases": "all"}).ask([NOISE], cases(2))
+    panel_for(project, judge_settings, {"every_case": ["audit"]}).ask([NOISE], cases(2))
     assert server.requests == []
-    panel_for(project, judge_settings, {"remote_corpora": ["notes"]}).ask([NOISE], cases(2) + cases(2, "diary"))
+    panel_for(project, judge_settings, {"audit": ["notes"]}).ask([NOISE], cases(2) + cases(2, "diary"))
     assert len(server.requests) == 2 and "diary" not in server.sent()
     with pytest.raises(UsageError, match="Did you mean 'notes'"):
-        panel_for(project, judge_settings, {"remote_corpora": ["note"]})
+        panel_for(project, judge_settings, {"audit": ["note"]})
+
+
+def test_the_approvals_of_other_features_send_nothing(server, project, judge_settings):
+    others = {key: ["*"] for key in ("claims", "responses", "people", "topics", "embedding", "reading", "senders")}
+    panel_for(project, judge_settings, others | {"every_case": ["audit"]}).ask([NOISE], cases(2))
+    assert server.requests == []
+
+
+def test_a_command_is_a_judge_and_says_how_it_failed(project):
+    reply = 'print("Here it is:", \'{"noise": {"answer": "yes", "confidence": 0.95}}\')'
+    remote = {"audit": ["*"], "every_case": ["audit"]}
+
+    def answer_of(program):
+        judge = {"kind": "command", "command": [sys.executable, "-c", program]}
+        return panel_for(project, judge, remote).ask([NOISE], cases(1))[0]["noise"]
+
+    answer = answer_of(reply)
+    assert answer.is_so and answer.judge.startswith("command-python")
+    assert "exited with 3" in answer_of("raise SystemExit(3)").problem
 
 
 def test_by_default_only_abstentions_go_out(server, project, judge_settings):
     asked = [Case({"passage": text}, frozenset(["notes"])) for text in ("HEARTBEAT_OK", "Ana is allergic to sesame.")]
-    panel_for(project, judge_settings, {"remote_corpora": ["*"]}).ask([NOISE], asked)
+    panel_for(project, judge_settings, {"audit": ["*"]}).ask([NOISE], asked)
     assert server.requests == []
 
 
 def test_budget_concurrency_and_cache(server, project, judge_settings):
-    server.delay, audit = 0.05, {"remote_corpora": ["*"], "remote_cases": "all"}
+    server.delay, remote = 0.05, {"audit": ["*"], "every_case": ["audit"]}
     for sent, postponed in ((5, 3), (8, 0), (8, 0)):
-        panel = panel_for(project, judge_settings, audit, max_calls=5, concurrency=2)
+        panel = panel_for(project, judge_settings, remote, max_calls=5, concurrency=2)
         panel.ask([NOISE], cases(8))
         assert (len(server.requests), panel.counts["postponed"]) == (sent, postponed)
     assert server.most_active <= 2
-    panel_for(project, judge_settings, audit, model="another").ask([NOISE], cases(1))
+    panel_for(project, judge_settings, remote, model="another").ask([NOISE], cases(1))
     assert len(server.requests) == 9
 
 
 def test_a_dead_judge_is_given_up_on(server, project, judge_settings):
     server.script = [(500, {}, {})] * 50
-    panel = panel_for(
-        project, judge_settings, {"remote_corpora": ["*"], "remote_cases": "all"}, retries=0, concurrency=1
-    )
+    panel = panel_for(project, judge_settings, {"audit": ["*"], "every_case": ["audit"]}, retries=0, concurrency=1)
     assert {answers["noise"].status for answers in panel.ask([NOISE], cases(20))} == {"unavailable"}
     assert len(server.requests) == 3
 
@@ -146,10 +164,8 @@ def test_a_dead_judge_is_given_up_on(server, project, judge_settings):
 def test_a_whole_run_from_dry_run_through_outage_to_answers(server, project):
     project.write("2026-03-02.md", "- Ana is allergic to sesame.")
     project.run("index")
-    remote = {"remote_corpora": ["notes"], "remote_cases": "all"}
-    project.configure(
-        judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m", "retries": 0}, audit=remote, claims=remote
-    )
+    remote = {"audit": ["notes"], "claims": ["notes"], "every_case": ["audit", "claims"]}
+    project.configure(judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m", "retries": 0}, remote=remote)
     assert [call["case"] for call in project.json("outbox")] == [{"passage": "Ana is allergic to sesame."}]
     assert project.memory().review_claim("Ana has an allergy.", ["2026-03-02.md"], dry_run=True).would_send
     assert server.requests == []
@@ -170,10 +186,10 @@ def test_a_whole_run_from_dry_run_through_outage_to_answers(server, project):
 def test_remote_embeddings_need_approval_and_then_serve_search(server, project, tmp_path):
     project.write("a.md", "- the boat is named petrel\n## Food\n- ana is allergic to sesame")
     project.configure(embedding={"url": f"{server.url}/v1", "model": tmp_path.name})
-    with pytest.raises(UsageError, match="approved_corpora: notes"):
+    with pytest.raises(UsageError, match=r"remote\.embedding: notes"):
         project.run("index")
     assert server.requests == []
-    project.configure(embedding={"approved_corpora": ["notes"]})
+    project.configure(remote={"embedding": ["notes"]})
     project.run("index")
     assert project.memory().search("allergic sesame", mode="vector")[0].start_line == 3
     calls = len(server.requests)

@@ -177,18 +177,18 @@ def test_unchanged_conversations_cost_nothing_and_limits_and_rewrites_retire_sco
     assert audit(project, "select outcome, sentiment from response_audits")[1] == [("success", None)]
 
 
-def remote(project, server, **responses):
+def remote(project, server, **approvals):
     judge = {"kind": "openai", "url": server.url + "/v1", "model": "m", "retries": 0}
-    project.configure(judge=judge, responses={"remote_corpora": ["*"], "remote_cases": "all", **responses})
+    project.configure(judge=judge, remote={"responses": ["*"], "every_case": ["responses"], **approvals})
 
 
 def test_a_remote_judge_sees_only_approved_senders_and_the_answer_pass_never_sees_the_reaction(project, server):
     project.chat("c", user("My PIN is in the drawer.", "Ben"), assistant("Noted."), ASK, REPLY, WRONG)
     audit(project)
     remote(project, server)
-    with pytest.raises(UsageError, match="remote_senders"):
+    with pytest.raises(UsageError, match=r"remote\.senders"):
         audit(project)
-    remote(project, server, remote_senders=["ana"])
+    remote(project, server, senders=["ana"])
     with open_build(project.home) as build:
         assert len(unsent_exchanges(build)) == 3 and server.requests == []
     audit(project)
@@ -209,7 +209,7 @@ def test_a_remote_judge_sees_only_approved_senders_and_the_answer_pass_never_see
 
 def test_a_failed_judgment_is_retried_three_times_and_can_be_reset(project, server):
     project.chat("c", ASK, REPLY)
-    remote(project, server, remote_senders=["*"])
+    remote(project, server, senders=["*"])
     server.script = [(500, {}, {})] * 4
     query = "select basis, attempts from response_audits"
     assert [audit(project, query)[1][0] for _ in range(6)][-1] == ("unavailable", 4) and len(server.requests) == 4

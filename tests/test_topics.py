@@ -236,9 +236,7 @@ def test_an_approved_model_words_the_labels(copy):
     server = ModelServer()
     server.script = [(200, {}, chat_reply(title)) for title in ('"Gardening"', "Gardening", "x" * 200)]
     server.script += [(400, {}, {})] * 2  # A refused call is made once more, with no temperature.
-    copy.configure(
-        judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m"}, topics={"remote_corpora": ["notes"]}
-    )
+    copy.configure(judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m"}, remote={"topics": ["notes"]})
     assert len(copy.json("outbox")) == 4 and server.requests == []
     copy.refresh()
     labels = copy.column("select label from topics order by size desc")

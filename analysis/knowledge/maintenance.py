@@ -67,7 +67,7 @@ def _trace(build: Build, panel: Panel, cited: list[tuple[Item, Row]]) -> list[tu
 
 
 def _update(build: Build) -> Metrics:
-    journal, panel = Journal(build.home), Panel(build.home, build.settings, build.settings.claims)
+    journal, panel = Journal(build.home), Panel(build.home, build.settings, "claims")
     active = items(journal, Access(), "status = 'active' and kind in ('card', 'claim')")
     cited = [(item, quotation) for item in active for quotation in item.body["evidence"]]
     known = {(row["item_id"], row["chunk_id"]): row for row in journal.rows("select * from evidence_places")}

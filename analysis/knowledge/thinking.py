@@ -62,7 +62,7 @@ def challenge(view: View, statement: str, k: int) -> Hits:
         )
         for _, c, text in found
     ]
-    panel = Panel(view.home, view.settings, view.settings.claims, writes_cache=False)
+    panel = Panel(view.home, view.settings, "claims", writes_cache=False)
     scored: list[tuple[float, Hit]] = []
     for (prior, candidate, sentence), answers in zip(found, panel.ask([RELATION], cases), strict=True):
         chances = answers[RELATION.name].probabilities

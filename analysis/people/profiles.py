@@ -50,7 +50,7 @@ def overview(view: View, directory: Directory, include_deleted: bool) -> pl.Data
 def primed(
     view: View, directory: Directory, person: Person, agent: str, with_preferences: bool = False
 ) -> dict[str, Any]:
-    panel = Panel(view.home, view.settings, view.settings.people, writes_cache=False)
+    panel = Panel(view.home, view.settings, "people", writes_cache=False)
     found = list(subjects(view, directory, agent, [person], view.settings.people.corpora))
     (primer,) = prime(view, panel, found, QUESTIONS)
     draft, citations = draft_blurb(primer.evidence)

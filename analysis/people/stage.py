@@ -25,7 +25,7 @@ _PEOPLE_PER_BATCH = 250
 def people_panel(build: Build) -> Panel:
     for name in build.settings.people.corpora:
         require_choice("corpus in people.corpora", name, ["*", CURATED, *build.settings.corpora])
-    return Panel(build.home, build.settings, build.settings.people)
+    return Panel(build.home, build.settings, "people")
 
 
 def prime_changed(build: Build, panel: Panel) -> int:

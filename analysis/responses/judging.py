@@ -41,16 +41,16 @@ def _passes(build: Build) -> list[Pass]:
 
 
 def response_panel(build: Build) -> Panel:
-    settings = build.settings.responses
-    if settings.remote_corpora and not settings.remote_senders:
-        raise UsageError("responses.remote_corpora is set, but no sender is approved. Set `responses.remote_senders`.")
-    return Panel(build.home, build.settings, settings)
+    remote = build.settings.remote
+    if remote.responses and not remote.senders:
+        raise UsageError("remote.responses is set, but no sender is approved. Set `remote.senders`.")
+    return Panel(build.home, build.settings, "responses")
 
 
 def _judge_version(build: Build) -> str:
     panel = response_panel(build)
     versions = [panel.version(questions) for questions in (ABOUT_A_REACTION, ABOUT_AN_ANSWER, [ADMISSION])]
-    return digest(1, versions, build.settings.responses.remote_senders)[:8]
+    return digest(1, versions, build.settings.remote.senders)[:8]
 
 
 def _recipe(build: Build) -> str:
@@ -81,7 +81,7 @@ def case_fields(exchange: Exchange, approved: Sequence[str]) -> dict[str, str]:
 
 
 def _ask(build: Build, panel: Panel, exchanges: Sequence[Exchange]) -> list[Answers]:
-    approved = build.settings.responses.remote_senders
+    approved = build.settings.remote.senders
     fields = [case_fields(exchange, approved) for exchange in exchanges]
     # A case with no corpus is never sent anywhere.
     corpora = [frozenset([e.request[0]["corpus"]] if _is_among(e.request[0], approved) else []) for e in exchanges]

@@ -62,7 +62,7 @@ def with_fresh_evidence(
     scored = sorted(rows, key=lambda row: -row[0])[:_MAX_EMBEDDED]
     if by_words:
         matching |= {place: share * (1 + share) / 2 for share, place, _, _ in scored if share}
-    approved = view.settings.embedding.approved_corpora
+    approved = view.settings.remote.embedding
     texts = {
         place: text for _, place, corpus, text in scored if not view.encoder.endpoint or is_approved([corpus], approved)
     }

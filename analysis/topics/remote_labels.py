@@ -22,11 +22,11 @@ _MAX_CHARACTERS = 60
 
 def label_requests(build: Build, topics: pl.DataFrame) -> dict[int, tuple[str, dict[str, Any]]]:
     """For each topic whose chunks all come from approved corpora: a cache key, and what would be sent."""
-    judge, approved = build.settings.judge, build.settings.topics.remote_corpora
+    judge, approved = build.settings.judge, build.settings.remote.topics
     if not approved:
         return {}
     if judge.kind != "openai":
-        raise UsageError('topics.remote_corpora needs a chat model: set judge.kind = "openai".')
+        raise UsageError('remote.topics needs a chat model: set judge.kind = "openai".')
     corpora = dict(
         build.warehouse.rows(
             """select id, list(distinct corpus order by corpus) from (

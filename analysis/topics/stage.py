@@ -31,7 +31,7 @@ def _update(build: Build) -> Metrics:
     chunks = warehouse.frame(CLUSTERED)
     texts = chunks["text_hash"].unique()
     stored = next(iter(warehouse.frame("from topic_model").to_dicts()), None)
-    recipe = digest(settings.model_dump(exclude={"refit_share", "remote_corpora"}))
+    recipe = digest(settings.model_dump(exclude={"refit_share"}))
     note = problem = None
     is_refit = stored is None or stored["recipe"] != recipe or build.refit_topics
     if stored and not is_refit:
@@ -152,7 +152,11 @@ CLUSTER = Stage(
     version=TOPICS_VERSION,
     reads=("documents", "chunks", "search_index", "chunk_judgments", "findings"),
     recipe=lambda build: (TOPICS_VERSION, Encoder.from_settings(build.home, build.settings).space),
-    watch=lambda build: (build.settings.topics, build.settings.topics.remote_corpora and build.settings.judge),
+    watch=lambda build: (
+        build.settings.topics,
+        build.settings.remote.topics,
+        build.settings.remote.topics and build.settings.judge,
+    ),
     after_pruning=_describe,
     is_forced=lambda build: build.refit_topics,
 )

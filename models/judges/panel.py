@@ -39,18 +39,18 @@ class Panel:
         self.local = LocalJudge(self.home, self.settings.embedding.threads, self.lessons)
         self.remote: Judge | None = None
         self._cache, self._lock, self._failures = JudgmentCache(self.home), threading.Lock(), 0
-        if self.feature.remote_corpora:
-            for name in self.feature.remote_corpora:
-                require_choice(
-                    "corpus in remote_corpora", name.removesuffix(SKILLS_SUFFIX), ["*", CURATED, *self.settings.corpora]
-                )
+        self._approved: list[str] = getattr(self.settings.remote, self.feature)
+        self._cases = "all" if self.feature in self.settings.remote.every_case else "abstained"
+        if self._approved:
+            setting, corpora = f"remote.{self.feature}", ["*", CURATED, *self.settings.corpora]
+            for name in self._approved:
+                require_choice(f"corpus in {setting}", name.removesuffix(SKILLS_SUFFIX), corpora)
             if self.settings.judge.kind == "none":
-                raise UsageError("remote_corpora is set, but there is no remote judge. Set `judge.kind`.")
+                raise UsageError(f"{setting} is set, but there is no remote judge. Set `judge.kind`.")
             self.remote = REMOTE_JUDGES[self.settings.judge.kind](self.settings.judge, self.home.root)
 
     def version(self, questions: Sequence[Question]) -> object:
-        feature = self.feature
-        remote = self.remote and (self.remote.version(questions), feature.remote_corpora, feature.remote_cases)
+        remote = self.remote and (self.remote.version(questions), self._approved, self._cases)
         return self.local.version(questions), remote
 
     @property
@@ -86,8 +86,8 @@ class Panel:
             return list(pool.map(consult, cases, keys, local))
 
     def _goes_out(self, case: Case, local: Answers) -> bool:
-        is_wanted = self.feature.remote_cases == "all" or any(answer.status != "answered" for answer in local.values())
-        return is_wanted and bool(case.corpora) and is_approved(case.corpora, self.feature.remote_corpora)
+        is_wanted = self._cases == "all" or any(answer.status != "answered" for answer in local.values())
+        return is_wanted and bool(case.corpora) and is_approved(case.corpora, self._approved)
 
     def _ask_locally(self, questions: Sequence[Question], cases: Sequence[Case]) -> list[Answers]:
         # With its vector at hand, a case is answered faster than it is looked up.

@@ -36,7 +36,7 @@ def _lessons(build: Build) -> list[Lesson]:
 
 
 def passage_panel(build: Build) -> Panel:
-    return Panel(build.home, build.settings, build.settings.audit, _lessons(build))
+    return Panel(build.home, build.settings, "audit", _lessons(build))
 
 
 def judge_chunks(build: Build, panel: Panel, where: str = "true") -> Iterator[list[dict[str, Any]]]:

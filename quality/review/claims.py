@@ -44,7 +44,7 @@ def review_claim(view: View, claim: str, cited: Sequence[str], dry_run: bool = F
             f"The citations hold {length:,} characters, over the limit of {MAX_EVIDENCE_CHARACTERS:,}. Cite fewer lines."
         )
     fields = {"claim": redacted(tidy(claim)), "evidence": "\n".join(passage.text for passage in passages)}
-    panel = Panel(view.home, view.settings, view.settings.claims, writes_cache=False, outbox=[] if dry_run else None)
+    panel = Panel(view.home, view.settings, "claims", writes_cache=False, outbox=[] if dry_run else None)
     answer = panel.ask([SUPPORT], [Case(fields, frozenset(passage.corpus for passage in passages))])[0][SUPPORT.name]
     return ClaimReview(
         answer.likeliest or "unavailable",

@@ -72,8 +72,6 @@ class Endpoint(Section):
 class Embedding(Endpoint):
     model: str = Field(default="intfloat/e5-small-v2", min_length=1)
     """A BERT or RoBERTa sentence encoder: a Hugging Face name or a local folder. With `url`, the server's name for it."""
-    approved_corpora: list[str] = []
-    """With `url`: the corpora that may be sent there, which must be all of them. `*` is every corpus."""
     query_prefix: str | None = None
     """Put before each query. By default the model's own (`query: ` for e5)."""
     passage_prefix: str | None = None
@@ -133,16 +131,29 @@ class RemoteJudge(Endpoint):
         return self
 
 
-class JudgedFeature(Section):
-    remote_corpora: list[str] = []
-    """The corpora whose text may go to the remote judge. Empty keeps this feature local, and `*` is all."""
-    remote_cases: Literal["abstained", "all"] = "abstained"
-    """Whether to send every case, or only those on which the local judge abstains."""
+JudgedFeature = Literal["audit", "claims", "responses", "people"]
+"""The features that ask the local judge first, and the remote one where it is approved."""
 
 
 class Remote(Section):
+    audit: list[str] = []
+    """The corpora whose passages the audit may send to the remote judge. Empty keeps a feature local, and `*` is all."""
+    claims: list[str] = []
+    """The corpora that claim review, `challenge` and maintenance may send to it."""
+    responses: list[str] = []
+    """The corpora whose exchanges may go to it, for the approved `senders`."""
+    people: list[str] = []
+    """The corpora whose passages about people may go to it."""
+    topics: list[str] = []
+    """The corpora whose text the remote chat model may read to word labels."""
+    embedding: list[str] = []
+    """The corpora that may be sent to `embedding.url`, which must be all of them."""
     reading: list[str] = []
     """The corpora that `memlens verify` may send to its reader, beside an agent's own notes and transcripts. `*` is all."""
+    senders: list[str] = []
+    """The senders whose exchanges may go to the remote judge: their ids, or names in formats with no ids. `*` is all."""
+    every_case: list[JudgedFeature] = []
+    """Which of `audit`, `claims`, `responses` and `people` send every case, and not only those on which the local judge abstains."""
 
 
 class Reading(Section):
@@ -180,16 +191,14 @@ class RepositorySettings(Section):
     audit: RuleSettings = RuleSettings()
 
 
-class Audit(JudgedFeature, _RuleChoice):
+class Audit(_RuleChoice):
     denylist: list[Annotated[str, Field(min_length=2)]] = []
     """Retired strings that should no longer be in memory, matched in any letter case."""
     transient_days: float = Field(default=60, gt=0)
     """How long the agent must have written on for untouched to-dos to count as left behind."""
 
 
-class Responses(JudgedFeature):
-    remote_senders: list[str] = []
-    """The senders whose exchanges may go to the remote judge: their ids, or names in formats with no ids. `*` is all."""
+class Responses(Section):
     senders: list[str] = []
     """Audit only these senders, by id or name. Empty is all."""
     chat_types: list[Literal["direct", "group", "channel", "unknown"]] = []
@@ -206,7 +215,7 @@ class Responses(JudgedFeature):
     """The first daily partition."""
 
 
-class People(JudgedFeature):
+class People(Section):
     corpora: list[str] = ["*"]
     """The corpora approved as evidence about people, and for a dossier's citations. `*` is all."""
 
@@ -228,8 +237,6 @@ class Topics(Section):
     """Seeds every random step."""
     refit_share: float = Field(default=0.05, ge=0)
     """Topics are fitted again when this share of the texts has been added or removed."""
-    remote_corpora: list[str] = []
-    """The corpora whose text the remote chat model may read to word labels. `*` is all."""
 
 
 class Vault(Section):
@@ -380,7 +387,6 @@ class Settings(Section):
     remote: Remote = Remote()
     reading: Reading = Reading()
     audit: Audit = Audit()
-    claims: JudgedFeature = JudgedFeature()
     topics: Topics = Topics()
     responses: Responses = Responses()
     people: People = People()

@@ -6,6 +6,13 @@ from typing import Any
 # They tuned features that no longer exist. The last approved sending leads, and approves nothing else.
 _RETIRED_AUDIT_KEYS = ("min_contradiction", "max_compared", "episodic_days", "lasting_days", "second_opinion_corpora")
 _RETIRED_KIND = "undated"
+_JUDGED_SECTIONS = ("audit", "claims", "responses", "people")
+# Each key of `[remote]`, with the section and the key that held it.
+_MOVED_APPROVALS = {
+    **{section: (section, "remote_corpora") for section in (*_JUDGED_SECTIONS, "topics")},
+    "embedding": ("embedding", "approved_corpora"),
+    "senders": ("responses", "remote_senders"),
+}
 _AGENT_PROGRAM = re.compile(r"(?:.*[/\\])?(claude|codex)(?:-code)?(?:@[\w.]+|\.exe|\.cmd)?")
 _ONE_ANSWER_FLAGS = {"claude": {"-p", "--print"}, "codex": {"exec", "e"}}
 # Dropping one of these could send the text to another provider than the owner chose.
@@ -23,7 +30,29 @@ def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
             audit["ignore"] += [kind for kind in audit.pop("off_kinds") if kind != _RETIRED_KIND]
     if isinstance(judge := settings.get("judge"), dict) and judge.get("kind") == "command":
         _use_preset(judge)
+    _gather_approvals(settings)
     return settings
+
+
+def _gather_approvals(settings: dict[str, Any]) -> None:
+    """Move each feature's own approvals into `[remote]`.
+
+    A key that `[remote]` already has is kept and never added to, so an old line cannot undo a narrower new one.
+    """
+    sections = {name: section for name, section in settings.items() if isinstance(section, dict)}
+    moved = {
+        new: sections[name].pop(old) for new, (name, old) in _MOVED_APPROVALS.items() if old in sections.get(name, {})
+    }
+    for name in _JUDGED_SECTIONS:
+        # Any other value stays where it is, and is refused.
+        if sections.get(name, {}).get("remote_cases") not in ("abstained", "all"):
+            continue
+        if sections[name].pop("remote_cases") == "all":
+            moved.setdefault("every_case", []).append(name)
+    if settings.get("claims") == {}:
+        del settings["claims"]
+    if moved and isinstance(settings.setdefault("remote", {}), dict):
+        settings["remote"] = moved | settings["remote"]
 
 
 def agent_run_by(command: list[str]) -> str | None:

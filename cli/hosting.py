@@ -20,6 +20,10 @@ app = typer.Typer()
 class Host(StrEnum):
     openclaw = "openclaw"
     claude_code = "claude-code"
+    codex = "codex"
+
+
+_SERVED = (Host.openclaw, Host.claude_code)
 
 
 @app.command()
@@ -106,7 +110,8 @@ def connect(
     if not yes:
         typer.confirm("Make these changes?", abort=True, err=True)
     connecting.connect(home, plan)
-    say(f"\nThe server answers at {started_server(home).url}, and reads the memory in the background.")
+    if host in _SERVED:
+        say(f"\nThe server answers at {started_server(home).url}, and reads the memory in the background.")
     checks = [check for check in check_connections(home) if check.name == host.value]
     print_checks(checks)
     say("\n".join([*plan.remarks, f"`{home.command} disconnect {host.value}` undoes this."]))
@@ -132,6 +137,7 @@ def disconnect(
     if not yes and sys.stdin.isatty():
         typer.confirm(f"Take memlens out of {host.value}?", abort=True, err=True)
     connecting.disconnect(home, connection)
-    say(f"Took memlens out of {' and '.join(str(file.path) for file in connection.edited)}.")
-    if find_server(home.root) and not any(record_of(home, other.value).exists() for other in Host):
+    say(f"Took memlens out of {' and '.join(str(file.path) for file in connection.edited) or host.value}.")
+    is_last = host in _SERVED and not any(record_of(home, other.value).exists() for other in _SERVED)
+    if is_last and find_server(home.root):
         _stop(home)

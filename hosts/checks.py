@@ -30,7 +30,10 @@ def check_connections(home: Home) -> Iterator[Check]:
     for host in PLANS:
         try:
             if connection := load_connection(home, host):
-                yield from list(_faults(home, connection)) or [_last_contact(home, connection)]
+                if connection.edited:
+                    yield from list(_faults(home, connection)) or [_last_contact(home, connection)]
+                else:
+                    yield from list(_gone(home, connection)) or [Check(host, "ok", "It has the verify skill.")]
         except MemlensError as error:
             yield Check(host, "problem", str(error))
 
@@ -68,11 +71,17 @@ def _faults(home: Home, connection: Connection) -> Iterator[Check]:
             'the owner is only where our tools are allowed: add "memlens" to its `tools.allow` or `tools.alsoAllow`.'
         )
         yield Check(host, "problem", detail, edit)
+    yield from _gone(home, connection)
+
+
+def _gone(home: Home, connection: Connection) -> Iterator[Check]:
     if missing := [path for path in (*connection.created, _python_of(home, connection)) if not path.exists()]:
-        yield Check(host, "problem", f"{missing[0]} is gone.", again)
+        yield Check(connection.host, "problem", f"{missing[0]} is gone.", _reconnect(home, connection))
 
 
 def _python_of(home: Home, connection: Connection) -> Path:
+    if connection.python:
+        return connection.python
     if connection.host == "claude-code":
         return Path(connection.edited[1].settings[0].value["command"])
     written = home.hosts / "openclaw" / "connection.json"

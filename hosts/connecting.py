@@ -29,7 +29,7 @@ def describe(home: Home, plan: Plan) -> Iterator[str]:
             yield "  It is written as plain JSON, so any comments stay only in the backup."
     yield "New files:"
     yield from (f"  {path}" for path in plan.files)
-    if not is_read_already(home, plan.corpus):
+    if plan.corpus and not is_read_already(home, plan.corpus):
         yield f"In {home.settings}: {plan.corpus} becomes a corpus."
 
 
@@ -50,7 +50,7 @@ def connect(home: Home, plan: Plan) -> None:
     finally:
         # Also after a fault, so that `disconnect` can undo the part that was done.
         save_connection(home, connection)
-    if not is_read_already(home, plan.corpus):
+    if plan.corpus and not is_read_already(home, plan.corpus):
         remember_corpora(home, [plan.corpus.resolve()])
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shlex
 import sys
 from dataclasses import dataclass, field
@@ -21,22 +22,32 @@ from .json_settings import read_settings, value_at
 
 _SHIPPED = Path(__file__).parent
 _SKILLS = _SHIPPED / "claude_code" / "skills"
+_VERIFY = _SKILLS / "verify" / "SKILL.md"
+_COMMAND_LINE = re.compile(r"^( +)memlens(?= )", re.MULTILINE)
+# A personal skill has no prefix in Claude Code, but a command takes its folder's name: `/memlens:verify`.
+_CLAUDE_VERIFY = Path("commands", "memlens", "verify.md")
 
 
 @dataclass
 class Plan:
     connection: Connection
-    corpus: Path
-    """The host's own folder, which holds its memory and its transcripts."""
+    corpus: Path | None
+    """The host's own folder, which holds its memory and its transcripts. None if the host gets only a skill."""
     files: dict[Path, str]
     """New files, with their text."""
     remarks: list[str] = field(default_factory=list)
 
 
 def _skills(folder: Path) -> dict[Path, str]:
-    return {
-        folder / path.relative_to(_SKILLS): path.read_text(encoding="utf-8") for path in sorted(_SKILLS.rglob("*.md"))
-    }
+    """Return the skills that teach the tools."""
+    shipped = sorted(path for path in _SKILLS.rglob("*.md") if path != _VERIFY)
+    return {folder / path.relative_to(_SKILLS): path.read_text(encoding="utf-8") for path in shipped}
+
+
+def _verify_skill(home: Home) -> str:
+    """Return the skill with the full command in each of its code blocks, so nothing depends on the path."""
+    command = shlex.join([*_python("memlens.cli"), "--home", str(home.root)])
+    return _COMMAND_LINE.sub(lambda line: line[1] + command, _VERIFY.read_text(encoding="utf-8"))
 
 
 def _shipped_json(*parts: str) -> Any:
@@ -78,9 +89,26 @@ def plan_claude_code(home: Home, connection: Connection) -> Plan:
         ),
         EditedFile(path=state, settings=[Setting(keys=["mcpServers", "memlens"], value=server)]),
     ]
-    return Plan(
-        connection, folder, _skills(folder / "skills"), ["Sessions that are open now use it once they start again."]
-    )
+    files = _skills(folder / "skills") | {folder / _CLAUDE_VERIFY: _verify_skill(home)}
+    remarks = ["Sessions that are open now use it once they start again.", "Type /memlens:verify to check its memory."]
+    return Plan(connection, folder, files, remarks)
+
+
+def plan_codex(home: Home, connection: Connection) -> Plan:
+    """Codex gets only the skill. It skips a hook until its user has trusted it, so those are theirs to add."""
+    if connection.has_memory_slot or connection.allow_writes:
+        raise UsageError("Codex gets only the verify skill, so it has no memory slot and no tools to allow.")
+    folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().absolute()
+    if not folder.is_dir():
+        raise UsageError(f"There is no {folder}. Set Codex up first, or name its folder in CODEX_HOME.")
+    skill = folder / "skills" / "memlens-verify"
+    # The inner folder comes first, so that `disconnect` finds the outer one empty.
+    files = {
+        skill / "agents" / "openai.yaml": (_SHIPPED / "codex" / "openai.yaml").read_text(encoding="utf-8"),
+        skill / "SKILL.md": _verify_skill(home),
+    }
+    connection.python = Path(sys.executable)
+    return Plan(connection, None, files, ["Type $verify in a new session of Codex to check its memory."])
 
 
 def plan_openclaw(home: Home, connection: Connection) -> Plan:
@@ -103,7 +131,7 @@ def plan_openclaw(home: Home, connection: Connection) -> Plan:
     if connection.has_memory_slot:
         settings.append(Setting(keys=["plugins", "slots", "memory"], value="memlens"))
     connection.edited = [EditedFile(path=config, settings=settings)]
-    remarks = ["Restart OpenClaw's gateway to load it."]
+    remarks = ["Restart OpenClaw's gateway to load it.", "Send /verify in a direct chat to check its memory."]
     if not (value_at(document, "commands", "ownerAllowFrom") or load_settings(home).hosts.owners):
         remarks.append(
             'No owner is named, so chats on channels get no private memory. Add "telegram:YOUR_ID" or its like to `hosts.owners`.'
@@ -133,6 +161,7 @@ def _openclaw_plugin(home: Home, connection: Connection, folder: Path) -> dict[P
         folder / "openclaw.plugin.json": json.dumps(manifest, indent=2),
         folder / "connection.json": json.dumps(written, indent=2),
         **_skills(folder / "skills"),
+        folder / "skills" / "verify" / "SKILL.md": _verify_skill(home),
     }
 
 
@@ -143,9 +172,12 @@ def is_outdated(home: Home, connection: Connection) -> bool:
         return any(
             connection.created.get(copy) != digest(path.read_text(encoding="utf-8")) for copy, path in copies.items()
         )
+    skill = connection.edited[0].path.parent / _CLAUDE_VERIFY
+    if skill not in connection.created and not skill.exists():
+        return True
     shipped = _shipped_json("claude_code", "hooks", "hooks.json")["hooks"]
     matchers = {setting.keys[-1]: setting.value.get("matcher") for setting in connection.edited[0].settings}
     return matchers != {name: group.get("matcher") for name, (group,) in shipped.items()}
 
 
-PLANS = {"openclaw": plan_openclaw, "claude-code": plan_claude_code}
+PLANS = {"openclaw": plan_openclaw, "claude-code": plan_claude_code, "codex": plan_codex}

@@ -35,6 +35,8 @@ class Connection(BaseModel):
     allow_writes: bool = False
     allow_destructive: bool = False
     has_memory_slot: bool = False
+    python: Path | None = None
+    """The interpreter that a skill runs, where no setting of the host names it."""
     edited: list[EditedFile] = []
     created: dict[Path, str] = {}
     """New files, each with the digest of what was written."""

@@ -298,6 +298,46 @@ def test_the_plugin_delivers_an_alert_that_a_command_can_answer(live, plugin):
     assert live.wait_until(lambda: set(live.memory().alerts.list()["status"]) == {"sent"})
 
 
+VERIFYING = {"toolName": "exec", "params": {"command": "python -P -m memlens.cli --home h verify . --packets p"}}
+A_PACKET = {"toolName": "read", "params": {"path": "tmp/memlens-verify.a1B2c3/main.md"}}
+
+
+def test_each_host_gets_the_same_verify_skill(live):
+    text = (live.user / ".claude/commands/memlens/verify.md").read_text()
+    assert text == (live.home.hosts / "openclaw/skills/verify/SKILL.md").read_text()
+    assert f"--home {live.home.root} verify PATHS" in text and not (live.user / ".claude/skills/verify").exists()
+
+
+@pytest.mark.parametrize("call", [VERIFYING, A_PACKET])
+def test_only_the_owner_in_private_may_verify(plugin, call):
+    for run, (who, is_refused) in enumerate((({}, False), ({"sender": "2002"}, True), ({"group": "-500"}, True))):
+        turn = who | {"session": "verifying", "runId": f"run-{run}"}
+        plugin("before_model_resolve", {}, **turn)
+        hinted(plugin, "/verify", **turn)
+        assert ("only for the owner" in plugin("before_tool_call", call, **turn).get("blockReason", "")) == is_refused
+        assert plugin("before_tool_call", {"toolName": "exec", "params": {"command": "npm run verify"}}, **turn) == {}
+
+
+@pytest.mark.parametrize(
+    ("context", "is_refused"),
+    [
+        ({"requester": {"senderIsOwner": True}}, False),
+        ({"requester": {"senderIsOwner": True, "senderId": "1001"}, "sessionKey": "agent:main:direct:1001"}, False),
+        ({"requester": {"senderIsOwner": True}, "sessionKey": "agent:main:direct:2002"}, True),
+        ({"requester": {"senderIsOwner": True}, "group": "-500"}, True),
+        ({"requester": {"senderIsOwner": False}}, True),
+        ({}, True),
+    ],
+)
+def test_a_turn_that_the_server_missed_verifies_only_on_the_hosts_word(plugin, context, is_refused):
+    plugin("before_model_resolve", {}, session="missed", runId="earlier")
+    hinted(plugin, "Hello.", session="missed", runId="earlier")
+    assert (
+        plugin("before_tool_call", VERIFYING, session="missed", runId="next", **context).get("block", False)
+        == is_refused
+    )
+
+
 def test_a_frozen_or_killed_server_costs_a_turn_only_its_deadline_and_lets_no_secret_in(live, plugin):
     live.configure(hints={"deadline_seconds": 0.3}, hosts={"guards": "block"})
     pid = live.wait_until(lambda: (address := find_server(live.home.root)).deadline_seconds == 0.3 and address).pid
@@ -351,6 +391,7 @@ def test_doctor_finds_a_dead_connection_and_disconnect_undoes_it(live, plugin):
     assert "was disconnected" in plugin("/memory", ALARM)["text"]
     assert path.read_text() == CONFIG and json.loads(settings.read_text()) == SETTINGS | {"disableAllHooks": True}
     assert not (live.user / ".claude.json").exists() and not list((live.user / ".claude").rglob("SKILL.md"))
+    assert not (live.user / ".claude/commands/memlens").exists() and not list(live.home.hosts.rglob("SKILL.md"))
 
 
 def test_nothing_changes_without_a_yes_or_in_a_broken_file(live):

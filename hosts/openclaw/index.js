@@ -5,7 +5,8 @@ import { flushPlan } from "./flush.js";
 import { refusalWithoutServer } from "./guard.js";
 import { lendInTurn, startLending, stopLending } from "./lending.js";
 import { Server } from "./server.js";
-import { beginTurn, isOwner, noteSender, workspaceOf } from "./turns.js";
+import { beginTurn, isOwner, noteAudience, noteSender, workspaceOf } from "./turns.js";
+import { refusalToVerify } from "./verifying.js";
 
 const connection = JSON.parse(readFileSync(new URL("connection.json", import.meta.url), "utf8"));
 const server = new Server(connection.home, connection.command);
@@ -68,11 +69,14 @@ function registerHooks(api) {
       trigger: ctx.trigger,
       provenance: ctx.inputProvenance?.kind,
     }));
+    noteAudience(ctx, reply?.audience);
     if (reply?.lends_model) lendInTurn(api, server);
     return reply?.context ? { prependContext: reply.context } : undefined;
   });
 
   api.on("before_tool_call", async (/** @type {any} */ event, /** @type {any} */ ctx) => {
+    const refusal = refusalToVerify(event, ctx, contextOf(api.config, ctx).groups_share_main);
+    if (refusal) return { block: true, blockReason: refusal };
     if (!WRITING_TOOLS.test(event.toolName)) return undefined;
     const reply = await tell("before_tool", ctx, () => ({ call_id: event.toolCallId, tool: event.toolName, arguments: event.params }));
     const isAlone = !reply && server.isConnected();

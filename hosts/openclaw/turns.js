@@ -5,7 +5,7 @@
 const MOST_SESSIONS = 256;
 
 /** By session: its latest turn, and what the host said each time that it made our tools for it.
- * @type {Map<string, {runId?: string, workspace?: string, answers: boolean[]}>} */
+ * @type {Map<string, {runId?: string, workspace?: string, audience?: string, answers: boolean[]}>} */
 const turns = new Map();
 
 /** @param {any} ctx */
@@ -39,4 +39,16 @@ export function isOwner(ctx) {
 /** The hooks around a tool call are not told the workspace. @param {any} ctx */
 export function workspaceOf(ctx) {
   return ctx.workspaceDir ?? turns.get(keyOf(ctx))?.workspace;
+}
+
+/** Keep the server's word on who is there, for this turn alone. @param {any} ctx @param {string | undefined} audience */
+export function noteAudience(ctx, audience) {
+  const turn = turns.get(keyOf(ctx));
+  if (turn && turn.runId === ctx.runId) turn.audience = audience;
+}
+
+/** @param {any} ctx The context of a hook around a tool call. */
+export function audienceOf(ctx) {
+  const turn = turns.get(keyOf(ctx));
+  return ctx.runId && turn?.runId === ctx.runId ? turn?.audience : undefined;
 }

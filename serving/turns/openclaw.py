@@ -118,7 +118,7 @@ def _before_turn(sessions: Sessions, caller: Caller, event: BeforeTurn) -> Reply
         or describe(event.context.session_key, {}).machine_reason
         or prompt_reason(said, event.provenance, None, bool(caller.sender_id))
     )
-    reply: Reply = {"lends_model": sessions.settings.judge.kind == "host"}
+    reply: Reply = {"lends_model": sessions.settings.judge.kind == "host", "audience": caller.audience}
     if is_machine or not said:
         turn.begin_turn(sessions, caller, "")
         return reply

@@ -6,6 +6,17 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+def first_options(request):
+    """The first option of each question in a judge's instructions."""
+    for message in request.get("messages", []):
+        content = message["content"]
+        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        if questions := text.partition("\nQuestions: ")[2]:
+            asked, _ = json.JSONDecoder().raw_decode(questions)
+            return {name: next(iter(question["options"])) for name, question in asked.items()}
+    return {}
+
+
 class MockModel(ThreadingHTTPServer):
     """Each step of `script` is a text, a tool's name with its arguments, or a function that returns one of those."""
 
@@ -21,7 +32,8 @@ class MockModel(ThreadingHTTPServer):
 
     def step_for(self, request):
         if "You answer questions about a case" in json.dumps(request):
-            answers = {"is_right": {"answer": "yes", "confidence": 0.95}}
+            options = first_options(request) or {"is_right": "yes"}
+            answers = {name: {"answer": option, "confidence": 0.95} for name, option in options.items()}
             is_by_tool = any(tool.get("name") == "StructuredOutput" for tool in request.get("tools", []))
             return ("StructuredOutput", answers) if is_by_tool else json.dumps(answers)
         if not request.get("tools"):  # A title or a summary.

@@ -63,6 +63,13 @@ def test_a_prompt_gets_this_projects_hint_the_skills_and_the_tools(host):
     assert "corpus_count" in host.model.seen()
 
 
+def test_the_verify_skill_is_hidden_until_it_is_typed(host):
+    host.turn("Which port does the staging server listen on?")
+    assert "memlens:verify" not in host.model.seen(0)
+    host.turn("/memlens:verify")
+    assert f"--home {host.home.root} verify PATHS" in host.model.seen(0)
+
+
 def test_a_worktree_gets_the_hints_of_its_project(host):
     main, worktree = host.project, host.user / "studio-fix"
     git = ["git", "-C", main, "-c", "user.name=Noor", "-c", "user.email=noor@example.com"]

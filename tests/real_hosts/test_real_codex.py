@@ -62,6 +62,14 @@ def test_a_prompt_gets_a_hint(host):
     assert "<memlens-hints>" in host.model.seen(0) and "8140" in host.model.seen(0)
 
 
+def test_the_verify_skill_is_hidden_until_it_is_typed(host):
+    assert host.cli("connect", "codex", "--yes").returncode == 0
+    host.turn("Hello.")
+    assert "memlens-verify" not in host.model.seen(0)
+    host.turn("$verify")
+    assert f"--home {host.home.root} verify PATHS" in host.model.seen(0)
+
+
 def test_a_secret_is_refused_by_patch_and_by_shell(host):
     host.turn("Keep this.", adding(f"- Token: {KEY}"), ("exec_command", {"cmd": f"echo 'Token: {KEY}' >> AGENTS.md"}))
     assert not (host.root / "AGENTS.md").exists() and host.model.seen().count("This write was refused") == 2

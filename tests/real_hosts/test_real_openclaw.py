@@ -5,7 +5,6 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from helpers import days_ago
 from live import KEY
 from openclaw_host import OWNER, STRANGER, ZONE, OpenClaw
 
@@ -113,23 +112,27 @@ def test_killing_the_server_in_a_turn_blocks_no_tool(host):
     host.wait_until(lambda: find_server(host.home.root) and host.api("status")["is_warm"])
 
 
-def test_the_hosts_model_gives_second_opinions(host):
+def test_the_hosts_model_is_the_remote_judge(host):
     def run_meanwhile():
         assert host.cli("run").returncode == 0
         return "Done."
 
-    host.write("workspace/memory/status.md", f"## {days_ago(400)}\n\n- The move is in progress.\n")
-    host.write(
-        "workspace/MEMORY.md",
-        (host.root / "workspace/MEMORY.md").read_text()
-        + "- Firing notes are in [the log](firing-log.md).\n- Prices: see [[price list]].\n",
-    )
     host.configure(
-        judge={"kind": "host", "timeout_seconds": 120}, audit={"second_opinion_corpora": ["*"]}, serve={"watch": False}
+        judge={"kind": "host", "timeout_seconds": 120, "max_calls": 2},
+        remote={"audit": ["*"], "every_case": ["audit"]},
+        serve={"watch": False},
     )
     host.turn("Anything new?", run_meanwhile)
-    assert host.column("select judge from findings where judge like 'host%'"), host.rows("from audit_coverage")
-    host.configure(judge={"kind": "none"}, audit={"second_opinion_corpora": []})
+    assert host.column("select judge from chunk_judgments where judge like 'host%'"), host.rows("from audit_coverage")
+    host.configure(judge={"kind": "none"}, remote={"audit": []})
+
+
+def test_the_verify_skill_runs_for_the_owner_and_not_in_a_group(host):
+    verifying = ("exec", {"command": "echo memlens verify was run"})
+    host.turn("/verify", verifying)
+    assert "verify/SKILL.md" in host.model.seen(0) and "was run" in host.tool_results()[-1]
+    host.turn("/verify", verifying, key="agent:main:telegram:group:-500")
+    assert "only for the owner" in host.tool_results()[-1]
 
 
 def test_the_flush_appends_to_the_users_day(host):

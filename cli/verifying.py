@@ -43,7 +43,7 @@ def verify(
 ) -> None:
     """Have your own model find the lines that are no longer true, and check what it says."""
     from ..operations import packet_files, readers, verifying
-    from ..store.settings.file import check_source_path, plan_corpora, remember_corpora
+    from ..store.settings.file import check_source_path, load_settings, plan_corpora, remember_corpora
 
     if [packets, answers, reader].count(None) != 2:
         raise UsageError("Give one of --packets DIR, --answers DIR and --with READER.")
@@ -52,19 +52,21 @@ def verify(
     home, sources = Home.locate(context.obj), [check_source_path(path) for path in paths or ()]
     if sources and (home.root / "demo").exists():
         raise UsageError(f"{home.root} is the demo's home. Use another home for real data.")
-    settings, named = plan_corpora(home, sources)
+    roots = [verifying.root_of(home, corpus) for corpus in load_settings(home).corpora.values()]
+    new = [path for path in sources if not any(map(path.is_relative_to, roots))]
+    settings, _ = plan_corpora(home, new)
     model_to_ask = readers.reader_named(reader, model, settings) if reader else None
     if packets:
         packet_files.require_outside_corpora(home, settings, packets)
-    if sources:
+    if new:
         with home.writer_lock(settings.run.lock_wait_seconds):
-            remember_corpora(home, sources)
+            remember_corpora(home, new)
     if answers:
         _finish(home, packet_files.take_folder(home, answers), as_json)
         return
     most = max_tokens or (settings.reading.max_tokens if reader else None)
     size = packet_tokens or settings.reading.packet_tokens
-    due = verifying.find_due(home, named, min(size, most or size), most)
+    due = verifying.find_due(home, sources, min(size, most or size), most)
     if packets:
         verifying.hand_out(home, due.packets)
         packet_files.write_packets(packets, due.packets)
@@ -147,7 +149,8 @@ def _print_result(result: dict[str, Any], command: str) -> None:
             group = row["group_id"]
             say(f"{row['cause']} [{group}]", "bold")
         say(row["evidence"] if row["kind"] != "secret" else f"{row['path']}:{row['start_line']}", indent=2)
-        say(f"{row['suggested_fix']}\n", "green", indent=2)
+        say(row["suggested_fix"], "green", indent=2)
+        say(f"finding {row['finding_id']}\n", "dim", indent=2)
     for row in result["rejected"]:
         say(f"Rejected in {row['packet']}, verdict {row['verdict']} on {row['path']}:{row['line']}. {row['reason']}")
     for row in result["unanswered"]:
@@ -157,4 +160,6 @@ def _print_result(result: dict[str, Any], command: str) -> None:
     say(f"Open from reading: {counted(len(sure), 'sure finding')} and {counted(leads, 'lead')}.")
     say(progress_sentence(result))
     if result["findings"]:
-        say(f"No file has changed. `{command} review` accepts a rewrite, and `{command} patch FILE` writes the patch.")
+        say(
+            f"No file has changed. `{command} review ID resolve` accepts a rewrite, and `{command} patch FILE` writes the patch."
+        )

@@ -10,8 +10,7 @@ from ..quality.reading.taking import Outcome
 from ..store.errors import UsageError
 from ..store.home import Home, write_atomically
 from ..store.settings.declared import Settings
-from ..store.settings.file import resolve_path
-from .verifying import take_answers
+from .verifying import root_of, take_answers
 
 _NAME = re.compile(r"\d{3,}-(?:prompt|notes)-[0-9a-f]{8}")
 
@@ -21,7 +20,7 @@ def require_outside_corpora(home: Home, settings: Settings, folder: Path) -> Non
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Name a folder for the packets.")
     for name, corpus in settings.corpora.items():
-        if folder.resolve().is_relative_to(resolve_path(home, corpus.path).resolve()):
+        if folder.resolve().is_relative_to(root_of(home, corpus)):
             raise UsageError(f"{folder} lies in the corpus {name}. Choose a folder outside it.")
 
 

@@ -20,7 +20,8 @@ from ..store.hashing import digest
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.readings import packet_named, record_packets
-from ..store.settings.file import load_settings
+from ..store.settings.corpus import Corpus
+from ..store.settings.file import load_settings, resolve_path, split_glob
 from ..store.stages import Build
 from .checking import read_afresh
 
@@ -35,13 +36,22 @@ class Due:
     """Corpora with standing notes that were left out."""
 
 
+def root_of(home: Home, corpus: Corpus) -> Path:
+    return resolve_path(home, corpus.path).resolve()
+
+
 @contextmanager
-def _sources(home: Home, corpora: Sequence[str] = ()) -> Iterator[tuple[Build, Iterator[tuple[AgentNotes, Ledger]]]]:
+def _sources(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build, Iterator[tuple[AgentNotes, Ledger]]]]:
     """The files are read again each time, since a verdict counts only against them as they are now."""
     settings, journal = load_settings(home), Journal(home)
     if not settings.corpora:
         raise UsageError("There is no corpus yet. Name the agent's folder: `memlens verify PATH --packets DIR`.")
-    chosen = {name: corpus for name, corpus in settings.corpora.items() if name in corpora or not corpora}
+    roots = {name: root_of(home, corpus) for name, corpus in settings.corpora.items()}
+    chosen = {
+        name: corpus
+        for name, corpus in settings.corpora.items()
+        if not paths or any(path.is_relative_to(roots[name]) or roots[name].is_relative_to(path) for path in paths)
+    }
     with (
         TemporaryDirectory(prefix="memlens-verify-") as folder,
         read_afresh(home, settings.model_copy(update={"corpora": chosen}), Path(folder), journal) as build,
@@ -50,19 +60,18 @@ def _sources(home: Home, corpora: Sequence[str] = ()) -> Iterator[tuple[Build, I
         yield build, ((memory, Ledger(journal, places, memory.agent, memory.notes)) for memory in agents)
 
 
-def find_due(home: Home, named: Sequence[str], packet_tokens: int, max_tokens: int | None) -> Due:
-    """`named` holds the corpora that the command gave. Naming one approves its notes, and leaves the others out."""
+def find_due(home: Home, paths: Sequence[Path], packet_tokens: int, max_tokens: int | None) -> Due:
+    """Naming `paths` approves the notes in them, and leaves all others unchecked."""
     from ..quality.reading.evidence import Evidence
 
     packets: list[Packet] = []
     unapproved: set[str] = set()
-    with _sources(home, named) as (build, agents):
+    with _sources(home, paths) as (build, agents):
         listed = build.settings.remote.reading
         approved = [name for name in build.settings.corpora if name in listed or "*" in listed]
         for memory, ledger in agents:
-            own = {prompt.note.corpus for prompt in memory.prompts} | set(named)
-            evidence = Evidence(build, memory, ledger, own, approved)
-            unapproved |= {line.note.corpus for line in ledger.keys} - own - set(approved)
+            evidence = Evidence(build, memory, ledger, approved, [split_glob(path)[0] for path in paths])
+            unapproved |= set() if paths else {line.note.corpus for line in ledger.keys.keys() - evidence.lines}
             for role in ("prompt", "curated"):
                 packets += due_packets(evidence, role, packet_tokens, memory.now)
     chosen, tokens, waiting = {}, 0, 0

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from datetime import UTC
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ...sources.parsing.times import find_date
 from ...store.stages import Build
@@ -28,26 +28,29 @@ _STATE_FILES = """select corpus, path from sources where size_bytes <= 4000 and 
     and regexp_matches(path, '[.](?:json|ya?ml|toml)$')"""
 # Redaction finds most secrets, and a file that is made for them is not worth the rest.
 _MAY_HOLD_SECRETS = re.compile(r"(?i)secret|cred|token|auth|key|passw|cookie|wallet|env|config|settings|openclaw\.json")
-_NOTES_OF_ANY_KIND = ("markdown", "text")
+_PLAIN_NOTES = ("markdown", "text")
 _RECENT_NOTES, _RECENT_COMMITS = 5, 15
 # From this score a passage that appears after a line was read has the line read again.
 _NEW_EVIDENCE = 0.4
 
 
 class Evidence:
-    """`own` names the corpora whose notes may be shown. Only those in `approved` may show mail, chats and documents."""
+    """An agent's own notes may be shown, and those in the `named` paths. Only `approved` corpora show mail and chats."""
 
     def __init__(
-        self, build: Build, memory: AgentNotes, ledger: Ledger, own: Collection[str], approved: Collection[str]
+        self, build: Build, memory: AgentNotes, ledger: Ledger, approved: Collection[str], named: Collection[Path]
     ) -> None:
         self._build, self._memory, self._approved, self.ledger = build, memory, approved, ledger
+        own = {prompt.note.corpus for prompt in memory.prompts}
+        asked = {note for note in memory.notes if note.root and any(map(note.location.is_relative_to, named))}
         self._notes = [
             note
             for note in memory.notes
-            if note.text and (note.corpus in approved or (note.corpus in own and note.format in _NOTES_OF_ANY_KIND))
+            if note.text
+            and (note.corpus in approved or (note.format in _PLAIN_NOTES and (note.corpus in own or note in asked)))
         ]
         self._shown = set(self._notes)
-        self.lines = [line for line in ledger.keys if line.note in self._shown]
+        self.lines = [line for line in ledger.keys if line.note in self._shown and (line.note in asked or not named)]
 
     def is_shown(self, passage: Passage) -> bool:
         """Whether it may go into a packet. A reader with tools can have cited what may not."""

@@ -1,14 +1,17 @@
 """What the rules about a reader's verdicts share."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from ...analysis.citations import cite
 from ..fixes.edits import Edit
+from ..notes.model import Line
 from ..reading.ledger import Verdict
 from .agent_notes import AgentNotes
 from .rule import Finding, at_lines, excerpt, in_file
 
 _EVIDENCE_SHOWN = 3
+_FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
 
 
 def verdict_findings(memory: AgentNotes, name: str, cause: str, fix: str) -> Iterator[Finding]:
@@ -56,7 +59,18 @@ def _edits(verdict: Verdict) -> list[Edit]:
     if verdict.rewrite is None:
         return []
     copies = [one.line for one in verdict.evidence if one.line and verdict.verdict == "repeat"]
-    return [Edit("replace" if verdict.rewrite else "remove", verdict.lines, verdict.rewrite, keeps=copies)]
+    lines = _with_whole_fences(verdict.lines, verdict.rewrite)
+    return [Edit("replace" if verdict.rewrite else "remove", lines, verdict.rewrite, keeps=copies)] if lines else []
+
+
+def _with_whole_fences(lines: Sequence[Line], rewrite: str) -> Sequence[Line]:
+    """Return the lines with the fence that closes their code, if the rewrite needs that. Empty if it would leave one open."""
+    first, last = lines[0], lines[-1]
+    replaced = [line.raw for line in first.note.lines if first.number <= line.number <= last.last_number]
+    if len(_FENCE.findall("\n".join([*replaced, rewrite]))) % 2 == 0:
+        return lines
+    following = next((line for line in first.note.lines if line.number > last.last_number), None)
+    return [*lines, following] if following and last.shape == "code" and _FENCE.match(following.raw) else []
 
 
 def _details(verdict: Verdict) -> dict[str, object]:

@@ -15,6 +15,7 @@ from ..notes.references import paths_in
 from .ledger import Ledger
 from .places import COMMITS, Passage, text_hash
 from .related import Related, related_passages
+from .rendering import is_too_long
 from .statements import says_something
 
 AGENT_TRANSCRIPTS = ("openclaw_jsonl", "openclaw_sqlite", "claude_code", "codex", "gemini_cli", "hermes")
@@ -29,7 +30,7 @@ _STATE_FILES = """select corpus, path from sources where size_bytes <= 4000 and 
 # Redaction finds most secrets, and a file that is made for them is not worth the rest.
 _MAY_HOLD_SECRETS = re.compile(r"(?i)secret|cred|token|auth|key|passw|cookie|wallet|env|config|settings|openclaw\.json")
 _PLAIN_NOTES = ("markdown", "text")
-_RECENT_NOTES, _RECENT_COMMITS = 5, 15
+_RECENT_NOTES, _RECENT_COMMITS = 10, 25
 # From this score a passage that appears after a line was read has the line read again.
 _NEW_EVIDENCE = 0.4
 
@@ -115,8 +116,20 @@ class Evidence:
         state = "\n".join(one.text for one in self.state(line))
         return [text_hash(text) for text in (*self.facts(line), *has_passed, state) if text]
 
-    def news(self, line: Line) -> list[Passage] | None:
-        """Return None if the line need not be read. Otherwise, the passages that have appeared since it last was."""
+    @cached_property
+    def orders(self) -> list[Passage]:
+        """Files such as `HEARTBEAT.md` and `TOOLS.md`, which the agent acts on beside its prompt."""
+        notes = (note for note in self._notes if note.gives_orders and note.role != "prompt")
+        return [Passage.of(line) for note in notes for line in note.lines if says_something(line)]
+
+    @cached_property
+    def due(self) -> dict[Line, list[Passage]]:
+        """The lines that are to be read, each with the passages that have appeared since it last was."""
+        lines = (line for line in self.lines if not is_too_long(line))
+        return {line: news for line in lines if (news := self._news(line)) is not None}
+
+    def _news(self, line: Line) -> list[Passage] | None:
+        """Return None if the line need not be read."""
         if not (reading := self.ledger.readings.get(line)):
             return []
         seen = set(json.loads(reading["seen"]))

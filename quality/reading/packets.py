@@ -10,12 +10,13 @@ from ..notes.budget import estimate_tokens
 from ..notes.model import Line
 from .evidence import Evidence
 from .places import Passage
-from .rendering import is_too_long, render, task, tokens_of, with_context
+from .rendering import render, task, tokens_of, with_context
 from .statements import is_withheld
 
 # Shares of a packet's budget: what is kept free for the answer, and the most that the lines to check may take of the rest.
 _ANSWER_SHARE, _LINES_SHARE = 0.2, 0.6
-_EVIDENCE_PER_TOKEN_READ = 1.6
+# A reading costs at most three times the files read. The prompt harms most, so it gets what the notes' packets leave of that.
+_EVIDENCE_PER_TOKEN, _EVIDENCE_PER_TOKEN_OF_NOTES, _LEFT_FOR_THE_PROMPT = 1.6, 0.7, 0.8
 _TOKENS_OF_A_FILES_HEADING = 20
 _WORTH_SHOWING, _STRONG = 0.15, 0.25
 _RECENT_SHARE = 0.25
@@ -59,12 +60,15 @@ class _Shown:
 
 def due_packets(evidence: Evidence, role: str, budget: int, now: datetime) -> Iterator[Packet]:
     """Yield the packets for one agent's prompt files, or for its curated notes. The most harmful come first."""
-    lines = [line for line in evidence.lines if line.note.role == role and not is_too_long(line)]
-    due = {line: news for line in lines if (news := evidence.news(line)) is not None}
+    due = {line: news for line, news in evidence.due.items() if line.note.role == role}
+    share = _EVIDENCE_PER_TOKEN_OF_NOTES
+    if role == "prompt" and due:
+        of_notes = _size([line for line in evidence.due if line not in due])
+        share = _EVIDENCE_PER_TOKEN + _LEFT_FOR_THE_PROMPT * of_notes / _size(list(due))
     room = int(budget * (1 - _ANSWER_SHARE)) - estimate_tokens(task(now))
     order = sorted(due, key=lambda line: (not line.note.gives_orders, line.note.name != "MEMORY.md"))
     for own in _by_subject(order, evidence, int(room * _LINES_SHARE)):
-        yield _packet(evidence, role, {line: due[line] for line in own}, room, now)
+        yield _packet(evidence, role, {line: due[line] for line in own}, room, share, now)
 
 
 def _size(lines: Sequence[Line]) -> int:
@@ -106,12 +110,14 @@ def _by_subject(lines: Sequence[Line], evidence: Evidence, capacity: int) -> Ite
         yield [line for at in sorted(taken) for line in pieces[at][0]]
 
 
-def _packet(evidence: Evidence, role: str, due: dict[Line, list[Passage]], room: int, now: datetime) -> Packet:
+def _packet(
+    evidence: Evidence, role: str, due: dict[Line, list[Passage]], room: int, share: float, now: datetime
+) -> Packet:
     shown = _Shown()
     shown.add(map(Passage.of, due), is_evidence=False)
     checked = dict(shown.passages)
     room -= sum(estimate_tokens(fact) + 3 for line in due for fact in evidence.facts(line))
-    _add_evidence(shown, evidence, due, room)
+    _add_evidence(shown, evidence, due, room, share)
     extra = [passage for place, passage in shown.passages.items() if place not in checked]
     text = render(now, checked.values(), extra, evidence.facts)
     lines: dict[str, dict[str, object]] = {
@@ -122,8 +128,9 @@ def _packet(evidence: Evidence, role: str, due: dict[Line, list[Passage]], room:
     return Packet(evidence.ledger.agent, role, text, lines, files)
 
 
-def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passage]], room: int) -> None:
-    allowance = min(room - shown.tokens, int(shown.tokens * _EVIDENCE_PER_TOKEN_READ))
+def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passage]], room: int, share: float) -> None:
+    """`share` is the tokens of evidence for each token of the lines."""
+    allowance = min(room - shown.tokens, int(shown.tokens * share))
     limit = shown.tokens + allowance
     # Why a line is read again, and what its last verdict rested on, come before the allowance.
     earlier = (one for line in due for verdict in evidence.ledger.against.get(line, ()) for one in verdict.evidence)
@@ -145,5 +152,8 @@ def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passag
     if any(line.note.role == "prompt" and line not in evidence.ledger.readings for line in due):
         shown.add(strong, True, limit - allowance * _RECENT_SHARE)
         shown.add(evidence.recent, True, min(limit, shown.tokens + allowance * _RECENT_SHARE))
+        shown.add((passage for _, passage in ranked), True, limit - allowance * _RECENT_SHARE / 2)
+        shown.add(evidence.orders, True, limit)
+        shown.add(evidence.recent, True, limit)
     # A few changed lines still get their best evidence, however short they are.
     shown.add((passage for _, passage in ranked), True, min(room, max(limit, shown.tokens + 300)))

@@ -28,7 +28,7 @@ def secret_findings(secrets: Sequence[Row], is_sure: bool, cause: str, evidence:
             chunks=[
                 {**at_lines(row, row["line"]), **block, "text": ""} for row in rows for block in row["blocks"] or ()
             ],
-            place=at_lines(first, first["line"]) | {"scope": narrowest([row["scope"] for row in rows])},
+            place={**at_lines(first, first["line"]), "scope": narrowest([row["scope"] for row in rows])},
             turns=places,
             about=about,
             details={"secret_kind": first["secret_kind"], "copies": len(places)},

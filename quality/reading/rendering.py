@@ -15,7 +15,7 @@ _ROLES = {"prompt": "loaded into every prompt", "curated": "a standing note", "h
 
 @cache
 def _task() -> str:
-    return (files(__package__) / "task.md").read_text("utf-8")
+    return (files("memlens.quality.reading") / "task.md").read_text("utf-8")
 
 
 def task(now: datetime) -> str:

@@ -8,7 +8,19 @@ from pathlib import Path
 from ...quality.guards.changes import Change, read_note
 from ...sources.tools.memory_files import is_memory_file
 
-_PATTERNS = ("*.md", "memory/*.md", "memory-bank/*.md", ".claude/*.md", ".claude/rules/*.md", ".claude/memory/*.md")
+_PATTERNS = (
+    "*.md",
+    "memory/*.md",
+    "memory-bank/*.md",
+    ".*rules",
+    ".claude/*.md",
+    ".claude/memory/*.md",
+    ".claude/agent-memory*/*/*.md",
+    ".gemini/GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".github/instructions/*.md",
+    ".*/rules/*.md*",
+)
 _MOST_FILES = 60
 
 

@@ -30,7 +30,7 @@ _LABELS: dict[Sort, str] = {
         credenciais, account(s), acct, auth, authenticate, user(name), 账号, 帳號, 账户, логин, acceso, acesso,
         access, zugang(sdaten), identifiants""",
 }
-_WRITTEN = sorted(
+_WRITTEN: list[tuple[str, Sort]] = sorted(
     ((one.strip(), sort) for sort, listed in _LABELS.items() for one in listed.split(",")),
     key=lambda pair: -len(pair[0]),
 )

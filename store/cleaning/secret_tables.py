@@ -19,7 +19,7 @@ def in_table(text: str, start: int, end: int) -> Iterator[Span]:
     if not (delimiter := next((one for one in "|\t;," if one in line), None)):
         return
     cells = _cells(line, start, delimiter)
-    named = [
+    named: list[tuple[int, Sort]] = [
         (column, sort)
         for column, (_, cell) in enumerate(cells)
         if (sort := sort_of_name(cell)) and not re.search(r"[:=]\s*\S", cell)

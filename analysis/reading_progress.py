@@ -36,4 +36,4 @@ def progress_sentence(progress: Mapping[str, Any]) -> str:
     last: datetime | None = progress["last_read_at"]
     said = f"A model has read {' and '.join(parts)}{f', last on {last:%Y-%m-%d}' if last else ''}."
     is_whole = all(progress[name] == progress[f"{name}_read"] for name in ("prompt_lines", "note_lines"))
-    return said if is_whole else f"{said} Rules miss most outdated lines: `memlens verify` has the rest read."
+    return said if is_whole else f"{said} Rules miss most outdated lines, so run memlens verify for the rest."

@@ -156,7 +156,16 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
         say(f"\nThe report is at {Home(Path(summary['home'])).report}")
     _print_findings(summary, command)
     say("\nNext", "bold")
-    for step in ("explore", "findings", "patch fixes.patch", 'search "your question"', "people", "lab", "ui"):
+    for step in (
+        "verify --with claude",
+        "explore",
+        "findings",
+        "patch fixes.patch",
+        'search "your question"',
+        "people",
+        "lab",
+        "ui",
+    ):
         say(f"  {command} {step}")
 
 

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -94,7 +95,8 @@ def _report_due(due: "Due", destination: str, as_json: bool) -> None:
 
 def _due_lines(due: "Due", destination: str) -> list[str]:
     packets = due.packets.values()
-    files = list(dict.fromkeys(file for packet in packets for file in packet.files))
+    # Each packet lists the files to check before those of its evidence.
+    files = list(dict.fromkeys(filter(None, chain(*zip_longest(*(packet.files for packet in packets))))))
     size = f"{counted(sum(len(one.lines) for one in packets), 'line')} to check, about {sum(one.tokens for one in packets):,} tokens"
     more = f" and {len(files) - _FILES_SHOWN:,} more, which --json lists with --packets or --dry-run" * (
         len(files) > _FILES_SHOWN

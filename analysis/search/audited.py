@@ -13,6 +13,7 @@ from .ranking import Candidate, by_logit
 Row = Mapping[str, Any]
 _REPLACED = """select chunk_ids[1] as older, chunk_ids[2] as newer, details ->> 'newer_citation' as citation from findings
     where kind = 'contradiction' and (details ->> 'is_update') = 'true' and len(chunk_ids) > 1
+        and (details ->> 'spans_chunks') is distinct from 'true'
         and status != 'dismissed' and (tier = 'sure' or status = 'resolved')"""
 _MOOD_WEIGHT = 0.4
 _ROUTINE_WEIGHT, _REPLACED_WEIGHT = -1.5, -0.5

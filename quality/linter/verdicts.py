@@ -80,6 +80,7 @@ def _details(verdict: Verdict) -> dict[str, object]:
         return details
     return details | {
         "is_update": verdict.verdict == "outdated",
+        "spans_chunks": len({block.chunk_id for line in verdict.lines for block in line.blocks}) != 1,
         "newer_citation": f"{newer.corpus}:{newer.place}",
         "older_date": str(verdict.lines[0].written),
         "newer_date": str(newer.written),

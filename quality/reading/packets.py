@@ -62,13 +62,19 @@ def due_packets(evidence: Evidence, role: str, budget: int, now: datetime) -> It
     """Yield the packets for one agent's prompt files, or for its curated notes. The most harmful come first."""
     due = {line: news for line, news in evidence.due.items() if line.note.role == role}
     share = _EVIDENCE_PER_TOKEN_OF_NOTES
-    if role == "prompt" and due:
+    if role == "prompt" and due and _is_first_reading(evidence):
         of_notes = _size([line for line in evidence.due if line not in due])
         share = _EVIDENCE_PER_TOKEN + _LEFT_FOR_THE_PROMPT * of_notes / _size(list(due))
     room = int(budget * (1 - _ANSWER_SHARE)) - estimate_tokens(task(now))
     order = sorted(due, key=lambda line: (not line.note.gives_orders, line.note.name != "MEMORY.md"))
     for own in _by_subject(order, evidence, int(room * _LINES_SHARE)):
         yield _packet(evidence, role, {line: due[line] for line in own}, room, share, now)
+
+
+def _is_first_reading(evidence: Evidence) -> bool:
+    """Whether most of the prompt is unread. A line that is new since a reading has little after it that could outdate it."""
+    are_read = [line in evidence.ledger.readings for line in evidence.lines if line.note.role == "prompt"]
+    return 2 * sum(are_read) < len(are_read)
 
 
 def _size(lines: Sequence[Line]) -> int:
@@ -149,7 +155,7 @@ def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passag
         key=lambda pair: -pair[0],
     )
     strong = (passage for score, passage in ranked if score >= _STRONG)
-    if any(line.note.role == "prompt" and line not in evidence.ledger.readings for line in due):
+    if next(iter(due)).note.role == "prompt" and _is_first_reading(evidence):
         shown.add(strong, True, limit - allowance * _RECENT_SHARE)
         shown.add(evidence.recent, True, min(limit, shown.tokens + allowance * _RECENT_SHARE))
         shown.add((passage for _, passage in ranked), True, limit - allowance * _RECENT_SHARE / 2)

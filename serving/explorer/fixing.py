@@ -3,6 +3,7 @@
 import shlex
 from typing import Any
 
+from ...analysis.reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
 from ...analysis.view import View
 from ...quality.fixes.anchors import Outline
 from ...quality.fixes.edits import from_json
@@ -68,6 +69,7 @@ def fix_page(view: View, group_id: str | None, shows_leads: bool, offset: int, f
         },
         "accepted": view.frame("select count(*) from findings where status = 'resolved'").item(),
         "is_audited": view.frame("select count(*) > 0 from snapshot.audit_coverage").item(),
+        "how_much_was_read": progress_sentence(reading_progress(view.frame(PROGRESS_COLUMNS))),
         "has_agents": len({one["agent"] for one in everything}) > 1,
         "group": group,
         "previous": listed[at - 1] if group and at else None,

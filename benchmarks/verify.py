@@ -137,7 +137,8 @@ def replay(workspace: Path, work: Path, *_: Rows) -> Counter[str]:
     shutil.copytree(workspace, copy, symlinks=True)
 
     def git(*arguments: str) -> str:
-        return subprocess.run(["git", "-C", copy, *arguments], capture_output=True, text=True, check=True).stdout
+        # A checkout of a mirror that lacks its largest files fails, having written all the others.
+        return subprocess.run(["git", "-C", copy, *arguments], capture_output=True, text=True, check=False).stdout
 
     days = dict(line.split() for line in git("log", "--first-parent", "--reverse", "--format=%cs %H").splitlines())
     home, counts = _new_home(work / "replay-home", copy), Counter()

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from memlens.operations.packet_files import take_folder, write_packets
+from memlens.operations.tasks import VERIFY
 from memlens.operations.verifying import find_due, hand_out, take_answers
 from memlens.quality.notes.budget import estimate_tokens
 from memlens.quality.reading.packets import Packet
@@ -85,7 +86,7 @@ def packets(workspace: Path, work: Path, faults: Rows, _: Rows) -> Counter[str]:
 def score(workspace: Path, work: Path, faults: Rows, baseline: Rows) -> Counter[str]:
     home = Home(work / "home")
     planted = _planted(home, work)
-    outcomes = take_folder(home, work / "packets")
+    outcomes = take_folder(home, work / "packets", VERIFY)
     verdicts = [verdict for outcome in outcomes for verdict in outcome.verdicts]
     places = {
         tier: {(line.note.path, line.number) for one in verdicts if one.confidence in levels for line in one.lines}

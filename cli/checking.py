@@ -43,6 +43,9 @@ def check(
     ] = None,
     ignore: Annotated[RuleNames, typer.Option(metavar="ID", help="Not this rule or kind. Can be repeated.")] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Print the safe fixes as a patch, and nothing else.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="REV", help="Also what the prompt files have lost since this commit.")
+    ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Pass over these paths. Can be repeated.")
     ] = None,
@@ -68,7 +71,7 @@ def check(
     failing, known = _failing_kinds(fail_on or []), set(read_baseline(baseline) if baseline else ())
     sources, home = [check_source_path(path) for path in paths], context.obj and Home.locate(context.obj)
     _require_checkable(select or [])
-    with check_paths(sources, exclude or (), home, select or (), ignore or (), "secret" in failing) as checked:
+    with check_paths(sources, exclude or (), home, select or (), ignore or (), "secret" in failing, since) as checked:
         if not checked.files_read:
             _warn_of_gaps(checked)
             raise UsageError("Nothing was checked, since no file could be read as memory.")

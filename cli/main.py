@@ -32,6 +32,7 @@ from . import (
     searching,
     serving,
     summaries,
+    tidying,
     usage,
     verifying,
 )
@@ -44,7 +45,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 _PANELS = {
-    "Run": (checking, verifying, running, corpora),
+    "Run": (checking, verifying, tidying, running, corpora),
     "Search": (searching,),
     "Audit": (reviewing, patching, usage, responses, alerting, summaries),
     "Explore": (exploring,),

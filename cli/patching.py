@@ -37,20 +37,12 @@ def patch(
 
     No source is touched. With nothing to patch, no file is written.
     """
-    from ..quality.fixes.diffs import OPENING
-
     memory = open_memory(context, agent)
-    try:
-        if file.is_dir() or (
-            file.exists() and file.stat().st_size and not file.read_bytes().startswith((OPENING, b"--- "))
-        ):
-            raise UsageError(f"{file} exists and is not a patch. Choose another name.")
-        proposed = memory.findings.patch(kind, group, min_confidence, accepted=accepted)
-        effect = memory.findings.what_if(proposed, questions)
-        if proposed.diff:
-            write_atomically(file, proposed.diff, 0o600)
-    except OSError as error:
-        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
+    require_patch_or_nothing(file)
+    proposed = memory.findings.patch(kind, group, min_confidence, accepted=accepted)
+    effect = memory.findings.what_if(proposed, questions)
+    if proposed.diff:
+        save_patch(file, proposed.diff)
     for line in proposed.skipped:
         warn(f"Left alone: {line}")
     if as_json:
@@ -69,6 +61,26 @@ def patch(
             f"The fixes of {counted(waiting, 'more finding')} wait for you in `memlens review` or `memlens explore`.",
             "dim",
         )
+
+
+def require_patch_or_nothing(file: Path) -> None:
+    from ..quality.fixes.diffs import OPENING
+
+    try:
+        is_other = file.is_dir() or (
+            file.exists() and not (file.read_bytes() or OPENING).startswith((OPENING, b"--- "))
+        )
+    except OSError as error:
+        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
+    if is_other:
+        raise UsageError(f"{file} exists and is not a patch. Choose another name.")
+
+
+def save_patch(file: Path, diff: bytes) -> None:
+    try:
+        write_atomically(file, diff, 0o600)
+    except OSError as error:
+        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
 
 
 def _describe(patch: "Patch", effect: "WhatIf") -> None:

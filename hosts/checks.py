@@ -33,7 +33,9 @@ def check_connections(home: Home) -> Iterator[Check]:
                 if connection.edited:
                     yield from list(_faults(home, connection)) or [_last_contact(home, connection)]
                 else:
-                    yield from list(_gone(home, connection)) or [Check(host, "ok", "It has the verify skill.")]
+                    yield from list(_gone(home, connection)) or [
+                        Check(host, "ok", "It has the verify and tidy skills.")
+                    ]
         except MemlensError as error:
             yield Check(host, "problem", str(error))
 

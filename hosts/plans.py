@@ -22,10 +22,11 @@ from .json_settings import read_settings, value_at
 
 _SHIPPED = Path(__file__).parent
 _SKILLS = _SHIPPED / "claude_code" / "skills"
-_VERIFY = _SKILLS / "verify" / "SKILL.md"
+# In these the agent is the reader, and runs commands.
+_READERS = ("verify", "tidy")
 _COMMAND_LINE = re.compile(r"^( +)memlens(?= )", re.MULTILINE)
 # A personal skill has no prefix in Claude Code, but a command takes its folder's name: `/memlens:verify`.
-_CLAUDE_VERIFY = Path("commands", "memlens", "verify.md")
+_CLAUDE_COMMANDS = Path("commands", "memlens")
 
 
 @dataclass
@@ -40,14 +41,14 @@ class Plan:
 
 def _skills(folder: Path) -> dict[Path, str]:
     """Return the skills that teach the tools."""
-    shipped = sorted(path for path in _SKILLS.rglob("*.md") if path != _VERIFY)
+    shipped = sorted(path for path in _SKILLS.rglob("*.md") if path.parent.name not in _READERS)
     return {folder / path.relative_to(_SKILLS): path.read_text(encoding="utf-8") for path in shipped}
 
 
-def _verify_skill(home: Home) -> str:
+def _reader_skill(home: Home, name: str) -> str:
     """Return the skill with the full command in each of its code blocks, so nothing depends on the path."""
     command = shlex.join([*_python("memlens.cli"), "--home", str(home.root)])
-    return _COMMAND_LINE.sub(lambda line: line[1] + command, _VERIFY.read_text(encoding="utf-8"))
+    return _COMMAND_LINE.sub(lambda line: line[1] + command, (_SKILLS / name / "SKILL.md").read_text(encoding="utf-8"))
 
 
 def _shipped_json(*parts: str) -> Any:
@@ -89,26 +90,36 @@ def plan_claude_code(home: Home, connection: Connection) -> Plan:
         ),
         EditedFile(path=state, settings=[Setting(keys=["mcpServers", "memlens"], value=server)]),
     ]
-    files = _skills(folder / "skills") | {folder / _CLAUDE_VERIFY: _verify_skill(home)}
-    remarks = ["Sessions that are open now use it once they start again.", "Type /memlens:verify to check its memory."]
+    files = _skills(folder / "skills") | {
+        folder / _CLAUDE_COMMANDS / f"{name}.md": _reader_skill(home, name) for name in _READERS
+    }
+    remarks = [
+        "Sessions that are open now use it once they start again.",
+        "Type /memlens:verify to check its memory, or /memlens:tidy to shorten it too.",
+    ]
     return Plan(connection, folder, files, remarks)
 
 
 def plan_codex(home: Home, connection: Connection) -> Plan:
-    """Codex gets only the skill. It skips a hook until its user has trusted it, so those are theirs to add."""
+    """Codex gets only the skills. It skips a hook until its user has trusted it, so those are theirs to add."""
     if connection.has_memory_slot or connection.allow_writes:
-        raise UsageError("Codex gets only the verify skill, so it has no memory slot and no tools to allow.")
+        raise UsageError("Codex gets only the verify and tidy skills, so it has no memory slot and no tools to allow.")
     folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().absolute()
     if not folder.is_dir():
         raise UsageError(f"There is no {folder}. Set Codex up first, or name its folder in CODEX_HOME.")
-    skill = folder / "skills" / "memlens-verify"
-    # The inner folder comes first, so that `disconnect` finds the outer one empty.
-    files = {
-        skill / "agents" / "openai.yaml": (_SHIPPED / "codex" / "openai.yaml").read_text(encoding="utf-8"),
-        skill / "SKILL.md": _verify_skill(home),
-    }
+    files = {}
+    for name in _READERS:
+        skill = folder / "skills" / f"memlens-{name}"
+        # The inner folder comes first, so that `disconnect` finds the outer one empty.
+        files[skill / "agents" / "openai.yaml"] = (_SHIPPED / "codex" / "openai.yaml").read_text(encoding="utf-8")
+        files[skill / "SKILL.md"] = _reader_skill(home, name)
     connection.python = Path(sys.executable)
-    return Plan(connection, None, files, ["Type $verify in a new session of Codex to check its memory."])
+    return Plan(
+        connection,
+        None,
+        files,
+        ["Type $verify in a new session of Codex to check its memory, or $tidy to shorten it too."],
+    )
 
 
 def plan_openclaw(home: Home, connection: Connection) -> Plan:
@@ -131,7 +142,10 @@ def plan_openclaw(home: Home, connection: Connection) -> Plan:
     if connection.has_memory_slot:
         settings.append(Setting(keys=["plugins", "slots", "memory"], value="memlens"))
     connection.edited = [EditedFile(path=config, settings=settings)]
-    remarks = ["Restart OpenClaw's gateway to load it.", "Send /verify in a direct chat to check its memory."]
+    remarks = [
+        "Restart OpenClaw's gateway to load it.",
+        "Send /verify in a direct chat to check its memory, or /tidy to shorten it too.",
+    ]
     if not (value_at(document, "commands", "ownerAllowFrom") or load_settings(home).hosts.owners):
         remarks.append(
             'No owner is named, so chats on channels get no private memory. Add "telegram:YOUR_ID" or its like to `hosts.owners`.'
@@ -161,7 +175,7 @@ def _openclaw_plugin(home: Home, connection: Connection, folder: Path) -> dict[P
         folder / "openclaw.plugin.json": json.dumps(manifest, indent=2),
         folder / "connection.json": json.dumps(written, indent=2),
         **_skills(folder / "skills"),
-        folder / "skills" / "verify" / "SKILL.md": _verify_skill(home),
+        **{folder / "skills" / name / "SKILL.md": _reader_skill(home, name) for name in _READERS},
     }
 
 
@@ -172,8 +186,8 @@ def is_outdated(home: Home, connection: Connection) -> bool:
         return any(
             connection.created.get(copy) != digest(path.read_text(encoding="utf-8")) for copy, path in copies.items()
         )
-    skill = connection.edited[0].path.parent / _CLAUDE_VERIFY
-    if skill not in connection.created and not skill.exists():
+    skills = (connection.edited[0].path.parent / _CLAUDE_COMMANDS / f"{name}.md" for name in _READERS)
+    if any(skill not in connection.created and not skill.exists() for skill in skills):
         return True
     shipped = _shipped_json("claude_code", "hooks", "hooks.json")["hooks"]
     matchers = {setting.keys[-1]: setting.value.get("matcher") for setting in connection.edited[0].settings}

@@ -22,13 +22,16 @@ from ..quality.fixes.patching import Draft, Patch
 from ..quality.gate.stage import GATE, gate_by_rules
 from ..quality.linter.choices import Choices
 from ..quality.linter.running import Linter
+from ..quality.notes.earlier import commit_named
+from ..sources.history.git import Repositories
 from ..sources.ingest import INGEST
 from ..store.cleaning.expunged import Cleaner, hidden_entries
+from ..store.errors import UsageError
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.decisions import standing_decisions
 from ..store.settings.declared import Settings
-from ..store.settings.file import load_settings, plan_corpora, resolve_path
+from ..store.settings.file import load_settings, plan_corpora, resolve_path, split_glob
 from ..store.stages import Build, in_order
 from ..store.warehouse.database import Warehouse
 from .unread_secrets import search_unread_files
@@ -97,18 +100,23 @@ def check_paths(
     select: Sequence[str] = (),
     ignore: Sequence[str] = (),
     searches_every_file: bool = False,
+    since: str | None = None,
 ) -> Iterator[Checked]:
     """With `home`, its settings, dismissals and expunged strings hold. Nothing is written to it.
 
     With `searches_every_file`, text files that are no memory are searched for secrets too.
     """
+    for path in paths if since else ():
+        if not (repository := Repositories().holding(split_glob(path)[0])):
+            raise UsageError(f"--since needs Git, and {path} is in no repository with a commit.")
+        commit_named(repository, since or "")
     with TemporaryDirectory(prefix="memlens-check-") as folder:
         scratch = Home(Path(folder).resolve())
         settings, within = _settings(scratch, home, paths, exclude)
         linter, journal = Linter(Choices(settings.audit, select, ignore)), Journal(home or scratch)
         with read_afresh(scratch, settings, scratch.root, journal) as build:
             searched, unsearched = search_unread_files(build, paths, searches_every_file)
-            checked = _checked(build, linter, journal, within)
+            checked = _checked(Audit(build, linter, datetime.now(UTC), journal, since), within)
             yield replace(checked, files_read=checked.files_read + searched, unsearched=unsearched)
 
 
@@ -133,8 +141,8 @@ def _settings(
     return own.model_copy(update={"corpora": corpora}), list(paths) if is_partial else []
 
 
-def _checked(build: Build, linter: Linter, journal: Journal, within: Sequence[Path]) -> Checked:
-    warehouse, audit = build.warehouse, Audit(build, linter, datetime.now(UTC), journal)
+def _checked(audit: Audit, within: Sequence[Path]) -> Checked:
+    build, linter, journal, warehouse = audit.build, audit.linter, audit.journal, audit.build.warehouse
     audit.run(("notes", "transcripts"))
     roots = dict(
         warehouse.rows("select distinct s.corpus, root from sources s join corpora c on c.corpus = configured_corpus")

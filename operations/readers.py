@@ -1,18 +1,17 @@
 """Send packets to the owner's model, and give it one more try at what was rejected."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ..models.remote.asking import ask_model
 from ..models.remote.endpoint import UnavailableError
 from ..quality.notes.budget import estimate_tokens
-from ..quality.reading.answers import STRICT_SCHEMA
-from ..quality.reading.taking import Outcome
 from ..store.errors import UsageError, require_choice
 from ..store.home import Home
 from ..store.settings.declared import RemoteJudge, Settings
 from ..store.settings.file import changed
-from .verifying import Due, hand_out, take_answers
+from .tasks import Taken, Task
+from .verifying import Due, hand_out
 
 _PROGRAMS = {"claude": "claude", "codex": "codex", "openclaw": "host"}
 _SYSTEM = "You check an agent's memory. Do the task at the top of the packet, and reply with its JSON object alone."
@@ -47,46 +46,48 @@ def title(reader: RemoteJudge) -> str:
     return " at ".join(filter(None, [reader.model, route.get(reader.kind, reader.kind)]))
 
 
-def read_with(home: Home, reader: RemoteJudge, due: Due, max_tokens: int) -> list[Outcome]:
+def read_with(home: Home, reader: RemoteJudge, due: Due, max_tokens: int, task: Task[Taken]) -> tuple[list[Taken], int]:
+    """Return what each packet came to, and the tokens that were sent."""
     hand_out(home, due.packets)
-    answers, outcomes = _ask(home, reader, {name: packet.text for name, packet in due.packets.items()})
+    answers, failures = _ask(home, reader, {name: packet.text for name, packet in due.packets.items()}, task)
     name_of_reader = reader.model or title(reader)
-    outcomes |= {one.packet: one for one in (take_answers(home, answers, name_of_reader) if answers else ())}
-    again, left = {}, max_tokens - sum(packet.tokens for packet in due.packets.values())
-    for name in (name for name in answers if outcomes[name].rejections or outcomes[name].problem):
-        prompt = _second_try(due.packets[name].text, answers[name], outcomes[name])
-        if (left := left - estimate_tokens(prompt)) >= 0:
+    outcomes = {name: task.failure(name, reason) for name, reason in failures.items()}
+    outcomes |= {one.packet: one for one in (task.take(home, answers, name_of_reader) if answers else ())}
+    again, spent = {}, sum(packet.tokens for packet in due.packets.values())
+    for name in (name for name in answers if outcomes[name].faults):
+        prompt = _second_try(due.packets[name].text, answers[name], outcomes[name].faults)
+        if spent + estimate_tokens(prompt) <= max_tokens:
             again[name] = prompt
-    if corrected := _ask(home, reader, again)[0]:
-        outcomes |= {one.packet: one for one in take_answers(home, corrected, name_of_reader) if not one.problem}
-    return [outcomes[name] for name in due.packets]
+            spent += estimate_tokens(prompt)
+    if corrected := _ask(home, reader, again, task)[0]:
+        outcomes |= {one.packet: one for one in task.take(home, corrected, name_of_reader) if not one.problem}
+    return [outcomes[name] for name in due.packets], spent
 
 
-def _ask(home: Home, reader: RemoteJudge, prompts: Mapping[str, str]) -> tuple[dict[str, str], dict[str, Outcome]]:
+def _ask(
+    home: Home, reader: RemoteJudge, prompts: Mapping[str, str], task: Task[Taken]
+) -> tuple[dict[str, str], dict[str, str]]:
     """Return the replies, and why there is none to the others. After two failures in a row nothing more is sent."""
     answers: dict[str, str] = {}
-    failures: dict[str, Outcome] = {}
+    failures: dict[str, str] = {}
     in_a_row: list[str] = []
 
     def ask(name: str) -> None:
         try:
             if len(in_a_row) >= 2:
                 raise UnavailableError(in_a_row[-1])
-            answers[name] = ask_model(reader, home.root, _SYSTEM, prompts[name], STRICT_SCHEMA)
+            answers[name] = ask_model(reader, home.root, _SYSTEM, prompts[name], task.schema(name))
             in_a_row.clear()
         except UnavailableError as error:
             in_a_row.append(str(error))
-            failures[name] = Outcome(name, problem=str(error))
+            failures[name] = str(error)
 
     with ThreadPoolExecutor(reader.concurrency) as pool:
         list(pool.map(ask, prompts))
     return answers, failures
 
 
-def _second_try(packet: str, answer: str, outcome: Outcome) -> str:
-    faults = (
-        [outcome.problem] if outcome.problem else [f"Verdict {r['verdict']}: {r['reason']}" for r in outcome.rejections]
-    )
+def _second_try(packet: str, answer: str, faults: Sequence[str]) -> str:
     listed = "\n".join(f"- {fault}" for fault in faults)
-    ask = "Give the whole answer again, with these mended, or without a verdict that you cannot support."
+    ask = "Give the whole answer again, with these mended, or without the parts that you cannot mend."
     return f"{packet}\n# Your last answer\n\n{answer}\n\n# What was rejected\n\n{listed}\n\n{ask}\n"

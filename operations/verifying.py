@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from ..quality.audits.linting import agents_notes
 from ..quality.linter.agent_notes import AgentNotes
@@ -25,15 +26,24 @@ from ..store.settings.file import load_settings, resolve_path, split_glob
 from ..store.stages import Build
 from .checking import read_afresh
 
+if TYPE_CHECKING:
+    from ..quality.reading.evidence import Evidence
+
+UNKNOWN_PACKET = "This home has no such packet from the last 30 days, or its agent's notes are gone."
+ROLES = ("prompt", "curated")
+_KINDS = {"prompt": "prompt", "curated": "notes", "tidy": "tidy"}
+
 
 @dataclass(frozen=True)
 class Due:
     packets: dict[str, Packet]
     """By name, the most harmful first."""
-    waiting_lines: int
+    waiting_lines: int = 0
     """Those that are due, and past the budget."""
-    unapproved: list[str]
+    unapproved: Sequence[str] = ()
     """Corpora with standing notes that were left out."""
+    unverified_lines: int = 0
+    """Of the files that are to be tidied."""
 
 
 def root_of(home: Home, corpus: Corpus) -> Path:
@@ -41,7 +51,7 @@ def root_of(home: Home, corpus: Corpus) -> Path:
 
 
 @contextmanager
-def _sources(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build, Iterator[tuple[AgentNotes, Ledger]]]]:
+def read_sources(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build, Iterator[tuple[AgentNotes, Ledger]]]]:
     """The files are read again each time, since a verdict counts only against them as they are now."""
     settings, journal = load_settings(home), Journal(home)
     if not settings.corpora:
@@ -60,29 +70,43 @@ def _sources(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build, It
         yield build, ((memory, Ledger(journal, places, memory.agent, memory.notes)) for memory in agents)
 
 
-def find_due(home: Home, paths: Sequence[Path], packet_tokens: int, max_tokens: int | None) -> Due:
+def evidence_for(build: Build, memory: AgentNotes, ledger: Ledger, paths: Sequence[Path]) -> "Evidence":
     """Naming `paths` approves the notes in them, and leaves all others unchecked."""
     from ..quality.reading.evidence import Evidence
 
+    listed = build.settings.remote.reading
+    approved = [name for name in build.settings.corpora if name in listed or "*" in listed]
+    return Evidence(build, memory, ledger, approved, [split_glob(path)[0] for path in paths])
+
+
+def find_due(
+    home: Home,
+    paths: Sequence[Path],
+    packet_tokens: int,
+    max_tokens: int | None,
+    roles: Sequence[str] = ROLES,
+) -> Due:
     packets: list[Packet] = []
     unapproved: set[str] = set()
-    with _sources(home, paths) as (build, agents):
-        listed = build.settings.remote.reading
-        approved = [name for name in build.settings.corpora if name in listed or "*" in listed]
+    with read_sources(home, paths) as (build, agents):
         for memory, ledger in agents:
-            evidence = Evidence(build, memory, ledger, approved, [split_glob(path)[0] for path in paths])
+            evidence = evidence_for(build, memory, ledger, paths)
             unapproved |= set() if paths else {line.note.corpus for line in ledger.keys.keys() - evidence.lines}
-            for role in ("prompt", "curated"):
+            for role in roles:
                 packets += due_packets(evidence, role, packet_tokens, memory.now)
+    return Due(*within_budget(sorted(packets, key=lambda one: one.role != "prompt"), max_tokens), sorted(unapproved))
+
+
+def within_budget(packets: Sequence[Packet], max_tokens: int | None) -> tuple[dict[str, Packet], int]:
+    """Return those that fit, by name, and the number of lines in the others."""
     chosen, tokens, waiting = {}, 0, 0
-    for packet in sorted(packets, key=lambda packet: packet.role != "prompt"):
+    for packet in packets:
         if max_tokens is not None and tokens + packet.tokens > max_tokens:
-            waiting += len(packet.lines)
+            waiting += packet.line_count
             continue
         tokens += packet.tokens
-        kind = "prompt" if packet.role == "prompt" else "notes"
-        chosen[f"{len(chosen) + 1:03}-{kind}-{digest(packet.text, packet.lines)[:8]}"] = packet
-    return Due(chosen, waiting, sorted(unapproved))
+        chosen[f"{len(chosen) + 1:03}-{_KINDS[packet.role]}-{digest(packet.text, packet.lines)[:8]}"] = packet
+    return chosen, waiting
 
 
 def hand_out(home: Home, packets: Mapping[str, Packet]) -> None:
@@ -97,7 +121,7 @@ def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> li
     journal = Journal(home)
     manifests = {name: found for name in answers if (found := packet_named(journal, name))}
     outcomes: dict[str, Outcome] = {}
-    with _sources(home) as (build, agents):
+    with read_sources(home) as (build, agents):
         for memory, ledger in agents:
             query = "select distinct corpus from sources where agent = ? order by 1"
             checker = Checker(ledger, memory.notes, [name for (name,) in build.warehouse.rows(query, [memory.agent])])
@@ -109,5 +133,4 @@ def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> li
             if own:
                 record(journal, own, ledger, memory.notes)
             outcomes |= {outcome.packet: outcome for outcome, _ in own}
-    unknown = "This home has no such packet from the last 30 days, or its agent's notes are gone."
-    return [outcomes.get(name) or Outcome(name, problem=unknown) for name in answers]
+    return [outcomes.get(name) or Outcome(name, problem=UNKNOWN_PACKET) for name in answers]

@@ -25,6 +25,7 @@ def reading_job(home: Home) -> dg.JobDefinition:
     def read_due_lines(context: dg.OpExecutionContext) -> None:
         """Send the lines that are due to `reading.reader`, within `reading.max_tokens`, and publish its verdicts."""
         from ..operations.readers import read_with, reader_named, title
+        from ..operations.tasks import VERIFY
         from ..operations.verifying import find_due
 
         settings = load_settings(home)
@@ -36,7 +37,7 @@ def reading_job(home: Home) -> dg.JobDefinition:
         files = sorted({file for packet in due.packets.values() for file in packet.files})
         tokens = sum(packet.tokens for packet in due.packets.values())
         context.log.info(f"About {tokens:,} tokens go to {title(reader)}, from: {', '.join(files) or 'no file'}")
-        outcomes = read_with(home, reader, due, reading.max_tokens)
+        outcomes = read_with(home, reader, due, reading.max_tokens, VERIFY)[0]
         if any(not outcome.problem for outcome in outcomes):
             publish_verdicts(home)
         if problem := next((outcome.problem for outcome in outcomes if outcome.problem), None):

@@ -9,6 +9,7 @@ import pytest
 from helpers import user
 
 from memlens.operations.packet_files import take_folder, write_packets
+from memlens.operations.tasks import VERIFY
 from memlens.operations.verifying import find_due, hand_out, take_answers
 from memlens.quality.reading.values import invented_values
 from memlens.store.journal.database import Journal
@@ -151,7 +152,7 @@ def test_a_missing_partial_or_malformed_answer_passes_nothing(studio, tmp_path, 
     write_packets(tmp_path / "packets", packets)
     if text is not None:
         (tmp_path / "packets" / f"{next(iter(packets))}.json").write_text(text)
-    (outcome,) = take_folder(studio.home, tmp_path / "packets")
+    (outcome,) = take_folder(studio.home, tmp_path / "packets", VERIFY)
     assert not outcome.read and due_lines(studio) == before
 
 

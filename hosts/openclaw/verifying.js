@@ -1,13 +1,13 @@
-// `memlens verify` prints private notes, and OpenClaw lets any authorised sender start a skill, also in a group.
+// `memlens verify` and `tidy` print private notes, and OpenClaw lets any authorised sender start a skill, also in a group.
 // So the skill's commands and its packets are refused in every turn but the owner's own, in private.
 import { audienceOf } from "./turns.js";
 
-const REFUSAL = "memlens verify is only for the owner, in a direct chat. Say so, and do not try it another way.";
+const REFUSAL = "memlens verify and tidy are only for the owner, in a direct chat. Say so, and do not try it another way.";
 
 /** @param {any} event */
 function isVerifying({ toolName, params }) {
   const command = /^(?:exec|bash)$/.test(toolName) ? String(params?.command ?? params?.code ?? "") : "";
-  return (command.includes("memlens") && /\bverify\b/.test(command)) || String(params?.path ?? "").includes("memlens-verify.");
+  return (command.includes("memlens") && /\b(?:verify|tidy)\b/.test(command)) || String(params?.path ?? "").includes("memlens-verify.");
 }
 
 /** Without the server, only the host's own word counts, and only in a session that cannot be a group's.

@@ -12,6 +12,8 @@ from ...store.warehouse.packs import ACCEPTED_BLOCKS, CHUNKS_AND_BLOCKS
 from ..fixes.anchors import Anchor, Outline
 from ..linter.rows import note_version
 from ..reading.ledger import forget_departed
+from ..tidying.rewrites import notice_rewrites
+from ..tidying.stored import forget_spent_changes
 
 _OF_CHANGED_NOTES = """select finding_id, anchors, citations, start_line, end_line from findings
     where finding_id in (select finding_id from (select finding_id, unnest(note_versions) as version from findings)
@@ -32,6 +34,8 @@ def follow_findings(build: Build) -> None:
     """Runs before the findings that quote deleted text are dropped, so that only those are."""
     warehouse = build.warehouse
     forget_departed(build)
+    forget_spent_changes(build)
+    notice_rewrites(build)
     warehouse.execute(
         """delete from standing_lines s where not exists
         (from documents d where d.document_id = s.document_id and contains(d.text, s.text))"""
@@ -44,7 +48,7 @@ def follow_findings(build: Build) -> None:
     warehouse.execute(
         """delete from findings
         where (kind = 'response' and (details ->> 'exchange_id') not in (select exchange_id from response_audits))
-            or (kind in ('unsaved_instruction', 'ignored_rule', 'lost_write') and not list_has_all(
+            or (kind in ('unsaved_instruction', 'ignored_rule', 'lost_write') and rule != 'rewritten_away' and not list_has_all(
                 (select coalesce(list(citation), []) from (
                     select citation from standing_instructions union select citation from memory_events)), citations))"""
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from ...store.cleaning.expunged import Cleaner
 from ...store.journal.database import Journal
 from ...store.journal.decisions import decided_before_rules
 from ...store.settings.file import resolve_path
@@ -20,10 +21,12 @@ from ..linter.rule import Reads
 from ..linter.running import Linter, Raised
 from ..linter.transcripts import Transcripts
 from ..notes.budget import prompt_file_rows
+from ..notes.earlier import earlier_versions
 from ..notes.loading import load_notes
 from ..notes.todos import todo_rows
 from ..reading.ledger import Ledger
 from ..reading.places import Places
+from ..tidying.rewrites import recent_rewrites
 
 _AGENTS = """select agent from candidate_chunks where kind = 'note'
     union select agent from tool_calls union select agent from redactions order by 1"""
@@ -43,6 +46,8 @@ class Audit:
     linter: Linter
     now: datetime
     journal: Journal
+    since: str | None = None
+    """A revision of Git, against which the prompt files are compared."""
     prompt_files: list[dict[str, Any]] = field(default_factory=list)
     todos: list[dict[str, Any]] = field(default_factory=list)
     standing_lines: list[dict[str, Any]] = field(default_factory=list)
@@ -53,7 +58,9 @@ class Audit:
         warehouse, places = self.build.warehouse, Places(self.build)
         for memory in agents_notes(self.build, self.now):
             ledger = Ledger(self.journal, places, memory.agent, memory.notes)
-            memory.verdicts = ledger.verdicts
+            memory.verdicts, memory.rewrites = ledger.verdicts, recent_rewrites(self.journal, memory.agent)
+            if self.since:
+                memory.earlier = dict(earlier_versions(memory, self.since, Cleaner.load(self.journal).text))
             self.standing_lines += ledger.standing_line_rows()
             self.verdicts += ledger.verdict_rows()
             texts = {note.document_id: note.text for note in memory.notes}

@@ -27,6 +27,8 @@ from ..linter.registry import registry
 from ..linter.running import Linter
 from ..notes.hosts import host_settings
 from ..reading.ledger import forget_departed
+from ..tidying.rewrites import notice_rewrites
+from ..tidying.stored import forget_spent_changes
 from .following import follow_findings
 from .history import record_counts, with_first_seen
 from .judging import judge_chunks, passage_panel
@@ -37,6 +39,7 @@ RULES_VERSION = 7
 
 def _update(build: Build) -> Metrics:
     warehouse, journal, now = build.warehouse, Journal(build.home), datetime.now(UTC)
+    notice_rewrites(build)
     audit = Audit(build, Linter(Choices(build.settings.audit)), now, journal)
     audit.run(("notes", "transcripts", "warehouse"))
     _store(audit, with_first_seen(audit.findings(), journal, now))
@@ -47,6 +50,7 @@ def _update(build: Build) -> Metrics:
 
 def audit_by_rule(build: Build) -> Metrics:
     """The part of the stage that can run before any vector exists. It leaves the journal's history of findings alone."""
+    notice_rewrites(build)
     audit = Audit(build, Linter(Choices(build.settings.audit)), datetime.now(UTC), Journal(build.home))
     audit.run(("notes", "transcripts"))
     _store(audit, audit.findings())
@@ -63,6 +67,7 @@ def _store(audit: Audit, findings: pl.DataFrame) -> None:
     warehouse.replace(STANDING_LINES, audit.standing_lines)
     warehouse.replace(LINE_VERDICTS, audit.verdicts)
     forget_departed(audit.build)
+    forget_spent_changes(audit.build)
 
 
 def _record_coverage(build: Build, broken_rules: list[str]) -> None:

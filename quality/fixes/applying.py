@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from ...store.errors import MemlensError, UsageError
 from ...store.home import Home, write_atomically
-from .diffs import FilePatch, content_hash, read_patch, split_lines
+from .diffs import ARCHIVE, FilePatch, content_hash, read_patch, split_lines
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def apply_patch(home: Home, diff: bytes) -> Applied:
         before, after = _patched(root, files)
         record = home.applied / f"{int(records[-1].stem) + 1 if records else 1:06}.json"
         # First, so that a patch which is cut off by a crash can be taken back too.
-        write_atomically(record, json.dumps(_way_back(root, files, after)), 0o600)
+        write_atomically(record, json.dumps(_way_back(root, files, before, after)), 0o600)
         try:
             _write_all(before, after, {root / file.path: root / file.source for file in files if file.source})
         except MemlensError:
@@ -68,7 +68,7 @@ def undo_last(home: Home) -> Applied:
             with suppress(OSError):
                 (root / folder).rmdir()
         records[-1].unlink()
-    return Applied(root, *([file["path"] for file in record[name]] for name in ("changed", "archives")))
+    return _applied(root, [file["path"] for file in (*record["changed"], *record["archives"])])
 
 
 @contextmanager
@@ -80,8 +80,12 @@ def _records(home: Home) -> Iterator[list[Path]]:
 
 
 def _summary(root: Path, files: Sequence[FilePatch]) -> Applied:
-    changed = [file.path for file in files if file.before and file.hunks]
-    return Applied(root, changed, [file.path for file in files if not file.before])
+    return _applied(root, [file.path for file in files if file.hunks])
+
+
+def _applied(root: Path, paths: Sequence[str]) -> Applied:
+    archives = [path for path in paths if ARCHIVE in Path(path).parts]
+    return Applied(root, [path for path in paths if path not in archives], archives)
 
 
 def _read(path: Path) -> bytes | None:
@@ -101,8 +105,9 @@ def _patched(root: Path, files: Sequence[FilePatch]) -> tuple[dict[Path, bytes |
         path = root / file.path
         if not (root.is_absolute() and path.resolve().is_relative_to(root.resolve())) or path.is_symlink():
             raise UsageError(f"The patch names {file.path}, which is a link or lies outside {root}.")
-        before[path] = content = _read(path)
-        if (content_hash(content) if content is not None else None) != file.before:
+        before[path] = whole = _read(path)
+        content, appended = file.split(whole or b"")
+        if (content_hash(content) if whole is not None else None) != file.before:
             is_applied = all(content_hash(_read(root / one.path) or b"") == one.after for one in files)
             cause = (
                 "This patch has been applied already"
@@ -111,13 +116,16 @@ def _patched(root: Path, files: Sequence[FilePatch]) -> tuple[dict[Path, bytes |
             )
             raise MemlensError(f"{cause}. Nothing was changed. Write a new patch after the next run.")
         if file.hunks:
-            after[path] = patched = file.applied_to(content or b"")
+            patched = file.applied_to(content)
+            after[path] = patched + appended
             if content_hash(patched) != file.after:
                 raise UsageError(f"The patch was edited or damaged, in its part for {file.path}. Nothing was changed.")
     return before, after
 
 
-def _way_back(root: Path, files: Sequence[FilePatch], after: Mapping[Path, bytes | None]) -> dict[str, Any]:
+def _way_back(
+    root: Path, files: Sequence[FilePatch], before: Mapping[Path, bytes | None], after: Mapping[Path, bytes | None]
+) -> dict[str, Any]:
     """Old lines are named by their place in the archives, so that the home keeps no text that left the notes."""
     archives = [file for file in files if not file.before]
     archived = [line for file in archives for line in split_lines(after[root / file.path] or b"")]
@@ -130,7 +138,7 @@ def _way_back(root: Path, files: Sequence[FilePatch], after: Mapping[Path, bytes
             steps.append(["keep", skipped - done])
             steps += [_step_back(line, place_of) for line in signed]
             done = skipped + sum(not line.startswith(b"+") for line in signed)
-        size = len(after[root / file.path] or b"")
+        size = len(after[root / file.path] or b"") - len(file.split(before[root / file.path] or b"")[1])
         changed.append({"path": file.path, "before": file.before, "after": file.after, "size": size, "steps": steps})
     folders = {above for file in archives for above in Path(file.path).parents if not (root / above).exists()}
     return {

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from ...store.errors import UsageError
 
+# Hidden, so memlens does not read it. Its files end in .txt, so no host loads or indexes them.
+ARCHIVE = ".memlens-archive"
 OPENING = b"# memlens patch: "
 _NO_LINE_END = b"\\ No newline at end of file\n"
 _HUNK = re.compile(rb"@@ -(\d+),(\d+) \+\d+,(\d+) @@\n")
@@ -28,6 +30,13 @@ class FilePatch:
     """For a new file: the one whose lines it takes in, and whose mode it gets."""
     hunks: list[tuple[int, list[bytes]]] = field(default_factory=list)
     """Each has the number of the lines before it, and its lines with their signs."""
+    size: int | None = None
+    """Of the file that the patch was made from, if what has been appended to it since may stay."""
+
+    def split(self, content: bytes) -> tuple[bytes, bytes]:
+        """Return the part that the patch is about, and the whole lines that were appended."""
+        own, appended = content[: self.size], content[self.size :] if self.size is not None else b""
+        return (own, appended) if own.endswith(b"\n") or appended.startswith((b"\n", b"\r\n")) else (content, b"")
 
     def applied_to(self, content: bytes) -> bytes:
         lines, parts, done = split_lines(content), [], 0
@@ -70,7 +79,7 @@ def hunks_of(
 
 
 def write_patch(root: Path, files: Sequence[FilePatch]) -> bytes:
-    listed = [[file.path, file.before, file.after, file.source, len(file.hunks)] for file in files]
+    listed = [[file.path, file.before, file.after, file.source, len(file.hunks), file.size] for file in files]
     header = OPENING + json.dumps({"root": str(root), "files": listed}).encode() + b"\n"
     return header + b"".join(line for file in files if file.hunks for line in _file_diff(file))
 
@@ -103,8 +112,8 @@ def read_patch(diff: bytes) -> tuple[Path, list[FilePatch]]:
     try:
         about, hunks = json.loads(header.removeprefix(OPENING)), _hunks_in(lines)
         files = [
-            FilePatch(str(path), before, after, source, [next(hunks) for _ in range(count)])
-            for path, before, after, source, count in about["files"]
+            FilePatch(str(path), before, after, source, [next(hunks) for _ in range(count)], size and int(size))
+            for path, before, after, source, count, size in about["files"]
         ]
         return Path(about["root"]), files
     except (ValueError, KeyError, TypeError, IndexError, StopIteration):

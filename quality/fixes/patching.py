@@ -3,9 +3,9 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...analysis.view import Queries
 from ...store.access import literals
@@ -15,12 +15,10 @@ from ..notes.budget import estimate_tokens
 from ..notes.model import Note
 from ..notes.runs import movable
 from .anchors import Anchor
-from .diffs import FilePatch, content_hash, hunks_of, split_lines, write_patch
+from .diffs import ARCHIVE, FilePatch, content_hash, hunks_of, split_lines, write_patch
 from .edits import StoredEdit
 from .source_files import NotEditableError, SourceFile
 
-# Hidden, so memlens does not read it. Its files end in .txt, so no host loads or indexes them.
-ARCHIVE = ".memlens-archive"
 _DOCUMENTS = """select document_id, d.corpus, d.agent, d.scope, d.path, root, s.format
     from documents d left join sources s using (source_id) left join corpora c on c.corpus = d.corpus
     where document_id in {}"""
@@ -149,22 +147,40 @@ class Draft:
             "They are made already, or wait for the next run."
             for path, count in self._waiting.items()
         ]
-        edited = sorted(
-            (one for one in self.files.values() if one.changes or one.appended), key=lambda one: one.location
-        )
-        if not edited:
-            return Patch(b"", None, skipped)
-        archives: dict[Path, SourceFile] = {}
-        for file in (file for file in edited if file.changes):
-            archives[_archive_for(file, archives)] = file
+        edited = [file for file in self.files.values() if file.changes or file.appended]
         resting = [file for file, kept in self._kept.items() if kept and file not in edited]
-        folders = [folder for file in (*edited, *resting) for folder in (file.root, file.location.parent)]
-        root = Path(os.path.commonpath([*folders, *(path.parent for path in archives)]))
-        root = preferred_root if preferred_root and root.is_relative_to(preferred_root) else root
-        # New files come first, so that a `git apply` which fails halfway has lost nothing.
-        files = [_new_file(path, file, root) for path, file in archives.items()]
-        files += [_changed_file(file, root) for file in (*edited, *resting)]
-        return Patch(write_patch(root, files), root, skipped, **_counts(edited))
+        return replace(patch_of(edited, resting, preferred_root=preferred_root), skipped=skipped)
+
+
+class NewNote(NamedTuple):
+    location: Path
+    content: bytes
+    source: SourceFile
+    """The file whose lines it takes in, and whose mode it gets."""
+
+
+def patch_of(
+    edited: Sequence[SourceFile],
+    resting: Sequence[SourceFile] = (),
+    new_notes: Sequence[NewNote] = (),
+    preferred_root: Path | None = None,
+    may_grow: bool = False,
+) -> Patch:
+    """`resting` files hold a copy that is to stay. With `may_grow`, it still applies after lines were appended to a file."""
+    if not edited:
+        return Patch(b"", None, [])
+    edited = sorted(edited, key=lambda file: file.location)
+    new = {note.location: note for note in new_notes}
+    for file in (file for file in edited if file.changes):
+        path = _archive_for(file, new)
+        new[path] = NewNote(path, file.archived(), file)
+    folders = [folder for file in (*edited, *resting) for folder in (file.root, file.location.parent)]
+    root = Path(os.path.commonpath([*folders, *(path.parent for path in new)]))
+    root = preferred_root if preferred_root and root.is_relative_to(preferred_root) else root
+    # New files come first, so that a `git apply` which fails halfway has lost nothing.
+    files = [_new_file(note, root) for note in new.values()]
+    files += [_changed_file(file, root, may_grow) for file in (*edited, *resting)]
+    return Patch(write_patch(root, files), root, [], **_counts(edited))
 
 
 def _archive_for(file: SourceFile, taken: Mapping[Path, object]) -> Path:
@@ -176,17 +192,17 @@ def _archive_for(file: SourceFile, taken: Mapping[Path, object]) -> Path:
     return next(path for path in paths if path not in taken and not os.path.lexists(path))
 
 
-def _new_file(path: Path, source: SourceFile, root: Path) -> FilePatch:
-    content, names = source.archived(), [one.relative_to(root).as_posix() for one in (path, source.location)]
-    return FilePatch(
-        names[0], None, content_hash(content), names[1], [(0, [b"+" + line for line in split_lines(content)])]
-    )
+def _new_file(note: NewNote, root: Path) -> FilePatch:
+    path, source = (one.relative_to(root).as_posix() for one in (note.location, note.source.location))
+    hunk = 0, [b"+" + line for line in split_lines(note.content)]
+    return FilePatch(path, None, content_hash(note.content), source, [hunk])
 
 
-def _changed_file(file: SourceFile, root: Path) -> FilePatch:
+def _changed_file(file: SourceFile, root: Path, may_grow: bool) -> FilePatch:
     hunks = hunks_of(file.lines, file.all_changes(), file.hidden)
     patch = FilePatch(file.location.relative_to(root).as_posix(), content_hash(file.content), "", None, hunks)
     patch.after = content_hash(patch.applied_to(file.content))
+    patch.size = len(file.content) if may_grow else None
     return patch
 
 

@@ -84,6 +84,12 @@ class SourceFile:
         """`git apply` needs the line after an edit, but not the one before it."""
         return not self.hidden.isdisjoint(range(numbers.start, numbers.stop + 1))
 
+    def require_appendable(self, text: str) -> None:
+        """Raises NotEditableError."""
+        self.encoded(text)
+        if len(self.lines) in self.hidden:
+            raise NotEditableError(f"{self.path} ends in a secret or an expunged string, which the patch would show.")
+
     def replace(self, numbers: range, text: str) -> None:
         self.changes |= {number: [] for number in numbers} | {
             numbers.start: split_lines(self.encoded(f"{text}\n")) if text else []

@@ -28,9 +28,11 @@ class AgentNotes:
     paths: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
     """For each corpus that is a whole folder: its files, and whether each was read."""
     earlier: Mapping[Note, Note] = field(default_factory=dict)
-    """For a note that is being written over: what it was before."""
+    """For a note that is being written over, or has changed since the commit that was asked about: what it was before."""
     verdicts: Sequence[Verdict] = ()
     """What readers have said of these lines, and still holds."""
+    rewrites: Sequence[Row] = ()
+    """Those that runs have noticed lately, in which a prompt file lost lines."""
     prompts: Sequence[PromptFile] = field(init=False)
 
     def __post_init__(self) -> None:

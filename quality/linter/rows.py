@@ -35,11 +35,8 @@ class Rows:
     def row(self, rule: Rule, finding: Finding) -> dict[str, Any]:
         places = [at_lines(*span) for span in spans(finding.lines)] or list(finding.chunks)
         place = finding.place or places[0]
-        # It may quote any of its lines, so it is as private as the most private.
         concerned = [*finding.others, *finding.lines] if rule.kind == "duplicate" else [*finding.lines, *finding.others]
-        scope = narrowest(
-            [*(line.note.scope for line in concerned), *(row["scope"] for row in (place, *finding.chunks))]
-        )
+        scope = scope_of(finding)
         key, confidence = (
             content_key(rule, finding, place["agent"], scope),
             finding.confidence or _CONFIDENCE[rule.tier],
@@ -113,6 +110,14 @@ def note_version(document_id: str, text: str) -> str:
 
 def group_id(kind: str, cause: str, agent: str, tier: str) -> str:
     return "g" + digest(kind, cause, agent, tier == "sure")[:7]
+
+
+def scope_of(finding: Finding) -> str:
+    """It may quote any of its lines, so it is as private as the most private."""
+    places = (*filter(None, [finding.place]), *finding.chunks)
+    return narrowest(
+        [*(line.note.scope for line in (*finding.lines, *finding.others)), *(row["scope"] for row in places)]
+    )
 
 
 def content_key(rule: Rule, finding: Finding, agent: str, scope: str) -> str:

@@ -209,16 +209,24 @@ class References:
         """Each line that names something which does not exist, with those things."""
         found: dict[Line, list[Dead]] = {}
         for note in self._notes:
-            if not (project := note.is_standing and self.project_of(note)):
-                continue
-            for line in filter(is_about_now, note.lines):
-                dead = [
-                    self._check_path(project, path, note.location.parent, f"]({path})" in line.raw)
-                    for path in paths_in(line)
-                ]
-                dead += [self._check_target(project, *target) for target in _targets_in(line)]
-                if own := list(dict.fromkeys(filter(None, dead))):
+            for line in filter(is_about_now, note.lines) if note.is_standing else ():
+                if own := self.names_dead(line):
                     found[line] = own
+        return found
+
+    def names_dead(self, line: Line) -> list[Dead]:
+        if not (project := self.project_of(line.note)):
+            return []
+        folder = line.note.location.parent
+        dead = [self._check_path(project, path, folder, f"]({path})" in line.raw) for path in paths_in(line)]
+        dead += [self._check_target(project, *target) for target in _targets_in(line)]
+        return list(dict.fromkeys(filter(None, dead)))
+
+    def notes_by_repository(self) -> dict[Repository, list[Note]]:
+        found: dict[Repository, list[Note]] = {}
+        for note in self._notes:
+            if (project := self.project_of(note)) and project.repository:
+                found.setdefault(project.repository, []).append(note)
         return found
 
     def removed(self) -> Iterator[tuple[Line, list[Dead]]]:

@@ -36,10 +36,10 @@ class Answer(BaseModel):
     """Each is checked on its own, so that one bad verdict does not cost the others."""
 
 
-def parse_answer(text: str) -> Answer:
-    """Raises ValidationError. Chat models often put a fence around what they write."""
+def unfenced(text: str) -> str:
+    """Chat models often put a fence around the JSON that they write."""
     fenced = None if text.lstrip().startswith("{") else _FENCED.search(text)
-    return Answer.model_validate_json(fenced[1] if fenced else text)
+    return fenced[1] if fenced else text
 
 
 def first_fault(error: ValidationError) -> str:
@@ -48,21 +48,21 @@ def first_fault(error: ValidationError) -> str:
     return f"{'.'.join(map(str, fault['loc'])) or 'it'}: {fault['msg']}"
 
 
-def _object(**properties: object) -> dict[str, Any]:
+def strict_object(**properties: object) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 _TEXT, _NUMBER, _TEXT_OR_NONE = {"type": "string"}, {"type": "integer"}, {"type": ["string", "null"]}
-STRICT_SCHEMA = _object(
+STRICT_SCHEMA = strict_object(
     reader=_TEXT,
     verdicts={
         "type": "array",
-        "items": _object(
+        "items": strict_object(
             path=_TEXT,
             line=_NUMBER,
             end_line=_NUMBER,
             quote=_TEXT,
-            evidence={"type": "array", "items": _object(path=_TEXT, line=_NUMBER, quote=_TEXT)},
+            evidence={"type": "array", "items": strict_object(path=_TEXT, line=_NUMBER, quote=_TEXT)},
             why=_TEXT,
             verdict={"type": "string", "enum": list(VERDICTS)},
             confidence={"type": "string", "enum": ["high", "medium"]},

@@ -7,19 +7,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 
-from ...models.words import WORD, stem
 from ...sources.parsing.times import find_date
 from ..notes.model import Line, Note
 from .answers import Claim, Quotation
 from .ledger import Ledger, Verdict
 from .places import Passage
-from .values import invented_values
+from .values import invented_values, lower_case_stems
 
 _NEED_EVIDENCE = ("outdated", "conflict", "repeat")
 _MOST_LINES, _SHORTEST_QUOTE = 200, 4
 _LONGEST_WHY, _LONGEST_SUBJECT = 400, 80
 _SHORTEST_SECRET, _MOST_COPIES_OF_A_SECRET = 6, 30
-_HIDDEN = re.compile(r"<!--|[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+HIDDEN = re.compile(r"<!--|[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _LIKE_A_CREDENTIAL = re.compile(r"[^\s`\"'*]*(?:\d[^\s`\"'*]*[a-zA-Z]|[a-zA-Z][^\s`\"'*]*\d)[^\s`\"'*.,;)]*")
 
 
@@ -86,7 +85,7 @@ class Checker:
     def _rewrite(self, claim: Claim, own: Sequence[Passage], verdict: Verdict) -> str | None:
         rewrite = (claim.rewrite or "").replace("\r\n", "\n").strip("\n")
         first, last, before = claim.line, claim.end_line or claim.line, "\n".join(one.text for one in own)
-        if any(hidden not in before for hidden in _HIDDEN.findall(rewrite)):
+        if any(hidden not in before for hidden in HIDDEN.findall(rewrite)):
             raise RejectedError("Its rewrite has a comment or hidden characters.")
         passages = [*own, *verdict.evidence]
         context = [text for one in passages if one.line for text in one.line.context()]
@@ -106,8 +105,7 @@ class Checker:
 
     @cached_property
     def _lower_case_words(self) -> set[str]:
-        words = {word for note in self._notes for word in WORD.findall(note.text)}
-        return {stem(word) for word in words if word.islower()}
+        return lower_case_stems(note.text for note in self._notes)
 
     def secret_text(self, claim: Claim, verdict: Verdict) -> str:
         """Return what to redact. A short or common value goes with the rest of its line, so that other text is spared."""

@@ -28,9 +28,10 @@ class Packet:
     role: str
     text: str
     lines: dict[str, dict[str, object]]
-    """By key: the `path` and `line` of each line to check, and hashes of what was `seen` about it."""
+    """What an answer may speak of. For verifying, by key: each line's `path` and `line`, and hashes of what was `seen`."""
     files: list[str]
     """Every file that it quotes, as `corpus:path`."""
+    line_count: int
 
     @property
     def tokens(self) -> int:
@@ -83,37 +84,37 @@ def _size(lines: Sequence[Line]) -> int:
     return shown.tokens
 
 
-def _pieces(lines: Sequence[Line], capacity: int) -> Iterator[tuple[Sequence[Line], int]]:
+def pieces(lines: Sequence[Line], capacity: int) -> Iterator[tuple[Sequence[Line], int]]:
     """Yield notes whole, with their sizes. A long one is cut into its sections, and a long section in halves."""
     if (size := _size(lines)) <= capacity // 3 or len(lines) == 1:
         yield lines, size
         return
     sections = [list(own) for _, own in groupby(lines, lambda line: line.section)]
     for part in sections if len(sections) > 1 else (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
-        yield from _pieces(part, capacity)
+        yield from pieces(part, capacity)
 
 
 def _by_subject(lines: Sequence[Line], evidence: Evidence, capacity: int) -> Iterator[list[Line]]:
     """Each packet starts from the first piece that is left, and takes in those whose lines bear most on its own."""
     notes = (list(own) for _, own in groupby(lines, lambda line: line.note))
-    pieces = [piece for own in notes for piece in _pieces(own, capacity)]
-    holder = {line: at for at, (own, _) in enumerate(pieces) for line in own}
-    ties = [Counter[int]() for _ in pieces]
+    parts = [piece for own in notes for piece in pieces(own, capacity)]
+    holder = {line: at for at, (own, _) in enumerate(parts) for line in own}
+    ties = [Counter[int]() for _ in parts]
     for line, at in holder.items():
         for passage, score in evidence.related[line]:
             if passage.line in holder:
                 ties[at][holder[passage.line]] += round(100 * score**2)
                 ties[holder[passage.line]][at] += round(100 * score**2)
-    left = dict.fromkeys(range(len(pieces)))
+    left = dict.fromkeys(range(len(parts)))
     while left:
         taken, used, pull = [], 0, Counter[int]()
-        while fitting := [at for at in left if not taken or used + pieces[at][1] <= capacity]:
-            at = max(fitting, key=lambda at: pull[at] / pieces[at][1])
+        while fitting := [at for at in left if not taken or used + parts[at][1] <= capacity]:
+            at = max(fitting, key=lambda at: pull[at] / parts[at][1])
             del left[at]
             taken.append(at)
-            used += pieces[at][1]
+            used += parts[at][1]
             pull.update(ties[at])
-        yield [line for at in sorted(taken) for line in pieces[at][0]]
+        yield [line for at in sorted(taken) for line in parts[at][0]]
 
 
 def _packet(
@@ -131,7 +132,7 @@ def _packet(
         for line in due
     }
     files = list(dict.fromkeys(f"{corpus}:{path}" for corpus, path, _ in shown.passages))
-    return Packet(evidence.ledger.agent, role, text, lines, files)
+    return Packet(evidence.ledger.agent, role, text, lines, files, len(lines))
 
 
 def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passage]], room: int, share: float) -> None:

@@ -13,7 +13,7 @@ from ...store.journal.database import Journal
 from ...store.journal.readings import is_dismissed, record_reading
 from ..linter.rows import pattern_key
 from ..notes.model import Line, Note
-from .answers import Claim, first_fault, parse_answer
+from .answers import Answer, Claim, first_fault, unfenced
 from .checking import Checker, RejectedError, flat
 from .ledger import Ledger, Verdict, marks
 from .places import Passage
@@ -36,13 +36,21 @@ class Outcome:
     rejections: list[dict[str, Any]] = field(default_factory=list)
     read: set[Line] = field(default_factory=set)
 
+    @property
+    def faults(self) -> list[str]:
+        return (
+            [self.problem]
+            if self.problem
+            else [f"Verdict {one['verdict']}: {one['reason']}" for one in self.rejections]
+        )
+
 
 def check_answer(
     name: str, text: str, manifest: Manifest, ledger: Ledger, checker: Checker, reader: str = ""
 ) -> Outcome:
     """A line counts as read only if the answer is whole, and nothing that it said of that line was rejected."""
     try:
-        answer = parse_answer(text)
+        answer = Answer.model_validate_json(unfenced(text))
     except ValidationError as error:
         return Outcome(name, problem=f"It is not an answer in the packet's form ({first_fault(error)}).")
     outcome = Outcome(name, reader or flat(answer.reader))

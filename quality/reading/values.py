@@ -37,6 +37,11 @@ def _without_dates(text: str, dates: Iterable[datetime]) -> str:
     return text
 
 
+def lower_case_stems(texts: Iterable[str]) -> set[str]:
+    words = {word for text in texts for word in WORD.findall(text)}
+    return {stem(word) for word in words if word.islower()}
+
+
 def invented_values(
     rewrite: str, sources: Iterable[str], dates: Iterable[datetime], lower_case_words: Collection[str]
 ) -> list[str]:

@@ -1,39 +1,59 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ...models.terms import TermIndex, terms
-from ...sources.tools.memory_files import fingerprint
-from . import AgentNotes, Finding, Line, at_lines, counted, rule
+from ..tidying.composing import context_lines
+from ..tidying.losses import Loss, Losses
+from . import AgentNotes, Edit, Finding, Line, Note, at_lines, counted, rule
 
-_MOST_COMPARED, _MOST_QUOTED, _REWORDED_FROM = 200, 20, 0.5
+_MOST_QUOTED = 20
 
 
-@rule("lost_write", "sure", weight=30)
+@rule("lost_write", "sure", weight=30, fix="safe")
 def dropped_lines(memory: AgentNotes) -> Iterator[Finding]:
-    """A write replaces a whole note, and leaves out lines that no other note holds.
+    """A rewrite of a note left out lines, paths or addresses that no other note holds. The fix puts them back.
 
-    It needs the note as it was, so it speaks in the guards. A line that was reworded counts as kept.
+    It needs the note as it was, so it speaks in `check --since` and in the guards. A line that was reworded or moved is no loss,
+    nor is a value that was changed in place.
     """
+    losses = Losses(memory.notes)
     for note, earlier in memory.earlier.items():
-        kept, index = {fingerprint(line.raw) for line in note.lines}, TermIndex(note.lines)
-        gone = [line for line in earlier.lines if line.is_prose and fingerprint(line.raw) not in kept]
-        lost = [
-            line
-            for line in gone[:_MOST_COMPARED]
-            if terms(line.text)
-            and not _is_reworded(line, index)
-            and not any(line.raw.strip() in other.text for other in memory.notes)
-        ]
-        if lost:
-            quoted = "".join(f"\n{line.number}: {line.whole_raw[:300]}" for line in lost[:_MOST_QUOTED])
+        if lost := [loss for loss in losses.between(earlier, note) if not _went_with_its_file(loss, memory)]:
+            quoted = "".join(f"\n{loss.line.number}: {_quotation(loss)}" for loss in lost[:_MOST_QUOTED])
             yield Finding(
                 cause=f"{note.path} lost lines",
-                evidence=f"This write drops {counted(len(lost), 'line')} of {note.name} that no other note holds:{quoted}",
-                suggested_fix="Keep what still matters, by appending or by moving it.",
+                evidence=f"{note.name} drops {counted(len(lost), 'line')} that no other note holds:{quoted}",
+                suggested_fix="Put back what still matters, here or in another note.",
                 place=at_lines(note, 1),
-                about=[line.text for line in lost],
+                edits=_putting_back(note, [loss.line for loss in lost]),
+                about=[loss.line.text for loss in lost],
+                details={"old_lines": [loss.line.number for loss in lost]},
             )
 
 
-def _is_reworded(line: Line, index: TermIndex[Line]) -> bool:
-    own = terms(line.text)
-    return any(len(own & index.terms[other]) >= _REWORDED_FROM * len(own) for other in index.like(own, 3))
+def _went_with_its_file(loss: Loss, memory: AgentNotes) -> bool:
+    return any(dead.commit for dead in memory.references.names_dead(loss.line))
+
+
+def _quotation(loss: Loss) -> str:
+    only = f" (only {', '.join(loss.values)} is lost)" if loss.values else ""
+    return loss.line.whole_raw[:300] + only
+
+
+def _putting_back(note: Note, lost: Sequence[Line]) -> list[Edit]:
+    """Each line goes to the end of the section that it was in, or with its headings to the end of the note."""
+    ends = {tuple(section.titles()): section.body[-1] for section in note.sections if section.body}
+    added: dict[Line, dict[int, Line]] = {}
+    for line in (line for line in lost if note.lines and "[REDACTED" not in line.whole_raw):
+        end = ends.get(tuple(line.section.titles()))
+        context = [one for one in context_lines(line) if not (end and one.shape == "heading")]
+        added.setdefault(end or note.lines[-1], {}).update({one.number: one for one in (*context, line, *line.wrapped)})
+    edits = []
+    for end, lines in added.items():
+        text, previous = end.raw, end
+        for _, line in sorted(lines.items()):
+            is_next = line.shape == previous.shape == "item" or (
+                previous is not end and line.number == previous.number + 1
+            )
+            text += ("\n" if is_next else "\n\n") + line.raw
+            previous = line
+        edits += [Edit("replace", [end], text)] if not end.marked_block else []
+    return edits

@@ -95,7 +95,7 @@ def _findings(view: View, group: Page, offset: int, focused: str | None) -> Page
         "findings": findings,
         "offset": offset,
         "page_size": _FINDINGS_ON_A_PAGE,
-        "patch": _shown(draft_patch(view, accepted, offered).patch()) if is_owner else None,
+        "patch": shown_patch(draft_patch(view, accepted, offered).patch()) if is_owner else None,
     }
 
 
@@ -108,7 +108,7 @@ def _editable_text(view: View, finding: Page) -> str | None:
     return "\n".join(text.split("\n")[numbers.start - 1 : numbers.stop - 1]) if numbers else None
 
 
-def _shown(patch: Patch) -> Page:
+def shown_patch(patch: Patch) -> Page:
     """Split the diff by file. The files that are edited come first, and the archive that keeps their lines after them."""
     files: list[Page] = []
     lines = patch.diff.decode(errors="replace").replace("\r", "").split("\n")[1:-1]
@@ -137,7 +137,7 @@ def patch_page(memory: Memory) -> Page:
     agent = f" --agent {shlex.quote(view.access.agent)}" if view.access.agent else ""
     write = f"{view.home.command} patch fixes.patch --accepted{agent}"
     return {
-        "patch": _shown(patch),
+        "patch": shown_patch(patch),
         "accepted": len(accepted),
         "by_hand": [row for row in accepted if not edits.get(row["content_key"])][:_MOST_LISTED],
         "command": f"{write} &&\n{view.home.command} apply fixes.patch --yes",

@@ -24,7 +24,7 @@ from ...store.journal.database import Journal
 from ...store.journal.decisions import decisions_mark
 from ...store.warehouse import snapshots
 from ..server.service import Service
-from . import browsing, excerpts, fixing, links
+from . import browsing, excerpts, fixing, links, tidying
 
 Page = dict[str, Any]
 Number = Annotated[int, Query(ge=0, le=10**9)]
@@ -52,6 +52,12 @@ class Decision(BaseModel):
 
 class Undo(BaseModel):
     decided_at: str
+
+
+class TidyChoice(BaseModel):
+    choice: str
+    target: str
+    is_chosen: bool = True
 
 
 class Rating(BaseModel):
@@ -163,6 +169,14 @@ def _reading_routes(router: APIRouter, pages: Pages) -> None:
     @router.get("/prompt")
     def prompts(request: Request) -> Response:
         return pages.show(request, "prompts.html", lambda memory: {"prompts": prompts_by_host(memory)})
+
+    @router.get("/prompt/tidy")
+    def tidy(request: Request) -> Response:
+        return pages.show(request, "tidy.html", tidying.tidy_page)
+
+    @router.post("/do/tidy")
+    def choose_in_tidy(request: Request, chosen: TidyChoice) -> Page:
+        return tidying.decide(pages.owners_memory(request), chosen.choice, chosen.target, chosen.is_chosen)
 
     @router.get("/prompt/file")
     @router.get("/source")

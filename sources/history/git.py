@@ -52,13 +52,31 @@ class Repository:
 
     @cached_property
     def head(self) -> str:
-        return self._run("rev-parse", "--verify", "--quiet", "HEAD^{commit}").decode().strip()
+        return self.resolve("HEAD")
 
     @cached_property
     def files(self) -> dict[str, str]:
         """The id of each committed file's content, by path."""
-        entries = (entry.partition("\t") for entry in _fields(self._run("ls-tree", "-r", "-z", self.head)))
+        return self.files_at(self.head)
+
+    def files_at(self, commit: str) -> dict[str, str]:
+        entries = (entry.partition("\t") for entry in _fields(self._run("ls-tree", "-r", "-z", commit)))
         return {path: about.split()[2] for about, _, path in entries}
+
+    def resolve(self, revision: str) -> str:
+        """Return the id of the commit that a branch, a tag or such as `HEAD~3` names."""
+        return (
+            self._run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
+        )
+
+    def content(self, name: str) -> bytes:
+        """Of a file, by the id of its content or as COMMIT:PATH."""
+        return self._run("cat-file", "blob", name)
+
+    def commits_touching(self, path: str) -> list[Commit]:
+        """The newest first."""
+        rows = self._run("log", "--format=%H %at", self.head, "--", f":(literal){path}").decode().splitlines()
+        return [_commit(*row.split()) for row in rows]
 
     @cached_property
     def imports(self) -> set[str]:

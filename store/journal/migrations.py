@@ -142,6 +142,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             at text not null, content_key text not null, length integer not null, hint integer not null,
             salt text not null, proof text not null, form text not null)""",
     ),
+    # 17. The changes that a reader proposed to prompt files, the owner's choices among them, and rewrites that lost lines.
+    (
+        """create table tidy_changes (
+            change_id text primary key, packet text not null, agent text not null, at text not null, reader text not null,
+            anchors text not null, verdict_ids text not null, text text not null, move_to text not null)""",
+        "create table tidy_choices (choice text, target text, primary key (choice, target)) without rowid",
+        """create table rewrites (
+            agent text not null, document_id text not null, at text not null, hashes text not null, last_commit text,
+            primary key (document_id, hashes))""",
+    ),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -160,6 +170,7 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "topic_names": {"name": FREE_TEXT},
     "annotations": {"text": FREE_TEXT},
     "verdicts": {"reader": FREE_TEXT, "why": FREE_TEXT, "subject": FREE_TEXT, "rewrite": FREE_TEXT},
+    "tidy_changes": {"reader": FREE_TEXT, "text": FREE_TEXT, "move_to": FREE_TEXT},
     "alerts": {"problem": FREE_TEXT},
     "maintenance_runs": {"summary": FREE_TEXT},
 }

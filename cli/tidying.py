@@ -92,11 +92,11 @@ def _verify_and_ask(job: reading.Reading) -> "list[Answered]":
 
     if not (job.reader and job.max_tokens):
         return []
-    home, destination = job.home, f"for {readers.title(job.reader)}"
+    home, title = job.home, readers.title(job.reader)
     due = verifying.find_due(home, job.paths, job.packet_tokens, job.max_tokens, roles=("prompt",))
     left = job.max_tokens
     if due.packets:
-        reading.announce(due, destination)
+        reading.announce(due, f"for {title} to verify")
         verified, spent = readers.read_with(home, job.reader, due, left, tasks.VERIFY)
         left -= spent
         for outcome in (outcome for outcome in verified if outcome.problem):
@@ -104,7 +104,7 @@ def _verify_and_ask(job: reading.Reading) -> "list[Answered]":
         with redirect_stdout(sys.stderr):
             publish_verdicts(home)
     due = tidying.find_untidy(home, job.paths, job.packet_tokens, left)
-    reading.announce(due, destination)
+    reading.announce(due, f"for {title} to tidy")
     return readers.read_with(home, job.reader, due, left, tasks.TIDY)[0]
 
 

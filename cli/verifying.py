@@ -84,7 +84,7 @@ def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool) -> None:
         print_json(result)
     else:
         _print_result(result, home.command)
-    if outcomes and all(outcome.problem for outcome in outcomes):
+    if outcomes and not any(outcome.verdicts or outcome.secrets or outcome.read for outcome in outcomes):
         raise typer.Exit(1)
 
 
@@ -101,7 +101,9 @@ def _print_result(result: dict[str, Any], command: str) -> None:
         say(row["suggested_fix"], "green", indent=2)
         say(f"finding {row['finding_id']}\n", "dim", indent=2)
     for row in result["rejected"]:
-        say(f"Rejected in {row['packet']}, verdict {row['verdict']} on {row['path']}:{row['line']}. {row['reason']}")
+        say(
+            f"Rejected in {row['packet']}, verdict {row['verdict']} on {row['path']!r}, line {row['line']}. {row['reason']}"
+        )
     for row in result["unanswered"]:
         say(f"{row['packet']} stays unread. {row['reason']}")
     leads = len(result["findings"]) - len(sure)

@@ -32,6 +32,11 @@ def is_identifier(token: str) -> bool:
     return bool(_IDENTIFIER.search(token))
 
 
+def is_wide(term: str) -> bool:
+    """Whether it is written in Chinese or Japanese characters."""
+    return bool((match := _TOKEN.match(term)) and match["wide"])
+
+
 def identifiers(text: str) -> frozenset[str]:
     """In lower case."""
     return frozenset(match[0].lower() for match in _TOKEN.finditer(text) if is_identifier(match[0]))

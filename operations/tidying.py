@@ -91,7 +91,8 @@ def _finished(plan: Plan, answers: Sequence[Answered], manifests: Mapping[str, M
     for note in plan.prompt.files:
         own = [one for one in answers if note.document_id in manifests[one.packet]]
         parts = [manifests[one.packet][note.document_id] for one in own]
-        is_seen = all(any(part["first"] <= line.number <= part["last"] for part in parts) for line in note.lines)
+        free = (line.number for line in note.lines if line.number not in plan.prompt.fixed[note])
+        is_seen = all(any(part["first"] <= number <= part["last"] for part in parts) for number in free)
         is_changed = any(change.note is note and change.change_id.startswith("t") for change in plan.fates)
         if is_seen and (is_changed or not any(one.rejections for one in own)):
             yield note, plan.composed[note].note.text

@@ -60,8 +60,9 @@ def test_no_rule_speaks(project, name):
 
 
 def test_every_rule_about_notes_has_cases_that_pass_fail_and_show_its_fix():
-    # That one needs a note's earlier text, so its cases are among those of the guards.
-    rules = [rule for rule in registry().rules.values() if rule.reads == "notes" and rule.id != "dropped_lines"]
+    # Those two need a note's earlier text, so their cases are in test_rewrites.py.
+    untested = ("dropped_lines", "rewritten_away")
+    rules = [rule for rule in registry().rules.values() if rule.reads == "notes" and rule.id not in untested]
     assert sorted(rule.id for rule in rules) == list(CASES)
     for rule in rules:
         cases = CASES[rule.id].values()

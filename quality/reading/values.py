@@ -19,10 +19,13 @@ _NUMBER_WORDS = re.compile(
 )
 # Words that open a corrected line, and are no name.
 _OPENERS = {"done", "complete", "live", "active", "current", "currently", "status", "use", "run", "see", "note", "last"}
+_ACRONYM_IN_PLURAL = re.compile(r"([A-Z]{2,})s")
+_LIST_OF_NAMES = re.compile(r"[A-Z]\w*(?:/[A-Z]\w*)+")
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("**", "")
+    # A full-width colon or comma ends a value, and its narrow form would join two.
+    return unicodedata.normalize("NFKC", re.sub("[：，？]", r"\g<0> ", text)).replace("**", "")
 
 
 def _without_dates(text: str, dates: Iterable[datetime]) -> str:
@@ -54,6 +57,10 @@ def invented_values(
     in_code = {word for span in _CODE_SPAN.findall(text) for word in WORD.findall(span)}
 
     def is_known(value: str) -> bool:
+        if _LIST_OF_NAMES.fullmatch(value):
+            return all(map(is_known, value.split("/")))
+        if (plural := _ACRONYM_IN_PLURAL.fullmatch(value)) and is_known(plural[1]):
+            return True
         edge = r"[a-z0-9]" if value.isascii() else r"\w"
         # 8140 is not in 18140 or 8140.5, though it is in `host:8140`.
         pattern = rf"(?<!{edge})(?<!\d[.,]){re.escape(value.casefold())}(?!{edge})(?![.,]\d)"

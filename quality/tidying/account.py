@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...models.terms import terms
+from ...models.terms import is_wide, terms
 from ..notes.hosts import reaches_all_who_get
 from ..notes.model import Line, Note
 from ..notes.parsing import note_from_text
@@ -17,7 +17,7 @@ from .prompt import Prompt
 from .survival import claims_of, code_in, has_negation, in_context, negated_terms, quoted, words_of
 
 # A pointer or a new heading needs a few words of its own. More would be a new statement.
-_NEW_WORDS, _NEW_SHARE = 4, 0.4
+_NEW_WORDS, _NEW_WORDS_OF_A_POINTER, _NEW_SHARE = 4, 7, 0.4
 
 
 class HeldError(RejectedError):
@@ -89,6 +89,8 @@ class Account:
         """Return the new line that takes over its first piece, and what is lost of any piece."""
         survival, said = self.prompt.survival, self._said
         everything = [in_context(one) for one in self.written]
+        if not claims:
+            return None, None
         if line.shape == "heading":
             # What stands under it is checked for its names, and here only its numbers are left.
             lost = [value for value in survival.missing_from_title(line.text, everything) if not value.isalpha()]
@@ -106,7 +108,7 @@ class Account:
             if not found:
                 return None, survival.shortfall(claim, line, ranked[0], rivals) if ranked else "is in no new line"
             first = first or found
-        lost = [code for code in code_in(line) if claims and not any(code in text for text in everything)]
+        lost = [code for code in code_in(line) if not any(code in text for text in everything)]
         is_whole = len(claims) == len(claims_of(line))
         return first, f"loses {quoted(lost)}" if lost and is_whole else None
 
@@ -121,11 +123,12 @@ class Account:
         for line in self._said:
             text, is_title = words_of(line), line.shape == "heading" or (line.shape == "row" and not line.parent)
             own = terms(text)
+            allowed = _NEW_WORDS_OF_A_POINTER if change.move_to and change.move_to in text else _NEW_WORDS
             invented = (survival.missing_from_title if is_title else survival.missing)(text, sources)
             invented += [code for code in code_in(line) if code not in flat and not _is_fence(line)]
             if invented and not _is_fence(line):
                 self._faults.append(f"Its text has {quoted(invented)}, which the lines that it replaces lack.")
-            elif len(own - known) > max(_NEW_WORDS, _NEW_SHARE * len(own)):
+            elif _count_new(own - known, flat) > max(allowed, _NEW_SHARE * len(own)):
                 self._faults.append(f'"{text[:60]}" is mostly new words. Use those of the old lines.')
             elif (negated := negated_terms(text)) and negated.isdisjoint(was_negated):
                 self._faults.append(f'"{text[:60]}" has a negation that the old lines lack.')
@@ -147,6 +150,11 @@ class Account:
         """Return the words that only this change's more private lines have."""
         narrower = (line for line in self.change.lines() if not reaches_all_who_get(line.note, self.change.note))
         return terms(" ".join(map(words_of, narrower)))
+
+
+def _count_new(unknown: Collection[str], sources: str) -> int:
+    """Chinese and Japanese terms are pairs of characters, and a change of order makes new pairs of old ones."""
+    return sum(not (is_wide(term) and set(term) <= set(sources)) for term in unknown)
 
 
 def _is_fence(line: Line) -> bool:
@@ -189,7 +197,7 @@ def disturbed(prompt: Prompt, before: Note, kept: Mapping[int, Line]) -> tuple[L
         shapes = {old.shape, new.shape}
         if len(shapes) > 1 and not shapes <= {"text", "wrapped", "layout"} and not shapes <= {"item", "layout"}:
             return old, "would be read as another kind of text"
-        if not says_something(old) or not says_something(new):
+        if not says_something(old) or not says_something(new) or old.marked_block:
             continue
         above, now_above = (line.context()[old.shape == "heading" :][:1] for line in (old, new))
         if old.shape == "row" and above != now_above:

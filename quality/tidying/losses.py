@@ -88,7 +88,8 @@ def _is_changed_in_place(line: Line, added: Iterable[Line]) -> bool:
     """Whether a new line is about the same thing and gives another value."""
     key = _key(line)
     for new in added:
-        if key and key == _key(new) and not terms(" ".join(line.context()[:1])).isdisjoint(terms(in_context(new))):
+        is_same_field = key and (key == _key(new) or (terms(key) and terms(key) <= terms(_key(new))))
+        if is_same_field and not terms(" ".join(line.context()[:1])).isdisjoint(terms(in_context(new))):
             return True
         words = SequenceMatcher(None, _tokens(line), _tokens(new), autojunk=False)
         if words.quick_ratio() >= _IN_PLACE_FROM and words.ratio() >= _IN_PLACE_FROM:

@@ -79,7 +79,7 @@ def _file(
         yield "\n".join(row.replace("|", f"{mark}|", 1) for row in numbered(Passage.of(line), False).split("\n"))
         previous = line.last_number
         for one in corrections:
-            if one.note is note and line.number <= one.numbers[-1] <= previous and not one.held_because:
+            if one.note is note and line.number <= one.numbers[-1] <= previous:
                 yield _remark(one, shown)
 
 
@@ -98,6 +98,10 @@ def _about(prompt: Prompt, note: Note) -> Iterator[str]:
 
 def _remark(correction: Correction, shown: Collection[Passage]) -> str:
     """It is one line, so that no stored text can pass for the packet's own."""
+    if correction.held_because:
+        # Its reason may quote notes that this file's readers are not given.
+        verdict = correction.why.partition(":")[0]
+        return f"(( {span(correction.numbers)}: {verdict}, but only the owner may drop or correct them. Move them if you can. ))"
     if not correction.is_sure:
         action = "This is only a lead."
     elif correction.text is None:

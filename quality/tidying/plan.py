@@ -11,6 +11,7 @@ from .account import Account, Fate, HeldError, disturbed, require_well_formed
 from .changes import Change, Place
 from .composing import Composed, compose, context_lines, moved_text
 from .corrections import Correction
+from .must_stay import must_stay
 from .prompt import Prompt
 
 
@@ -105,7 +106,7 @@ class Plan:
         self.prompt.files[change.note].encoded(change.text)
         fates = account.fates()
         size = sum(len(line.raw) + 1 for line in change.lines())
-        if len(change.text) + 1 >= size and not any(fate.correction for fate in fates):
+        if len(change.text) + 1 >= size and not within:
             raise RejectedError("It shortens nothing and corrects nothing.")
         if target:
             text = moved_text(change, account.corrected)
@@ -130,7 +131,8 @@ class Plan:
         for change, own in self.fates.items():
             for fate in own:
                 copies = fate.correction.keeps if fate.correction else ()
-                if any(fates[copy].fate in ("dropped", "moved") for copy in copies if copy in fates):
+                gone = ("dropped", "moved") if copies and must_stay(fate.line) else ("dropped",)
+                if any(fates[copy].fate in gone for copy in copies if copy in fates):
                     self.refused[change.change_id] = RejectedError(
                         f"The copy of {fate.line.place} leaves the prompt too."
                     )

@@ -99,6 +99,8 @@ class Survival:
             return f'keeps under half the words of "{claim[:80]}"'
         if is_open_todo(old) != is_open_todo(new) and claim == claims_of(old)[0]:
             return "is no longer an open to-do" if is_open_todo(old) else "becomes an open to-do"
+        if claim in claims_of(new) and _is_under_a_negation(old) == _is_under_a_negation(new):
+            return self.lost_context(old, new)
         if not _keeps_negation(claim, old, new):
             return "changes what is negated"
         if _swaps_a_number(claim, terms(in_context(old)), words_of(new), rivals):

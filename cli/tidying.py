@@ -66,7 +66,7 @@ def tidy(
         _report_both(job, as_json)
         return
     outcomes = packet_files.take_folder(job.home, answers, tasks.TIDY) if answers else _verify_and_ask(job)
-    result = tidying.draft(job.home, job.paths, keep or (), accept or (), reset)
+    result = tidying.draft(job.home, job.paths, keep or (), accept or (), reset, preferred_root=Path.cwd())
     if output and result.diff:
         save_patch(output, result.diff)
     if as_json:

@@ -105,12 +105,13 @@ def draft(
     accept: Collection[str] = (),
     reset: bool = False,
     agent: str | None = None,
+    preferred_root: Path | None = None,
 ) -> Tidied:
     """`keep` names lines as PATH:LINE, and `accept` the changes that wait. Both are remembered, until `reset`."""
     journal = Journal(home)
     for choice in ("kept", "accepted") if reset else ():
         choose(journal, choice, choices(journal, choice), is_chosen=False)
-    result = _drafted(home, paths, agent)
+    result = _drafted(home, paths, agent, preferred_root)
     if not (keep or accept):
         return result
     keys = [_key_of(place, result) for place in keep]
@@ -118,7 +119,7 @@ def draft(
         raise UsageError(f"No change that waits for you has the id {min(unknown)}. `memlens tidy` lists them.")
     choose(journal, "kept", keys)
     choose(journal, "accepted", accept)
-    return _drafted(home, paths, agent)
+    return _drafted(home, paths, agent, preferred_root)
 
 
 def _key_of(place: str, result: Tidied) -> str:
@@ -129,10 +130,10 @@ def _key_of(place: str, result: Tidied) -> str:
     return rows[0]["line_key"]
 
 
-def _drafted(home: Home, paths: Sequence[Path], agent: str | None) -> Tidied:
+def _drafted(home: Home, paths: Sequence[Path], agent: str | None, preferred_root: Path | None) -> Tidied:
     settled: dict[Plan, list[Change]] = {}
     with _plans(home, paths) as (_, plans):
         for plan in (plan for plan, _ in plans if agent in (None, plan.prompt.memory.agent)):
             proposed = list(stored_changes(Journal(home), plan.prompt))
             settled[plan.settle(proposed)] = proposed
-    return tidied(settled, Path.cwd())
+    return tidied(settled, preferred_root)

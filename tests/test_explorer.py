@@ -9,6 +9,7 @@ import pytest
 from chromium import HOSTILE, hover_over_a_dot, watched_page
 from helpers import MEMLENS, Project
 from playwright.sync_api import expect
+from test_tidying import KILN, STEPS, answer, furnish, verify
 
 expect.set_options(timeout=60_000)
 
@@ -158,3 +159,19 @@ def test_from_an_empty_home_to_an_applied_patch(browser, tmp_path):
     subprocess.run(re.sub(r"(?m)^\S+", MEMLENS, command), shell=True, cwd=tmp_path, check=True)
     assert memory.read_bytes() == b"# Studio\r\n\r\n- Mail goes through our own server.\r\n- Clay comes monthly.\r\n"
     assert "postbox" in (project.root / ".memlens-archive/MEMORY.md.txt").read_text()
+
+
+def test_the_tidy_page_shows_what_goes_and_keeps_a_line(browser, project):
+    verify(furnish(project), KILN)
+    answer(project, STEPS)
+    project.configure(serve={"watch": False})
+    project.run()
+    try:
+        with opened(browser, project) as page:
+            page.goto(page.url.split("/fix")[0].rstrip("/") + "/prompt/tidy")
+            expect(page.locator("del").first).to_contain_text("The kiln is broken")
+            page.get_by_role("button", name="Keep it").click()
+            expect(page.get_by_role("button", name="Let it go")).to_be_visible()
+        assert {row["line"]: row["fate"] for row in project.json("tidy")["account"]}[5] == "kept"
+    finally:
+        project.cli("serve", "--stop")

@@ -68,6 +68,8 @@ def test_the_verify_skill_is_hidden_until_it_is_typed(host):
     assert "memlens:verify" not in host.model.seen(0)
     host.turn("/memlens:verify")
     assert f"--home {host.home.root} verify PATHS" in host.model.seen(0)
+    host.turn("/memlens:tidy")
+    assert f"--home {host.home.root} tidy PATHS" in host.model.seen(0)
 
 
 def test_a_worktree_gets_the_hints_of_its_project(host):

@@ -68,6 +68,8 @@ def test_the_verify_skill_is_hidden_until_it_is_typed(host):
     assert "memlens-verify" not in host.model.seen(0)
     host.turn("$verify")
     assert f"--home {host.home.root} verify PATHS" in host.model.seen(0)
+    host.turn("$tidy")
+    assert f"--home {host.home.root} tidy PATHS" in host.model.seen(0)
 
 
 def test_a_secret_is_refused_by_patch_and_by_shell(host):

@@ -85,7 +85,8 @@ def rewrites(checkout: Path, work: Path) -> Counter[str]:
     for commit in chance.sample(commits, min(_COMMITS, len(commits))):
         git("checkout", "--force", commit)
         with check_paths([copy], select=["dropped_lines"], since=f"{commit}^") as checked:
-            lost = [(row["path"], at) for row in checked.findings for at in json.loads(row["details"])["old_lines"]]
+            sure = (row for row in checked.findings if row["tier"] == "sure")
+            lost = [(row["path"], at) for row in sure for at in json.loads(row["details"])["old_lines"]]
         counts.update(rewrites=1, with_losses=bool(lost), losses=len(lost))
         for path, line in chance.sample(lost, min(_LOSSES_OF_A_COMMIT, len(lost))):
             with (work.parent / "losses.jsonl").open("a") as file:

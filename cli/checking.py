@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..operations.checking import Checked
 
 app = typer.Typer()
-_PLACES_SHOWN, _CAUSES_SHOWN, _FILES_NAMED = 3, 20, 3
+_PLACES_SHOWN, _CAUSES_SHOWN, _FILES_NAMED, _AGENT_FILES_NAMED = 3, 20, 3, 12
 _NOT_PRINTED = ("document_id", "chunk_ids", "status", "note", "first_seen_at")
 RuleNames = list[str] | None
 
@@ -44,7 +44,7 @@ def check(
     ignore: Annotated[RuleNames, typer.Option(metavar="ID", help="Not this rule or kind. Can be repeated.")] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Print the safe fixes as a patch, and nothing else.")] = False,
     since: Annotated[
-        str | None, typer.Option(metavar="REV", help="Also what the prompt files have lost since this commit.")
+        str | None, typer.Option(metavar="REV", help="Only what was written, lost or made false since this commit.")
     ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Pass over these paths. Can be repeated.")
@@ -72,6 +72,10 @@ def check(
     sources, home = [check_source_path(path) for path in paths], context.obj and Home.locate(context.obj)
     _require_checkable(select or [])
     with check_paths(sources, exclude or (), home, select or (), ignore or (), "secret" in failing, since) as checked:
+        if not checked.files_read and checked.agent_files is not None:
+            raise UsageError(
+                "Nothing was checked: this code repository has no CLAUDE.md, AGENTS.md or other agent's file."
+            )
         if not checked.files_read:
             _warn_of_gaps(checked)
             raise UsageError("Nothing was checked, since no file could be read as memory.")
@@ -185,6 +189,12 @@ def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_base
     silenced = f" {checked.linter.silenced:,} silenced or dismissed." if checked.linter.silenced else ""
     more = f" --leads adds {counted(hidden_leads, 'lead')}." if hidden_leads else ""
     say(f"{counted(len(findings), noun)} in {counted(checked.files_read, 'file')}.{silenced}{more}", "bold")
+    if files := checked.agent_files:
+        more = f" and {len(files) - _AGENT_FILES_NAMED:,} more" if len(files) > _AGENT_FILES_NAMED else ""
+        say(
+            f"In a code repository only the agent's files are checked: {', '.join(files[:_AGENT_FILES_NAMED])}{more}.",
+            "dim",
+        )
     if how_much := progress_sentence(checked.progress):
         say(how_much, "dim")
     if safe := sum(row["fix"] == "safe" for row in findings):

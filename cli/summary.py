@@ -12,8 +12,8 @@ from ..models.words import is_english
 from ..operations.stages import STAGES
 from ..quality.audits.stage import unavailable_judgments
 from ..quality.gate.stage import blocked_counts
-from ..quality.notes.hosts import HOST_NAMES
 from ..quality.review.decisions import finding_groups, only_best_leads
+from ..sources.finding.agent_files import HOST_NAMES
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.settings.declared import CURATED, Embedding

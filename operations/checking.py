@@ -23,6 +23,7 @@ from ..quality.gate.stage import GATE, gate_by_rules
 from ..quality.linter.choices import Choices
 from ..quality.linter.running import Linter
 from ..quality.notes.earlier import commit_named
+from ..sources.finding.agent_files import is_code_repository
 from ..sources.history.git import Repositories
 from ..sources.ingest import INGEST
 from ..store.cleaning.expunged import Cleaner, hidden_entries
@@ -30,6 +31,7 @@ from ..store.errors import UsageError
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.decisions import standing_decisions
+from ..store.settings.corpus import AgentFilesOnly
 from ..store.settings.declared import Settings
 from ..store.settings.file import load_settings, plan_corpora, resolve_path, split_glob
 from ..store.stages import Build, in_order
@@ -83,6 +85,8 @@ class Checked:
     build: Build
     progress: dict[str, Any]
     """How much a model has read."""
+    agent_files: Sequence[str] | None = None
+    """The files that were read, if a code repository was checked."""
     unsearched: Sequence[str] = ()
     """The text files that were to be searched for secrets, and could not be."""
 
@@ -137,6 +141,10 @@ def _settings(
             chosen[name] = corpus.model_copy(update={"path": str(roots[name]), "exclude": [*corpus.exclude, *exclude]})
     planned = plan_corpora(scratch, outside, exclude=list(exclude))[0].corpora
     corpora = {f"{name}-checked" if name in chosen else name: corpus for name, corpus in planned.items()} | chosen
+    for name, corpus in corpora.items():
+        root = resolve_path(home or scratch, corpus.path).resolve()
+        if root in paths and not corpus.code and is_code_repository(root):
+            corpora[name] = AgentFilesOnly(**dict(corpus))
     is_partial = any(path not in outside and path not in roots.values() for path in paths)
     return own.model_copy(update={"corpora": corpora}), list(paths) if is_partial else []
 
@@ -151,6 +159,7 @@ def _checked(audit: Audit, within: Sequence[Path]) -> Checked:
     findings = audit.findings().with_columns(file=pl.format("{}/{}", pl.col("corpus").replace(roots), "path"))
     open_findings = findings.filter(~pl.col("content_key").is_in(closed.implode()))
     linter.silenced += len(findings) - len(open_findings)
+    is_code = any(isinstance(corpus, AgentFilesOnly) for corpus in build.settings.corpora.values())
     rows = open_findings.sort("tier", "harm", "finding_id", descending=[True, True, False]).to_dicts()
     return Checked(
         [row for row in rows if not within or _lies_in(Path(row["file"]), within)],
@@ -159,6 +168,12 @@ def _checked(audit: Audit, within: Sequence[Path]) -> Checked:
         linter,
         build,
         reading_progress(audit.standing_lines),
+        [
+            path
+            for (path,) in warehouse.rows("select path from sources where status = 'read' order by length(path), path")
+        ]
+        if is_code
+        else None,
     )
 
 

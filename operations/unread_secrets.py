@@ -18,6 +18,7 @@ _LEFT_OUT = (
     "other_corpus",
     "hidden",
     "not_memory",
+    "not_an_agents",
     "bookkeeping",
     "source_code",
     "generated_code",

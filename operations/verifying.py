@@ -124,7 +124,9 @@ def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> li
     with read_sources(home) as (build, agents):
         for memory, ledger in agents:
             query = "select distinct corpus from sources where agent = ? order by 1"
-            checker = Checker(ledger, memory.notes, [name for (name,) in build.warehouse.rows(query, [memory.agent])])
+            checker = Checker(
+                ledger, memory.notes, [name for (name,) in build.warehouse.rows(query, [memory.agent])], memory.facts
+            )
             own = [
                 (check_answer(name, answers[name], lines, ledger, checker, reader), lines)
                 for name, (agent, lines) in manifests.items()

@@ -6,7 +6,7 @@ from importlib.resources import files
 import jinja2
 
 from ..quality.notes.budget import WARN_FROM
-from ..quality.notes.hosts import HOST_NAMES
+from ..sources.finding.agent_files import HOST_NAMES
 
 
 def shipped(name: str, package: str = "memlens.report") -> str:

@@ -3,6 +3,7 @@
 from . import plugins
 from .assistants import readers as assistants
 from .chats import readers as chats
+from .documents import plain_text
 from .documents import readers as documents
 from .meetings import readers as meetings
 from .openclaw import database, transcript_files
@@ -11,6 +12,7 @@ from .records import Reader, Source
 from .tables import readers as stores
 
 READERS = (
+    plain_text.IMPORTED_READER,
     database.READER,
     transcript_files.READER,
     *meetings.READERS,

@@ -99,7 +99,7 @@ def test_sarif_points_at_the_line_and_holds_no_link(project, monkeypatch):
     assert log["version"] == "2.1.0" and secret["level"] == "error"
     assert secret["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "notes/my%20notes.md"},
-        "region": {"startLine": 1, "endLine": 1},
+        "region": {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 56},
     }
     assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {result["ruleId"] for result in run["results"]}
     assert all(rule["fullDescription"]["text"] for rule in run["tool"]["driver"]["rules"])

@@ -71,7 +71,7 @@ def test_dead_references_name_the_commit_and_the_new_path(project):
         (3, "sure", f"`scripts/deploy.sh` was renamed to `scripts/ship.sh` in commit {commit} (2026-02-06)."),
         (4, "sure", f"`scripts/seed.py` was deleted in commit {commit} (2026-02-06)."),
         (5, "sure", f"`make smoke` was deleted in commit {commit} (2026-02-06)."),
-        (8, "lead", "`docs/never-written.md` does not exist."),
+        (8, "sure", "`docs/never-written.md` does not exist."),
     ]
     project.configure(corpora={"notes": {"git": False}})
     project.audit()

@@ -43,7 +43,9 @@ def blame(view: View, citation: str) -> pl.DataFrame:
     writes = view.rows(_WRITES, [list(filter(None, map(fingerprint, lines.values())))])
     query = "select max(happened_at) from memory_events where note_id = ? and action = 'read' and outcome = 'ok'"
     last_read, commits = view.frame(query, [note["document_id"]]).item(), dict(_commits(view, note))
-    is_loaded = bool(view.rows("from prompt_files where document_id = ?", [note["document_id"]]))
+    is_loaded = bool(
+        view.rows("from prompt_files where loaded != 'description' and document_id = ?", [note["document_id"]])
+    )
     rows = []
     for number, text in lines.items():
         written = _writer([write for write in writes if fingerprint(text) in write["lines_written"]], note)

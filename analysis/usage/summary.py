@@ -30,7 +30,7 @@ _COST = f"""
         from calls group by all)
     select agent, host, tokens, model_calls, first_at, last_at, tokens * model_calls as tokens_sent,
         least(tokens_sent / all_tokens, 1) as share, cost * share as cost
-    from used join (select agent, host, sum(tokens)::bigint as tokens from prompt_files where loaded = 'every_turn' group by all)
+    from used join (select agent, host, sum(tokens)::bigint as tokens from prompt_files where loaded != 'each_task' group by all)
     using (agent, host) order by agent, host"""
 _RULES = """
     with saving as (

@@ -21,14 +21,14 @@ from ..linter.rule import Reads
 from ..linter.running import Linter, Raised
 from ..linter.transcripts import Transcripts
 from ..notes.budget import prompt_file_rows
-from ..notes.earlier import earlier_versions
+from ..notes.earlier import Changes, earlier_versions
 from ..notes.loading import load_notes
 from ..notes.todos import todo_rows
 from ..reading.ledger import Ledger
 from ..reading.places import Places
 from ..tidying.rewrites import recent_rewrites
 
-_AGENTS = """select agent from candidate_chunks where kind = 'note'
+_AGENTS = """select agent from candidate_chunks where kind != 'conversation'
     union select agent from tool_calls union select agent from redactions order by 1"""
 _SECRETS = f"""select r.*, list({{chunk_id: chunk_id, served_as: served_as}} order by position) filter (chunk_id is not null) as blocks,
         min(text_hash) as text_hash
@@ -47,7 +47,7 @@ class Audit:
     now: datetime
     journal: Journal
     since: str | None = None
-    """A revision of Git, against which the prompt files are compared."""
+    """A revision of Git, against which the notes are compared. Findings that it had already are left out."""
     prompt_files: list[dict[str, Any]] = field(default_factory=list)
     todos: list[dict[str, Any]] = field(default_factory=list)
     standing_lines: list[dict[str, Any]] = field(default_factory=list)
@@ -65,8 +65,11 @@ class Audit:
             self.verdicts += ledger.verdict_rows()
             texts = {note.document_id: note.text for note in memory.notes}
             raised = self.linter.lint_notes(memory) + self.linter.run("transcripts", Transcripts(warehouse, memory))
+            if self.since:
+                is_new = Changes(memory, self.since, Cleaner.load(self.journal).text).have_caused
+                raised = [one for one in raised if is_new(one.finding)]
             self._keep(raised, texts.get)
-            self.prompt_files += prompt_file_rows(memory.prompts)
+            self.prompt_files += prompt_file_rows(memory.loaded)
             self.todos += todo_rows(memory.notes, self.now)
         if "warehouse" in reads:
             query = "select min(text) from documents where document_id = ?"

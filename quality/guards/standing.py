@@ -7,7 +7,7 @@ from ...analysis.view import View
 from ...models.terms import TermIndex
 from ...sources.parsing.times import find_date
 from ...sources.tools.memory_files import is_memory_file
-from ..notes.hosts import find_prompt_files
+from ..notes.hosts import find_loaded_files
 from ..notes.loading import load_notes
 from ..notes.model import Period
 from ..notes.roles import assign_roles
@@ -21,7 +21,7 @@ class StandingNotes:
 
     def __init__(self, view: View) -> None:
         rows = view.frame(
-            """select agent, document_id, root, path, document_id in (select document_id from prompt_files)
+            """select agent, document_id, root, path, document_id in (select document_id from prompt_files where loaded != 'description')
             from documents join corpora using (corpus) where kind = 'note' and text is not null"""
         ).rows()
         wanted: dict[str, list[str]] = {}
@@ -29,7 +29,7 @@ class StandingNotes:
             if is_prompt or (is_memory_file(str(Path(root, path))) and not find_date(path)):
                 wanted.setdefault(agent, []).append(document_id)
         self.notes = [note for agent, ids in wanted.items() for note in load_notes(view, agent, ids)]
-        assign_roles(self.notes, find_prompt_files(self.notes))
+        assign_roles(self.notes, find_loaded_files(self.notes))
         lines = [line for note in self.notes if note.is_standing for line in note.lines]
         for line in lines:
             line.written = EARLIER

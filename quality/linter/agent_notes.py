@@ -6,9 +6,10 @@ from datetime import datetime
 from functools import cached_property
 
 from ...store.settings.declared import Settings
-from ..notes.hosts import PromptFile, find_prompt_files
+from ..notes.hosts import find_loaded_files
 from ..notes.links import Links
 from ..notes.model import Line, Note
+from ..notes.prompt_files import PromptFile
 from ..notes.references import References
 from ..notes.roles import assign_roles
 from ..reading.ledger import Verdict
@@ -33,11 +34,15 @@ class AgentNotes:
     """What readers have said of these lines, and still holds."""
     rewrites: Sequence[Row] = ()
     """Those that runs have noticed lately, in which a prompt file lost lines."""
+    loaded: Sequence[PromptFile] = field(init=False)
+    """Every file that a host loads, if only on demand."""
     prompts: Sequence[PromptFile] = field(init=False)
+    """Those that are always loaded."""
 
     def __post_init__(self) -> None:
-        self.prompts = find_prompt_files(self.notes)
-        assign_roles(self.notes, self.prompts)
+        self.loaded = find_loaded_files(self.notes)
+        self.prompts = [one for one in self.loaded if one.is_always_loaded]
+        assign_roles(self.notes, self.loaded)
 
     def standing_lines(self) -> Iterator[Line]:
         """The lines that the agent takes for how things are now: those of prompt files and curated notes."""
@@ -56,6 +61,14 @@ class AgentNotes:
     @cached_property
     def references(self) -> References:
         return References(self.notes, self.settings)
+
+    def facts(self, line: Line) -> list[str]:
+        """Say what has been looked up about the paths, commands and names of a line."""
+        absent = (name for project in self.references.instructions for name in project.absent_names.get(line, ()))
+        return [
+            *(dead.fate for dead in self.references.dead.get(line, ())),
+            *(f"`{name}` is nowhere in the code" for name in absent),
+        ]
 
     @cached_property
     def links(self) -> Links:

@@ -11,6 +11,7 @@ from typing import Any
 from ...analysis.citations import cite
 from ...store.access import narrowest
 from ...store.hashing import digest
+from ...store.settings.declared import SKILLS_SUFFIX
 from ..fixes.anchors import Anchor, Outline
 from ..fixes.edits import Edit, StoredEdit, to_json
 from ..fixes.source_files import EDITABLE_FORMATS
@@ -47,6 +48,7 @@ class Rows:
         anchors = [self._anchor(one["document_id"], one["start_line"], one["end_line"]) for one in (place, *places)]
         blocks = [block for line in concerned for block in line.blocks if block.chunk_id]
         at_fault = [block.block_id for line in finding.lines for block in line.blocks if block.chunk_id]
+        commits = [commit.id for commit in finding.proved_by if commit and commit.id]
         own_chunks = [chunk["chunk_id"] for chunk in finding.chunks]
         return {
             **{name: place[name] for name in ("corpus", "agent", "document_id", "path", "start_line", "end_line")},
@@ -72,7 +74,7 @@ class Rows:
             "block_ids": _distinct([*at_fault, *own_chunks]),
             "quoted_ids": _distinct([*(block.block_id for block in blocks), *own_chunks]),
             "citations": _distinct([*citations, *finding.turns]),
-            "details": json.dumps(finding.details, default=str),
+            "details": json.dumps({**finding.details, **({"commits": commits} if commits else {})}, default=str),
             "edits": to_json(edits),
             "is_pattern": finding.is_pattern,
             "edit_ids": [edit.edit_id for edit in edits],
@@ -96,7 +98,10 @@ class Rows:
 
 
 def _is_editable(edit: Edit) -> bool:
-    return all(line.note.text and line.note.format in EDITABLE_FORMATS for line in (*edit.lines[:1], *edit.keeps))
+    return all(
+        line.note.text and line.note.format in EDITABLE_FORMATS and not line.note.corpus.endswith(SKILLS_SUFFIX)
+        for line in (*edit.lines[:1], *edit.keeps)
+    )
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ...sources.history.git import Commit
 from ..fixes.edits import Edit
 from ..notes.model import Line, Note
 
@@ -40,6 +41,8 @@ class Finding:
     judge: str = "rule"
     is_doubted: bool = False
     """Makes a lead of this one, though its rule is sure."""
+    proved_by: Sequence[Commit | None] = ()
+    """The commits that made its lines untrue. None stands for a change that is not committed."""
     exposure: float = 1
     """Multiplies its harm."""
 
@@ -103,6 +106,6 @@ def at_lines(document: Row | Note, start: int, end: int | None = None) -> Row:
 
 def in_file(note: Note) -> str:
     """Words a cause, so that the owner decides on one prompt file at a time and on other notes together."""
-    if note.role == "prompt":
+    if note.role == "prompt" or note.is_loaded:
         return note.path
     return {"curated": "curated notes", "history": "daily notes and logs", "other": "other documents"}[note.role]

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from .hosts import HOST_NAMES, Limit, PromptFile, Unit, utf16_length
+from ...sources.finding.agent_files import HOST_NAMES
+from .host_matter import host_fields
+from .prompt_files import Limit, PromptFile, Unit, utf16_length
 
 WARN_FROM = 0.9
 _LEFT_OUT = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*\n|^<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
@@ -44,6 +46,9 @@ def usage(prompt: PromptFile) -> Usage | None:
 
 
 def _loaded_lines(prompt: PromptFile) -> dict[int, str]:
+    if prompt.loaded == "description":
+        first_words = next((line.text for line in prompt.note.lines if line.shape != "front_matter"), "")
+        return {1: str(host_fields(prompt.note).get("description", first_words))}
     text, skipped = prompt.note.text.rstrip(), set[int]()
     for match in _LEFT_OUT.finditer(text) if prompt.skips_comments else ():
         first = text.count("\n", 0, match.start()) + 1
@@ -63,7 +68,7 @@ def _usage(lines: dict[int, str], limit: Limit) -> Usage:
 
 
 def prompt_file_rows(prompts: Sequence[PromptFile]) -> Iterator[dict[str, Any]]:
-    for prompt in prompts:
+    for prompt in (prompt for prompt in prompts if prompt.loaded != "on_demand"):
         used, note = usage(prompt), prompt.note
         lost = used.lost if used else range(0)
         kept = "\n".join(line for number, line in _loaded_lines(prompt).items() if number not in lost)

@@ -1,12 +1,15 @@
-"""The prompt files as they were at a commit."""
+"""The notes as they were at a commit, and what has changed since."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from ...sources.history.git import Repository
 from ...store.decoding import decode
 from ...store.errors import UsageError
 from ..linter.agent_notes import AgentNotes
+from ..linter.rule import Finding
 from .model import Note
 from .parsing import note_from_text
 
@@ -44,3 +47,31 @@ def _deleted(repository: Repository, then: dict[str, str], sibling: Note) -> dic
             name = file.relative_to(root).as_posix()
             found[path] = Note(name, sibling.corpus, sibling.agent, "private", name, root, "")
     return found
+
+
+class Changes:
+    """What has been committed or edited since a revision."""
+
+    def __init__(self, memory: AgentNotes, revision: str, clean: Callable[[str], str]) -> None:
+        self._commits, self._clean, self._then = set[str](), clean, dict[Note, tuple[Repository, str]]()
+        self._notes = {note.document_id: note for note in memory.notes}
+        for repository, notes in memory.references.notes_by_repository().items():
+            commit = commit_named(repository, revision)
+            self._commits |= repository.commits_after(commit)
+            for note in notes:
+                self._then[note] = repository, f"{commit}:{note.location.relative_to(repository.folder).as_posix()}"
+        self._lines_then = cache(self._read_lines)
+
+    def _read_lines(self, note: Note) -> Counter[str]:
+        content = self._then[note][0].content(self._then[note][1]) if note in self._then else b""
+        return Counter(self._clean(decode(content).text).split("\n"))
+
+    def have_caused(self, finding: Finding) -> bool:
+        """Whether one of these changes made its lines untrue, wrote one of them, or changed the file that it is about."""
+        if any(not commit or not commit.id or commit.id in self._commits for commit in finding.proved_by):
+            return True
+        if finding.place or not finding.lines:
+            note = self._notes.get(finding.place["document_id"]) if finding.place else None
+            return not note or self._lines_then(note) != Counter(note.text.split("\n"))
+        now = Counter((line.note, line.raw) for line in {*finding.lines, *finding.others})
+        return any(count > self._lines_then(note)[raw] for (note, raw), count in now.items())

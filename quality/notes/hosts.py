@@ -1,90 +1,47 @@
 """Which files each host puts into the prompt, and how much of them.
 
-From the source of OpenClaw 2026.9.6, Codex, Cline and Hermes, and from Claude Code's docs, all as of August 2026 or later.
+The assistants' own are here, from the source of OpenClaw 2026.9.6 and Hermes. Those of a code project are in `project_hosts`.
 """
 
 import os
-import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import yaml
 
-from ...sources.finding.host_folders import IMPORT, IMPORT_DEPTH
+from ...sources.finding.agent_files import PERSONA_FILES, is_code_repository
 from ...sources.openclaw.layout import read_config
 from ...sources.parsing.json_lines import as_object
-from ...sources.parsing.markdown import front_matter
 from ...store.hashing import digest
 from .model import Note
-
-Unit = Literal["characters", "bytes", "lines"]
-HOST_NAMES = {
-    "openclaw": "OpenClaw",
-    "claude_code": "Claude Code",
-    "codex": "Codex",
-    "cline": "Cline",
-    "hermes": "Hermes",
-}
+from .project_hosts import claude_excludes, codex_limit, project_files
+from .prompt_files import Limit, PromptFile, count_or, utf16_length
 
 # In the order in which OpenClaw spends its total on them. TOOLS.md and HEARTBEAT.md are read only when needed.
 _OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md")
 # Subagents are given only AGENTS.md, and groups and cron jobs get no MEMORY.md.
 _AUDIENCES = {"AGENTS.md": 3, "SOUL.md": 2, "IDENTITY.md": 2, "USER.md": 2, "MEMORY.md": 1}
-_OPENCLAW_SIGNS = {"SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md"}
 _OPENCLAW_EACH, _OPENCLAW_TOTAL, _OPENCLAW_USER = 20_000, 60_000, 4000
-_CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CLAUDE_LINES, _CLAUDE_CHARACTERS = 200, 25_000
-_CODEX_BYTES = 32 << 10
 _MEMORY_BANK = ("projectbrief", "productcontext", "activecontext", "systempatterns", "techcontext", "progress")
 _HERMES_LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
 _HERMES_SOUL = 20_000
 
 
-@dataclass(frozen=True)
-class Limit:
-    most: int
-    unit: Unit = "characters"
-    head: float = 1
-    """The share of the limit that is kept from the top of a longer file."""
-    tail: float = 0
-    is_shared: bool = False
-    """Whether it is what earlier files left of a total."""
-    refuses_writes: bool = False
-    """Whether the host cuts nothing, and stops saving instead."""
-    is_assumed: bool = False
-    """Whether it is a default that can be changed, and the host's settings were nowhere in sight."""
-
-
-@dataclass(frozen=True)
-class PromptFile:
-    note: Note
-    host: str
-    limits: Sequence[Limit] = ()
-    loaded: Literal["every_turn", "each_task"] = "every_turn"
-    skips_comments: bool = False
-    """Whether front matter and comments on lines of their own are left out."""
-
-
-def utf16_length(text: str) -> int:
-    """As JavaScript counts, in which an emoji is two characters."""
-    return len(text.encode("utf-16-le", "replace")) // 2
-
-
-def find_prompt_files(notes: Sequence[Note]) -> list[PromptFile]:
+def find_loaded_files(notes: Sequence[Note]) -> list[PromptFile]:
     """Of one agent's notes. A file that two hosts load is listed for each."""
     files = {note.location: note for note in notes if note.root and note.text}
     folders: dict[Path, dict[str, Note]] = defaultdict(dict)
     for location, note in files.items():
         folders[location.parent][location.name] = note
+    of_assistants = [prompt for folder, own in folders.items() for prompt in _loaded_from(folder, own)]
+    workspaces = {prompt.note.location.parent for prompt in of_assistants if prompt.host in ("openclaw", "hermes")}
     found: dict[tuple[Note, str], PromptFile] = {}
-    for folder, own in folders.items():
-        for prompt in _loaded_from(folder, own, files):
-            found.setdefault((prompt.note, prompt.host), prompt)
+    for prompt in sorted([*of_assistants, *project_files(files, workspaces)], key=lambda one: not one.is_always_loaded):
+        found.setdefault((prompt.note, prompt.host), prompt)
     return list(found.values())
 
 
@@ -106,12 +63,13 @@ def reaches_all_who_get(note: Note, other: Note) -> bool:
 
 def host_settings(folders: Sequence[Path]) -> object:
     """Changes when a host's own settings for these corpora do."""
-    return [(digest(_openclaw_config(folder)), _hermes_config(folder), _codex_limit(folder)) for folder in folders]
+    return [
+        (digest(_openclaw_config(folder)), _hermes_config(folder), codex_limit(folder), claude_excludes(folder))
+        for folder in folders
+    ]
 
 
-def _loaded_from(folder: Path, own: dict[str, Note], files: dict[Path, Note]) -> Iterator[PromptFile]:
-    first, agents = next(iter(own.values())), own.get("AGENTS.override.md") or own.get("AGENTS.md")
-    is_top = folder == first.root or first.is_workspace_file or os.path.lexists(folder / ".git")
+def _loaded_from(folder: Path, own: dict[str, Note]) -> Iterator[PromptFile]:
     if _is_hermes_home(folder.parent, own) and folder.name == "memories":
         yield from _hermes_memory(folder.parent, own)
     elif _is_hermes_home(folder, {}):
@@ -119,21 +77,25 @@ def _loaded_from(folder: Path, own: dict[str, Note], files: dict[Path, Note]) ->
     elif "MEMORY.md" in own and _is_auto_memory(folder, own):
         limits = (Limit(_CLAUDE_LINES, "lines"), Limit(_CLAUDE_CHARACTERS))
         yield PromptFile(own["MEMORY.md"], "claude_code", limits, skips_comments=True)
-    elif is_top and any(name in own or (folder / name).exists() for name in _OPENCLAW_SIGNS):
-        yield from _openclaw(folder, own, first.agent)
-    elif agents and (is_top or not _has_one_above(agents, "AGENTS.md", files)):
-        # The file in Codex's own folder is not counted against the limit.
-        most = _codex_limit(folder)
-        limit = Limit(most or _CODEX_BYTES, "bytes", is_assumed=not most)
-        yield PromptFile(agents, "codex", () if folder.name == ".codex" else (limit,))
-    yield from _claude_code(folder, own, files, is_top)
-    yield from _cline(folder, own)
+    elif folder.name == "memory-bank":
+        core = (note for name, note in own.items() if name.lower().removesuffix(".md") in _MEMORY_BANK)
+        yield from (PromptFile(note, "cline", loaded="each_task") for note in core)
+    elif _is_openclaw_workspace(folder, own):
+        yield from _openclaw(folder, own, next(iter(own.values())).agent)
 
 
-def _has_one_above(note: Note, name: str, files: dict[Path, Note]) -> bool:
-    """Such a file in a subfolder of a project is loaded only for work in that folder."""
-    above = [folder for folder in note.location.parents[1:] if note.root and folder.is_relative_to(note.root)]
-    return any(folder / name in files or os.path.lexists(folder / ".git") for folder in above)
+def _is_openclaw_workspace(folder: Path, own: dict[str, Note]) -> bool:
+    def has(name: str) -> bool:
+        return name in own or os.path.lexists(folder / name)
+
+    first = next(iter(own.values()))
+    if not (folder == first.root or first.is_workspace_file or has(".git")):
+        return False
+    if any(map(has, PERSONA_FILES)):
+        return True
+    # Projects keep a MEMORY.md beside their instructions too.
+    is_a_project = (has("AGENTS.md") and has(".git") and not has("memory")) or is_code_repository(folder)
+    return has("MEMORY.md") and (not is_a_project or bool(_openclaw_config(folder)))
 
 
 def _openclaw(folder: Path, own: dict[str, Note], agent: str) -> Iterator[PromptFile]:
@@ -142,8 +104,8 @@ def _openclaw(folder: Path, own: dict[str, Note], agent: str) -> Iterator[Prompt
     listed = agents["list"] if isinstance(agents.get("list"), list) else []
     entries = as_object(agents.get("entries")) or {as_object(entry).get("id"): entry for entry in listed}
     settings = as_object(agents.get("defaults")) | as_object(entries.get(agent))
-    each = _count(settings.get("bootstrapMaxChars"), _OPENCLAW_EACH)
-    remaining = _count(settings.get("bootstrapTotalMaxChars"), _OPENCLAW_TOTAL)
+    each = count_or(settings.get("bootstrapMaxChars"), _OPENCLAW_EACH)
+    remaining = count_or(settings.get("bootstrapTotalMaxChars"), _OPENCLAW_TOTAL)
     for note in (own[name] for name in _OPENCLAW_FILES if name in own):
         most = min(each, _OPENCLAW_USER) if note.name == "USER.md" else each
         # Of the middle of AGENTS.md only a digest is kept: some headings, items and lines that read as rules.
@@ -163,52 +125,6 @@ def _is_auto_memory(folder: Path, own: dict[str, Note]) -> bool:
     return is_named and not own.keys() & {"SOUL.md", "AGENTS.md"} and not (folder.parent / "SOUL.md").exists()
 
 
-def _claude_code(folder: Path, own: dict[str, Note], files: dict[Path, Note], is_top: bool) -> Iterator[PromptFile]:
-    loaded = [own[name] for name in _CLAUDE_FILES if name in own]
-    if not (is_top or folder.name == ".claude"):
-        loaded = [note for note in loaded if not _has_one_above(note, "CLAUDE.md", files)]
-    if any(above.name == "rules" and above.parent.name == ".claude" for above in (folder, *folder.parents)):
-        loaded += [note for note in own.values() if "paths" not in front_matter(note.text).fields]
-    level = loaded
-    for _ in range(IMPORT_DEPTH):
-        level = [
-            one
-            for one in dict.fromkeys(found for note in level for found in _imports(note, files))
-            if one not in loaded
-        ]
-        loaded = loaded + level
-    yield from (PromptFile(note, "claude_code", skips_comments=True) for note in loaded)
-
-
-def _imports(note: Note, files: dict[Path, Note]) -> Iterator[Note]:
-    for line in note.lines:
-        for target in IMPORT.findall(re.sub(r"`[^`]*`", "", line.raw)) if line.shape != "code" else ():
-            path = (
-                Path.home() / target[2:]
-                if target.startswith("~/")
-                else note.location.parent / target.replace("\\ ", " ")
-            )
-            if imported := files.get(Path(os.path.normpath(path))):
-                yield imported
-
-
-def _cline(folder: Path, own: dict[str, Note]) -> Iterator[PromptFile]:
-    is_rules_folder = folder.name == ".clinerules" or folder.parts[-2:] == (".cline", "rules")
-    for name, note in own.items():
-        if name == ".clinerules" or (is_rules_folder and "paths" not in front_matter(note.text).fields):
-            yield PromptFile(note, "cline")
-        elif folder.name == "memory-bank" and name.lower().removesuffix(".md") in _MEMORY_BANK:
-            yield PromptFile(note, "cline", loaded="each_task")
-
-
-def _codex_limit(folder: Path) -> int | None:
-    """A project's own settings are used. The user's are not, since the notes may come from another machine."""
-    with suppress(OSError, ValueError):
-        settings = tomllib.loads((folder / ".codex" / "config.toml").read_text(encoding="utf-8"))
-        return _count(settings.get("project_doc_max_bytes"), 0) or None
-    return None
-
-
 def _is_hermes_home(folder: Path, memories: dict[str, Note]) -> bool:
     if not (folder / "memories").is_dir():
         return False
@@ -221,14 +137,14 @@ def _hermes_memory(home: Path, own: dict[str, Note]) -> Iterator[PromptFile]:
     settings = as_object(config.get("memory"))
     for name, (key, default) in _HERMES_LIMITS.items():
         if name in own:
-            limit = Limit(_count(settings.get(key), default), refuses_writes=True, is_assumed=not config)
+            limit = Limit(count_or(settings.get(key), default), refuses_writes=True, is_assumed=not config)
             yield PromptFile(own[name], "hermes", (limit,))
 
 
 def _hermes_soul(home: Path, own: dict[str, Note]) -> Iterator[PromptFile]:
     """Without the setting, the limit grows with the model's context window. This is its floor."""
     if "SOUL.md" in own:
-        most = _count(_hermes_config(home).get("context_file_max_chars"), 0)
+        most = count_or(_hermes_config(home).get("context_file_max_chars"), 0)
         yield PromptFile(
             own["SOUL.md"], "hermes", (Limit(most or _HERMES_SOUL, head=0.7, tail=0.2, is_assumed=not most),)
         )
@@ -239,7 +155,3 @@ def _hermes_config(home: Path) -> dict[str, Any]:
         config = as_object(yaml.safe_load((home / "config.yaml").read_bytes()))
         return {key: config.get(key) for key in ("memory", "context_file_max_chars")}
     return {}
-
-
-def _count(value: object, default: int) -> int:
-    return value if isinstance(value, int) and value > 0 else default

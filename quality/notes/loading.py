@@ -26,7 +26,7 @@ _BLOCKS = f"""
     where b.agent = $agent and {{where}} order by b.document_id, b.scope, b.position"""
 _DOCUMENTS = """
     select document_id, d.corpus, d.path, d.kind, d.text, d.event_time, d.is_workspace_file, root, s.format
-    from documents d left join sources s using (source_id) left join corpora c on c.corpus = d.corpus
+    from documents d left join sources s using (source_id) left join corpora c on c.corpus = coalesce(s.configured_corpus, d.corpus)
     where syntax != 'code' and document_id in (select document_id from candidate_chunks b where agent = $agent and {where})"""
 _STATED = ("comment", "heading", "file_name", "record", "message", "conversation", "review")
 _OF_THE_FILE = ("front_matter", "last_updated", "metadata")
@@ -36,7 +36,9 @@ _OPENS_WITH_A_NUMBER = re.compile(r"\W{0,4}(?:\d|[A-Z][a-z]{2,8}\.? \d)")
 def load_notes(database: Queries, agent: str, only: Sequence[str] | None = None) -> list[Note]:
     """In the order of their paths. Their roles are not set yet. `only` holds the ids of the documents to load."""
     chosen = "true" if only is None else f"b.document_id in {literals(only)}"
-    notes = _load(database, agent, f"b.kind = 'note' and {chosen}")
+    notes = _load(
+        database, agent, f"(b.kind = 'note' or b.kind = 'skill' and lower(b.path) like '%skill.md') and {chosen}"
+    )
     return sorted(notes, key=lambda note: (note.corpus, note.path, note.scope))
 
 
@@ -55,7 +57,11 @@ def _load(database: Queries, agent: str, where: str) -> Iterator[Note]:
             document["format"] or _curated_format(document),
             document["is_workspace_file"],
         )
-        (read_lines if note.text else read_records)(note, [Block(*row[2:]) for row in group])
+        if note.format == "imported":
+            # It is data or code. It costs tokens, and makes no statement.
+            read_records(note, [])
+        else:
+            (read_lines if note.text else read_records)(note, [Block(*row[2:]) for row in group])
         _date_lines(note, commits.get(document_id, []))
         yield note
 

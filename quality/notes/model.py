@@ -19,7 +19,7 @@ MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+•◦▪]|\d{1,9}[.)])(?:\s+|$))?")
 OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
 """What the patches of format version 2 put at the end of a line."""
 _FIELD = re.compile(r"(?P<key>[^:：|.!?]{1,40}?)(?::(?!//)(?:\s+|$)|：\s*)(?P<value>.*)")
-_READ_AS_ORDERS = ("TOOLS.md", "HEARTBEAT.md", "BOOT.md", "GEMINI.md")
+_READ_AS_ORDERS = ("TOOLS.md", "HEARTBEAT.md", "BOOT.md")
 # Past this a line is data, and patterns read only its start.
 LONGEST_LINE = 2000
 
@@ -181,6 +181,8 @@ class Note:
     role: Role = "other"
     hosts: set[str] = field(default_factory=set)
     """Those that load it into the prompt."""
+    is_loaded: bool = False
+    """Whether any host loads it, if only on demand."""
     lines: list[Line] = field(default_factory=list)
     """All but the blank ones."""
     sections: list[Section] = field(default_factory=list)
@@ -208,7 +210,11 @@ class Note:
     @property
     def gives_orders(self) -> bool:
         """Whether the agent acts on it as it stands. Other curated notes also tell of work that is over."""
-        return self.role == "prompt" or (self.role == "curated" and self.name in _READ_AS_ORDERS)
+        return self.role == "prompt" or self.is_loaded or (self.role == "curated" and self.name in _READ_AS_ORDERS)
+
+    @property
+    def is_skill(self) -> bool:
+        return self.name == "SKILL.md"
 
     @property
     def is_archived(self) -> bool:

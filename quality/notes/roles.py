@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from ...sources.parsing.times import find_date
-from .hosts import PromptFile
 from .model import Note, Role
+from .prompt_files import PromptFile
 
 _MEMORY_FOLDERS = {"memory", "memories", "memory-bank", "agent-memory", ".clinerules"}
 _HOST_FOLDERS = {".claude", ".serena", ".cline"}
@@ -24,10 +24,13 @@ _NAMED_FOR_A_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:-\d+)?\.")
 _FILE_NAME = re.compile(r"[\w./-]+\.md")
 
 
-def assign_roles(notes: Sequence[Note], prompts: Sequence[PromptFile]) -> None:
+def assign_roles(notes: Sequence[Note], loaded: Sequence[PromptFile]) -> None:
+    prompts = [one for one in loaded if one.is_always_loaded]
     for prompt in prompts:
         prompt.note.hosts.add(prompt.host)
-    with_hosts = {prompt.note.corpus for prompt in prompts}
+    for one in loaded:
+        one.note.is_loaded = True
+    with_hosts = {one.note.corpus for one in loaded if not one.note.is_skill}
     named = {name.removeprefix("./") for prompt in prompts for name in _FILE_NAME.findall(prompt.note.text)}
     for note in notes:
         note.role = _role(note, note.corpus in with_hosts, named)
@@ -36,7 +39,9 @@ def assign_roles(notes: Sequence[Note], prompts: Sequence[PromptFile]) -> None:
 def _role(note: Note, is_beside_prompts: bool, named_in_prompts: set[str]) -> Role:
     if note.hosts:
         return "prompt"
-    if note.format in _MEMORY_STORES:
+    if note.is_skill:
+        return "other"
+    if note.format in _MEMORY_STORES or note.is_loaded:
         return "curated"
     if note.format not in _PROSE_FORMATS:
         return "other"

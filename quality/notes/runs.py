@@ -1,5 +1,6 @@
 """Which lines can be taken out of a note without harming what stays."""
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
@@ -93,3 +94,15 @@ def left_bare(note: Note, going: Collection[Line]) -> list[Line]:
         ):
             bare.add(section.heading)
     return [line for line in note.lines if line in bare and line not in going and line is not note.lines[0]]
+
+
+def fences(note: Note) -> Iterator[list[Line]]:
+    """Yield each block of code, which is changed whole or not at all."""
+    for is_code, lines in groupby(note.lines, lambda line: line.shape == "code"):
+        block: list[Line] = []
+        for line in lines if is_code else ():
+            block.append(line)
+            if len(block) > 1 and re.fullmatch(r"`{3,}|~{3,}", line.raw.strip()):
+                yield block
+                block = []
+        yield from [block] if block else ()

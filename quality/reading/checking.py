@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -31,8 +31,12 @@ def flat(text: str) -> str:
 
 
 class Checker:
-    def __init__(self, ledger: Ledger, notes: Sequence[Note], corpora: Sequence[str]) -> None:
-        self._ledger, self._notes = ledger, notes
+    """`facts` gives what memlens told the reader about a line, on which a rewrite may draw."""
+
+    def __init__(
+        self, ledger: Ledger, notes: Sequence[Note], corpora: Sequence[str], facts: Callable[[Line], Sequence[str]]
+    ) -> None:
+        self._ledger, self._notes, self._facts = ledger, notes, facts
         self._corpora = list(dict.fromkeys([*ledger.places.corpora, *corpora]))
 
     def checked(self, claim: Claim, reader: str) -> Verdict:
@@ -60,7 +64,10 @@ class Checker:
             found = (self._ledger.places.at(corpus, quotation.path, number) for number in range(first, last + 1))
             passages = list({passage.number: passage for passage in found if passage}.values())
             text = flat("\n".join(passage.text for passage in passages))
-            if quote and quote in text and len(quote) >= min(_SHORTEST_QUOTE, len(passages[0].text.strip(" -*#"))):
+            if quote and quote in text:
+                # In bytes, since two characters of Chinese are a word.
+                if len(quote.encode()) < min(_SHORTEST_QUOTE, len(passages[0].text.strip(" -*#"))):
+                    raise RejectedError(f"{what} is too short. Copy a few words of that line exactly.")
                 return passages
         raise RejectedError(
             f"{what} does not stand at {quotation.path}:{first}. Copy a few words of that line exactly."
@@ -90,6 +97,7 @@ class Checker:
         passages = [*own, *verdict.evidence]
         context = [text for one in passages if one.line for text in one.line.context()]
         sources = [*(one.text for one in passages), *(one.path for one in passages), *context]
+        sources += [fact for line in verdict.lines for fact in self._facts(line)]
         dates = [*(one.written.earliest for one in passages), *map(_date_in, sources)]
         if invented := invented_values(rewrite, sources, filter(None, dates), self._lower_case_words):
             listed = ", ".join(f"`{value[:60]}`" for value in invented[:8])

@@ -9,9 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from ...sources.parsing.times import find_date
 from ...store.stages import Build
+from ..code.mentions import paths_in
 from ..linter.agent_notes import AgentNotes
 from ..notes.model import Line, Period
-from ..notes.references import paths_in
+from .code_evidence import CodeEvidence
 from .ledger import Ledger
 from .places import COMMITS, Passage, text_hash
 from .related import Related, related_passages
@@ -42,7 +43,7 @@ class Evidence:
         self, build: Build, memory: AgentNotes, ledger: Ledger, approved: Collection[str], named: Collection[Path]
     ) -> None:
         self._build, self._memory, self._approved, self.ledger = build, memory, approved, ledger
-        own = {prompt.note.corpus for prompt in memory.prompts}
+        own = {one.note.corpus for one in memory.loaded if not one.note.is_skill}
         asked = {note for note in memory.notes if note.root and any(map(note.location.is_relative_to, named))}
         self._notes = [
             note
@@ -51,6 +52,7 @@ class Evidence:
             and (note.corpus in approved or (note.format in _PLAIN_NOTES and (note.corpus in own or note in asked)))
         ]
         self._shown = set(self._notes)
+        self.code = CodeEvidence(memory, ledger.places.places)
         self.lines = [line for line in ledger.keys if line.note in self._shown and (line.note in asked or not named)]
 
     def is_shown(self, passage: Passage) -> bool:
@@ -104,7 +106,7 @@ class Evidence:
 
     def facts(self, line: Line) -> list[str]:
         """What memlens has looked up about the paths and commands that it names."""
-        return [dead.fate for dead in self._memory.references.dead.get(line, ())]
+        return [*self._memory.facts(line), *self.code.staleness(line)]
 
     def seen(self, line: Line) -> list[str]:
         """Return hashes of what is known about a line now. Its reading keeps them, so that what is new can be told."""
@@ -113,8 +115,8 @@ class Evidence:
     def _circumstances(self, line: Line) -> list[str]:
         found = find_date(line.text) if not line.is_dated_entry else None
         has_passed = [f"{found[0]} has passed"] if found and found[0].replace(tzinfo=UTC) < self._memory.now else []
-        state = "\n".join(one.text for one in self.state(line))
-        return [text_hash(text) for text in (*self.facts(line), *has_passed, state) if text]
+        state, code = ("\n".join(one.text for one in own) for own in (self.state(line), self.code.code(line)))
+        return [text_hash(text) for text in (*self._memory.facts(line), *has_passed, state, code) if text]
 
     @cached_property
     def orders(self) -> list[Passage]:

@@ -1,7 +1,7 @@
 """Choose what each packet holds: the lines that are due, by subject, and the best evidence that there is room for."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, groupby
@@ -18,6 +18,7 @@ _ANSWER_SHARE, _LINES_SHARE = 0.2, 0.6
 # A reading costs at most three times the files read. The prompt harms most, so it gets what the notes' packets leave of that.
 _EVIDENCE_PER_TOKEN, _EVIDENCE_PER_TOKEN_OF_NOTES, _LEFT_FOR_THE_PROMPT = 1.6, 0.7, 0.8
 _TOKENS_OF_A_FILES_HEADING = 20
+_CODE_SHARE = 0.8
 _WORTH_SHOWING, _STRONG = 0.15, 0.25
 _RECENT_SHARE = 0.25
 
@@ -145,6 +146,8 @@ def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passag
     shown.add(
         (one for line in due for one in evidence.state(line)), True, min(room, shown.tokens + 1000 + allowance // 5)
     )
+    limit += _add_code(shown, evidence, due, room)
+    limit = min(limit, room)
     # Each line's best passage outranks another line's second best, unless that is far stronger.
     ranked = sorted(
         (
@@ -164,3 +167,14 @@ def _add_evidence(shown: _Shown, evidence: Evidence, due: dict[Line, list[Passag
         shown.add(evidence.recent, True, limit)
     # A few changed lines still get their best evidence, however short they are.
     shown.add((passage for _, passage in ranked), True, min(room, max(limit, shown.tokens + 300)))
+
+
+def _add_code(shown: _Shown, evidence: Evidence, due: Collection[Line], room: int) -> int:
+    """Return the tokens that it took. It is outside the allowance, and the stalest line goes first."""
+    before, code = shown.tokens, evidence.code
+    limit = before + int((room - before) * _CODE_SHARE)
+    order = sorted(due, key=lambda line: -code.commit_count(line))
+    shown.add(code.manifests(order[0]) if _is_first_reading(evidence) else (), True, limit)
+    for line in order:
+        shown.add(chain(code.code(line), code.commits(line)), True, limit)
+    return shown.tokens - before

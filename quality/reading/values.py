@@ -63,7 +63,8 @@ def invented_values(
             return True
         edge = r"[a-z0-9]" if value.isascii() else r"\w"
         # 8140 is not in 18140 or 8140.5, though it is in `host:8140`.
-        pattern = rf"(?<!{edge})(?<!\d[.,]){re.escape(value.casefold())}(?!{edge})(?![.,]\d)"
+        start = rf"(?<!{edge})(?<!\d[.,])" if value[0].isalnum() or value[0] == "-" else ""
+        pattern = rf"{start}{re.escape(value.casefold())}(?!{edge})(?![.,]\d)"
         return bool(re.search(pattern, known))
 
     def is_ordinary(word: str, is_first: bool) -> bool:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from ...sources.finding.agent_files import HOST_NAMES
 from ..notes.budget import fullness, size_details, usage
-from ..notes.hosts import HOST_NAMES
 from . import AgentNotes, Finding, at_lines, excerpt, rule
 
 
@@ -11,8 +11,10 @@ def cut_short(memory: AgentNotes) -> Iterator[Finding]:
 
     The limit comes from the host's settings. Where none are in sight, the finding says that it is assumed.
     """
-    for prompt in memory.prompts:
+    for prompt in memory.loaded:
         if not (used := usage(prompt)) or not used.lost:
+            continue
+        if prompt.loaded == "on_demand" and not used.limit.most:  # A file above it is cut, and has the finding.
             continue
         note, first, last = prompt.note, used.lost[0], used.lost[-1]
         lost = [line for line in note.lines if line.number in used.lost]

@@ -18,4 +18,5 @@ def deleted_path_in_note(memory: AgentNotes) -> Iterator[Finding]:
                 lines=[line],
                 about=sorted(one.name for one in gone),
                 details={"references": [one.details for one in gone]},
+                proved_by=[one.commit for one in gone],
             )

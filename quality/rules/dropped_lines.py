@@ -12,21 +12,25 @@ def dropped_lines(memory: AgentNotes) -> Iterator[Finding]:
     """A rewrite of a note left out lines, paths or addresses that no other note holds. The fix puts them back.
 
     It needs the note as it was, so it speaks in `check --since` and in the guards. A line that was reworded or moved is no loss,
-    nor is a value that was changed in place.
+    nor is a value that was changed in place. One that other notes hold in part is a lead.
     """
-    losses = Losses(memory.notes)
+    losses = Losses([*memory.notes, *memory.references.unread_documents()] if memory.earlier else [])
     for note, earlier in memory.earlier.items():
-        if lost := [loss for loss in losses.between(earlier, note) if not _went_with_its_file(loss, memory)]:
-            quoted = "".join(f"\n{loss.line.number}: {_quotation(loss)}" for loss in lost[:_MOST_QUOTED])
-            yield Finding(
-                cause=f"{note.path} lost lines",
-                evidence=f"{note.name} drops {counted(len(lost), 'line')} that no other note holds:{quoted}",
-                suggested_fix="Put back what still matters, here or in another note.",
-                place=at_lines(note, 1),
-                edits=_putting_back(note, [loss.line for loss in lost]),
-                about=[loss.line.text for loss in lost],
-                details={"old_lines": [loss.line.number for loss in lost]},
-            )
+        found = [loss for loss in losses.between(earlier, note) if not _went_with_its_file(loss, memory)]
+        for is_sure in (True, False):
+            if lost := [loss for loss in found if loss.is_sure == is_sure]:
+                quoted = "".join(f"\n{loss.line.number}: {_quotation(loss)}" for loss in lost[:_MOST_QUOTED])
+                holder = "no other note holds" if is_sure else "other notes hold only in part"
+                yield Finding(
+                    cause=f"{note.path} {'lost' if is_sure else 'may have lost'} lines",
+                    evidence=f"{note.name} drops {counted(len(lost), 'line')} that {holder}:{quoted}",
+                    suggested_fix="Put back what still matters, here or in another note.",
+                    place=at_lines(note, 1),
+                    edits=_putting_back(note, [loss.line for loss in lost]) if is_sure else (),
+                    about=[loss.line.text for loss in lost],
+                    details={"old_lines": [loss.line.number for loss in lost]},
+                    is_doubted=not is_sure,
+                )
 
 
 def _went_with_its_file(loss: Loss, memory: AgentNotes) -> bool:

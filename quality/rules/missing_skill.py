@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..notes.references import is_about_now
+from ..code.hedges import is_about_now
 from . import AgentNotes, Finding, excerpt, in_file, rule
 
 _NAME = r"[a-z][a-z\d]*(?:[-_][a-z\d]+)*"
@@ -18,20 +18,21 @@ _FOLDERS = ("skills", ".claude/skills", ".agents/skills", ".codex/skills")
 def missing_skill(memory: AgentNotes) -> Iterator[Finding]:
     """A prompt file or `TOOLS.md` names a skill that is not among those of its workspace.
 
-    It is a lead, since a host also has skills of its own. A workspace with no folder of skills is passed over.
+    It is a lead, since a host also has skills of its own. A workspace with no folder of skills is passed over,
+    and so is a code repository, whose skills often come from plugins.
     """
     for line in (line for line in memory.standing_lines() if line.note.gives_orders and line.is_prose):
         if not (names := _NAMED.findall(line.whole_raw) if "kill" in line.raw or "技能" in line.raw else []):
             continue
         project = memory.references.project_of(line.note)
-        if not project or line in memory.references.dead or not is_about_now(line):
+        if not project or project.is_code or line in memory.references.dead or not is_about_now(line):
             continue
         above = [folder for folder in line.note.location.parents if folder.is_relative_to(project.folder)]
         folders = [up / name for up in (*above, project.folder.parent) for name in _FOLDERS if os.path.isdir(up / name)]  # noqa: PTH112
         missing = [
             name
             for name in dict.fromkeys("".join(groups) for groups in names)
-            if folders and not project.has_folder_named(name) and not _is_in(name, folders)
+            if folders and not project.ending_in(name) and not _is_in(name, folders)
         ]
         if missing:
             yield Finding(

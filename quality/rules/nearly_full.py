@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from ...sources.finding.agent_files import HOST_NAMES
 from ..notes.budget import WARN_FROM, fullness, size_details, usage
-from ..notes.hosts import HOST_NAMES
 from . import AgentNotes, Finding, at_lines, rule
 
 

@@ -23,4 +23,5 @@ def renamed_path(memory: AgentNotes) -> Iterator[Finding]:
             edits=[Edit("swap", [line], swaps=[(one.name, one.new_path or "") for one in moved], is_safe=is_safe)],
             about=sorted(one.name for one in moved),
             details={"references": [one.details for one in moved]},
+            proved_by=[one.commit for one in moved],
         )

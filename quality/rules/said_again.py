@@ -2,11 +2,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...analysis.usage.instructions import SAVED_FROM
+from ...sources.finding.agent_files import HOST_NAMES
 from ...sources.tools.memory_files import fingerprint
 from ..linter.rule import Row
 from ..linter.transcripts import Transcripts, cited, how_often
 from ..notes.budget import estimate_tokens, usage
-from ..notes.hosts import HOST_NAMES
 from . import Finding, Line, at_lines, excerpt, rule
 
 _BURIED_UNDER_TOKENS = 2000

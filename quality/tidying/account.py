@@ -8,16 +8,18 @@ from ...models.terms import is_wide, terms
 from ..notes.hosts import reaches_all_who_get
 from ..notes.model import Line, Note
 from ..notes.parsing import note_from_text
+from ..notes.runs import fences
 from ..reading.checking import HIDDEN, RejectedError
 from ..reading.statements import says_something
 from .changes import Change, Place
 from .corrections import Correction, is_more_private
-from .must_stay import fences, must_stay
+from .must_stay import must_stay
 from .prompt import Prompt
 from .survival import claims_of, code_in, has_negation, in_context, negated_terms, quoted, words_of
 
 # A pointer or a new heading needs a few words of its own. More would be a new statement.
 _NEW_WORDS, _NEW_WORDS_OF_A_POINTER, _NEW_SHARE = 4, 7, 0.4
+_FAULTS_TOLD = 20
 
 
 class HeldError(RejectedError):
@@ -60,16 +62,17 @@ class Account:
                 fates.append(self._under_correction(line, correction))
             elif self.change.move_to:
                 fates.append(Fate(line, "moved"))
-                held += [line.place] if self._claimant(line, must_stay(line), old)[1] else []
+                fault = self._claimant(line, must_stay(line), old)[1]
+                held += [f"{line.place} {fault}."] if fault else []
             else:
                 new_line, fault = self._claimant(line, claims_of(line), old)
                 fates.append(Fate(line, "merged", new_line))
                 self._faults += [f"{line.place} {fault}."] if fault else []
         self._require_nothing_new(old)
         if self._faults:
-            raise RejectedError(" ".join(self._faults[:8]))
+            raise RejectedError(" ".join(self._faults[:_FAULTS_TOLD]))
         if held and not self.is_accepted:
-            raise HeldError(f"{', '.join(held[:8])}: a rule, or who the owner is, would leave the prompt.")
+            raise HeldError(f"A rule, or who the owner is, would leave the prompt. {' '.join(held[:_FAULTS_TOLD])}")
         return fates
 
     def _under_correction(self, line: Line, correction: Correction) -> Fate:

@@ -16,6 +16,8 @@ from .survival import Survival, claims_of, in_context, words_of
 
 _COMPARED, _FEWEST_TERMS = 6, 3
 _REWORDED_FROM, _IN_PLACE_FROM = 0.5, 0.5
+# A loss is sure if no line has this share of its words, the new lines together have little more, and some words are nowhere.
+_MOST_IN_A_LINE, _MOST_IN_NEW_LINES, _LEAST_VANISHED = 0.3, 0.35, 0.2
 _PATH_OR_ADDRESS = re.compile(r"[a-zA-Z]{2}[\w-]*[/@][\w.-]*[./]\w|[a-zA-Z]{2}\.[a-z]{2,4}$")
 
 
@@ -25,6 +27,8 @@ class Loss:
     """In the note as it was."""
     values: Sequence[str] = ()
     """The paths and addresses that are lost, where the rest of the line lives on."""
+    is_sure: bool = True
+    """False if enough of its words remain that it may have been reworded."""
 
 
 class Losses:
@@ -57,10 +61,20 @@ class Losses:
         claims = [claim for claim in claims_of(line) if len(terms(claim)) >= _FEWEST_TERMS] or [words_of(line)]
         kept = [claim for claim in claims if self._lives_on(claim, nearest)]
         if 3 * len(kept) < len(claims):
-            return Loss(line)
+            return Loss(line, is_sure=self._left_no_trace(wanted, added))
         exact = filter(_PATH_OR_ADDRESS.search, self._survival.missing(words_of(line), map(in_context, nearest)))
         lost = [value for value in exact if _flat(value.rpartition("/")[2]) not in self._text]
         return Loss(line, lost) if lost else None
+
+    def _left_no_trace(self, wanted: frozenset[str], added: Sequence[Line]) -> bool:
+        index = self._index
+        shares = (index.share(wanted, terms(in_context(one))) for one in index.like(wanted, 2 * _COMPARED))
+        vanished = frozenset(term for term in wanted if not index.holding(term))
+        return (
+            index.share(wanted, vanished) >= _LEAST_VANISHED
+            and index.share(wanted, terms(" ".join(line.text for line in added))) < _MOST_IN_NEW_LINES
+            and all(share < _MOST_IN_A_LINE for share in shares)
+        )
 
     def _lives_on(self, claim: str, nearest: Sequence[Line]) -> bool:
         wanted = terms(claim)

@@ -1,11 +1,11 @@
 """What may leave the prompt only if the owner says so, and what no tidying may touch."""
 
 import re
-from collections.abc import Collection, Iterator
-from itertools import groupby
+from collections.abc import Collection
 
 from ...sources.finding.host_folders import IMPORT
 from ..notes.model import Line, Note
+from ..notes.runs import fences
 from ..reading.rendering import is_too_long
 from ..reading.statements import is_withheld
 from .survival import claims_of
@@ -37,18 +37,6 @@ def must_stay(line: Line) -> list[str]:
     if line.note.name in _ABOUT_WHO or is_under_rules or (field and _OWNERS_FIELD.fullmatch(field[0])):
         return claims
     return [claim for claim in claims if _RULE.search(claim)]
-
-
-def fences(note: Note) -> Iterator[list[Line]]:
-    """Yield each block of code, which is changed whole or not at all."""
-    for is_code, lines in groupby(note.lines, lambda line: line.shape == "code"):
-        block: list[Line] = []
-        for line in lines if is_code else ():
-            block.append(line)
-            if len(block) > 1 and re.fullmatch(r"`{3,}|~{3,}", line.raw.strip()):
-                yield block
-                block = []
-        yield from [block] if block else ()
 
 
 def fixed_lines(note: Note, hidden: Collection[int]) -> set[int]:

@@ -9,9 +9,9 @@ from ..fixes.diffs import split_lines
 from ..fixes.patching import NewNote, patch_of
 from ..fixes.source_files import SourceFile
 from ..notes.budget import estimate_tokens, usage
-from ..notes.hosts import PromptFile
 from ..notes.model import Line, Note
 from ..notes.parsing import note_from_text
+from ..notes.prompt_files import PromptFile
 from ..reading.statements import says_something, statements, whole_text
 from .changes import Change, span
 from .composing import replacements

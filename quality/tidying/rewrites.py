@@ -32,7 +32,7 @@ def notice_rewrites(build: Build) -> None:
         if now := next((note for note in notes if note.document_id == document_id), None):
             faulted = {row["line"] for row in rows if row["verdict"] not in (None, "nothing_found")}
             losses = Losses(notes).between(_as_it_was(now, rows), now)
-            lost = [loss.line.raw for loss in losses if loss.line.number not in faulted]
+            lost = [loss.line.raw for loss in losses if loss.is_sure and loss.line.number not in faulted]
             if len(lost) >= FEWEST_LOST:
                 commit = _last_commit_with(lost, now) if build.settings.corpora[now.corpus].git else None
                 record_rewrite(Journal(build.home), agent, document_id, list(map(text_hash, lost)), commit)

@@ -39,3 +39,17 @@ def read(source: Source) -> Iterator[Document]:
 
 
 READER = Reader("text", lambda source: source.suffix in _SUFFIXES, read)
+
+
+def _is_imported(source: Source) -> bool:
+    """A host loads such a file whatever its format. One that is made for credentials is only searched for them."""
+    is_for_credentials = ".env" in source.name or _CREDENTIALS.search(source.name.rpartition(".")[0])
+    is_prose = source.suffix in (*_SUFFIXES, ".markdown", ".mdc")
+    return "is_imported" in source.facts and not (is_for_credentials or is_prose) and bool(source.head)
+
+
+def _read_imported(source: Source) -> Iterator[Document]:
+    yield dated(note(source, text=source.text(), syntax="text"), source)
+
+
+IMPORTED_READER = Reader("imported", _is_imported, _read_imported)

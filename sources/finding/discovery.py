@@ -76,6 +76,8 @@ class CorpusWalk:
         relative, facts = relative if relative.isascii() else _printable(relative), place.facts(path.name)
         if speakers := self._speakers.get((self.name, relative)):
             facts = {**facts, "speakers": speakers}
+        if path in place.imported and path.suffix != ".md":
+            facts = {**facts, "is_imported": True}
         return Source(
             location=path,
             path=relative,

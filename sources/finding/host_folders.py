@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,17 @@ from ...store.decoding import UnreadableError, decode
 
 # Each also holds settings, caches or whole work trees, so only these entries are read.
 _MEMORY_IN = {
-    ".claude": ("CLAUDE.md", "rules", "memory", "agent-memory", "agent-memory-local", "agents", "commands", "skills"),
+    ".claude": (
+        "CLAUDE.md",
+        "AGENTS.md",
+        "rules",
+        "memory",
+        "agent-memory",
+        "agent-memory-local",
+        "agents",
+        "commands",
+        "skills",
+    ),
     ".agents": ("skills",),
     ".codex": ("AGENTS.md", "AGENTS.override.md", "skills"),
     ".gemini": ("GEMINI.md",),
@@ -23,8 +34,16 @@ _MEMORY_IN = {
     ".specstory": ("history",),
 }
 RULE_FILES = (".clinerules", ".cursorrules", ".windsurfrules")
-_IMPORTING = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "GEMINI.md", ".gemini/GEMINI.md")
-IMPORT = re.compile(r"(?<![^\s*_(])@((?:[\w~./-]|\\ )*\w)")
+_IMPORTING = (
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.md",
+    ".claude/AGENTS.md",
+    "GEMINI.md",
+    ".gemini/GEMINI.md",
+)
+IMPORT = re.compile(r"(?<![^\s*_\[])@((?:[\w~./-]|\\ )*\w)")
 """An import in a file of Claude Code or Gemini. A space in its path has a backslash before it."""
 IMPORT_DEPTH = 4
 _MOST_BYTES = 4 << 20
@@ -40,6 +59,11 @@ def holds_memory(path: Path) -> bool:
 def is_beside_memory(path: Path) -> bool:
     """Whether it lies in one of those folders, and is something else."""
     return path.name not in _MEMORY_IN.get(path.parent.name, (path.name,))
+
+
+def may_import(names: Collection[str]) -> bool:
+    """Whether a folder with these entries has a file that can import others."""
+    return any(name.partition("/")[0] in names for name in _IMPORTING)
 
 
 def imported_from(folder: Path) -> set[Path]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from ..chats.slack import DAY_FILE, ChannelFolder
 from ..openclaw import layout
+from .archives import ArchivePath
+from .host_folders import imported_from, may_import
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Place:
     is_skill: bool = False
     sessions: layout.SessionFolder | None = None
     channel: ChannelFolder | None = None
+    imported: frozenset[Path] = frozenset()
+    """The files that a project's instructions import."""
 
     @classmethod
     def of(cls, path: Path) -> "Place":
@@ -39,6 +43,8 @@ class Place:
             place = replace(place, agent=folder.name)
         if layout.holds_sessions(folder):
             place = replace(place, sessions=layout.SessionFolder(folder))
+        if may_import(names) and not isinstance(folder, ArchivePath):
+            place = replace(place, imported=place.imported | imported_from(folder))
         return replace(place, is_skill=place.is_skill or "SKILL.md" in names)
 
     def facts(self, name: str) -> dict[str, Any]:

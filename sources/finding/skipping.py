@@ -2,13 +2,14 @@
 
 import os
 from fnmatch import fnmatch
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from ...store.settings.corpus import Corpus
+from ...store.settings.corpus import AgentFilesOnly, Corpus
 from ..openclaw import layout, transcript_files
 from ..records import Source
 from . import host_folders
+from .agent_files import agent_files
 from .archives import ArchivePath
 from .places import Place
 
@@ -38,6 +39,18 @@ class SkipRules:
         self.workspaces: dict[Path, str] = {}
         """Those that a state folder named, with their agents."""
 
+    @cached_property
+    def _wanted(self) -> set[Path] | None:
+        """In a code repository, the agent's files, what they import or link to, and the folders on the way there."""
+        if not isinstance(self._corpus, AgentFilesOnly):
+            return None
+        files = set(agent_files(self._target))
+        files |= {
+            file for folder in {self._target, *(file.parent for file in files)} for file in self._imported(folder)
+        }
+        files |= {Path(os.path.realpath(file)) for file in files}
+        return {self._target, *files, *(folder for file in files for folder in file.parents)}
+
     def reason(self, source: Source, place: Place) -> tuple[str, str] | None:
         path = source.location
         if self._is_in_vault(path):
@@ -66,6 +79,8 @@ class SkipRules:
             return "excluded", "It matches the corpus's `exclude`."
         if workspace and path.is_relative_to(workspace) and layout.is_dreaming_output(path.relative_to(workspace)):
             return "machine_text", "Dreaming output, which a machine wrote."
+        if self._wanted is not None:
+            return None if path in self._wanted else ("not_an_agents", "It is no file of an agent's.")
         if self._is_passed_over_as_hidden(path):
             return "hidden", "A hidden file, or a tool's folder."
         return None

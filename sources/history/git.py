@@ -1,13 +1,14 @@
 """Ask Git about a repository, without writing to it or running anything that its configuration names.
 
-Only committed objects are read. Looking at the work tree through Git would run the repository's filters.
+Only committed objects and the index are read. Looking at the work tree through Git would run the repository's filters.
 """
 
+import io
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -22,6 +23,7 @@ _SAFE_OPTIONS = (
 # A partial clone would fetch a missing object through a program that its configuration names.
 _SAFE_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_TERMINAL_PROMPT": "0"}
 _NO_HELPERS = ("--no-textconv", "--no-ext-diff")
+_HEADER = re.compile(r"[0-9a-f]{40,64} \d+")
 _BLAME_HEADER = re.compile(rb"([0-9a-f]{40,64}) \d+ \d+")
 # A repository often begins with a README, and takes in the existing files a commit or two later.
 _OPENING_COMMITS, _FILES_IN_AN_IMPORT = 3, 4
@@ -32,6 +34,9 @@ _MAX_RENAMES_FOLLOWED = 5
 class Commit:
     id: str
     time: datetime
+
+
+NOT_COMMITTED = Commit("", datetime(9999, 1, 1, tzinfo=UTC))
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Repository:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._renames: dict[str, dict[str, tuple[str, int]]] = {}
+        self._trees: dict[str, dict[str, str]] = {}
 
     @cached_property
     def head(self) -> str:
@@ -59,9 +65,55 @@ class Repository:
         """The id of each committed file's content, by path."""
         return self.files_at(self.head)
 
+    @cached_property
+    def listed(self) -> dict[str, None]:
+        """The paths that the next commit would hold if every new file were added."""
+        return dict.fromkeys(_fields(self._run("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+
     def files_at(self, commit: str) -> dict[str, str]:
-        entries = (entry.partition("\t") for entry in _fields(self._run("ls-tree", "-r", "-z", commit)))
-        return {path: about.split()[2] for about, _, path in entries}
+        if commit not in self._trees:
+            entries = (entry.partition("\t") for entry in _fields(self._run("ls-tree", "-r", "-z", commit)))
+            self._trees[commit] = {path: about.split()[2] for about, _, path in entries}
+        return self._trees[commit]
+
+    def contents(self, ids: Collection[str]) -> dict[str, bytes]:
+        """Of files, by the ids of their contents."""
+        output = io.BytesIO(self._run("cat-file", "--batch", stdin="\n".join(ids).encode()) if ids else b"")
+        found = {}
+        while header := output.readline().split():
+            if len(header) == 3:
+                found[header[0].decode()] = output.read(int(header[2]) + 1)[:-1]
+        return found
+
+    def commits_after(self, commit: str) -> set[str]:
+        return set(self._run("rev-list", self.head, f"^{commit}").decode().split())
+
+    def additions(self, paths: Sequence[str]) -> list[tuple[Commit, str]]:
+        """The lines that each commit added to these files, the newest first."""
+        return [
+            (commit, "\n".join(re.findall(r"(?m)^\+.*", patch))) for commit, patch in self._patches(paths, self.head)
+        ]
+
+    def removed_lines(self, paths: Sequence[str]) -> dict[str, str]:
+        """All the lines that commits took out of each of these files, each after a `-`."""
+        found: dict[str, str] = {}
+        for _, patch in self._patches(paths, self.head):
+            parts = re.split(r"(?m)^--- a/(.*)$", patch)
+            for path, hunks in zip(parts[1::2], parts[2::2], strict=True):
+                found[path] = found.get(path, "") + "".join(re.findall(r"(?m)^-.*\n?", hunks))
+        return found
+
+    def last_to_change(self, words: str, paths: Sequence[str], since: str = "") -> tuple[Commit | None, str]:
+        """The last commit to put these words into one of the files or take them out, with its patch of those files."""
+        found = self._patches(paths, "-1", f"-S{words}", "--pickaxe-all", self.head, *([f"^{since}"] if since else []))
+        return found[0] if found else (None, "")
+
+    def _patches(self, paths: Sequence[str], *options: str) -> list[tuple[Commit, str]]:
+        form = ("-p", "-U0", "--no-color", "--no-renames", "--src-prefix=a/", "--format=%x00%H %at")
+        literal = (f":(literal){path}" for path in paths)
+        output = self._run("log", *_NO_HELPERS, *form, *options, "--", *literal) if paths else b""
+        entries = (entry.partition("\n") for entry in output.decode(errors="replace").split("\0")[1:])
+        return [(_commit(*header.split()), patch) for header, _, patch in entries if _HEADER.fullmatch(header)]
 
     def resolve(self, revision: str) -> str:
         """Return the id of the commit that a branch, a tag or such as `HEAD~3` names."""
@@ -119,7 +171,9 @@ class Repository:
             commit = _commit(*header.split())
             for path in paths:
                 found.setdefault(path.lstrip("\n"), commit)
-        return {path: commit for path, commit in found.items() if path not in self.files}
+        # Git lists nothing in a checkout that has no index.
+        found |= dict.fromkeys(self.files.keys() - self.listed.keys() if self.listed else (), NOT_COMMITTED)
+        return {path: commit for path, commit in found.items() if path not in self.listed}
 
     def subjects(self, folder: Path) -> list[tuple[Commit, str]]:
         """The commits that touched a folder, the oldest first."""
@@ -135,7 +189,7 @@ class Repository:
                 break
             path, score = self._renamed_in(self.deleted[path].id).get(path, ("", 0))
             similarity = min(similarity, score)
-        return Removal(commit, path, similarity) if path in self.files else Removal(commit)
+        return Removal(commit, path, similarity) if path in self.listed else Removal(commit)
 
     def last_to_remove(self, path: str, pattern: str) -> Commit | None:
         """The last commit to change a line of the file that matches a POSIX regular expression."""
@@ -153,8 +207,9 @@ class Repository:
 
     def _renamed_in(self, commit: str) -> dict[str, tuple[str, int]]:
         if commit not in self._renames:
-            options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id")
-            fields = _fields(self._run("diff-tree", *_NO_HELPERS, *options, commit))
+            options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status")
+            compared = ("diff-tree", "--no-commit-id") if commit else ("diff-index", "--cached")
+            fields = _fields(self._run(*compared, *_NO_HELPERS, *options, commit or self.head))
             renames = zip(fields[::3], fields[1::3], fields[2::3], strict=False)
             self._renames[commit] = {old: (new, int(status[1:])) for status, old, new in renames}
         return self._renames[commit]

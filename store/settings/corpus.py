@@ -55,3 +55,7 @@ class Corpus(Section):
     """The column that holds the sender, in a table of messages."""
     conversation_column: str | None = None
     """The column that tells its conversations apart."""
+
+
+class AgentFilesOnly(Corpus):
+    """A code repository as `check` reads it. No settings file can ask for one."""

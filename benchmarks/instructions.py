@@ -17,7 +17,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -96,9 +96,9 @@ def corrected(checkout: Path, _: Path | None) -> Counter[str]:
 
 
 def packets(checkout: Path, work: Path) -> Counter[str]:
-    """Only the files with a label are read, which spares the reader the rest."""
+    """Four commits are drawn by their ids. Only the files with a label are read, which spares the reader the rest."""
     counts = Counter()
-    for commit, labels in _commits(checkout.name):
+    for commit, labels in islice(_commits(checkout.name), 4):
         own = work / f"{checkout.name}-{commit[:7]}"
         own.mkdir(parents=True, exist_ok=True)
         _check_out_parent(checkout, commit, own / "code")

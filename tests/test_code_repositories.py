@@ -89,6 +89,26 @@ def test_a_change_is_told_what_it_made_false_and_no_more(shop):
     assert found(shop, "--since", "HEAD") == [] and len(found(shop)) == 4
 
 
+def test_folders_in_bold_a_makefile_that_includes_and_a_name_that_lingers(shop):
+    shop.write("Makefile", "include more.mk\nserve:\n\ttrue\nship:\n\ttrue\n")
+    shop.write("more.mk", "lint:\n\ttrue\n")
+    shop.write("src/tax/rates.js", "export const rate = 1;\n")
+    lines = ("**src/tax/** - rates", "`PORT=1 make serve`", "`make ship`", "`addItem`", "`src/unit/`", "`make unknown`")
+    shop.write("CLAUDE.md", "".join(f"- {line}\n" for line in lines))
+    shop.commit("2026-01-05")
+    shop.write("Makefile", "include more.mk\n")
+    shop.write("more.mk", "ship:\n\ttrue\n")
+    shop.git("mv", "src/tax", "src/duty")
+    shop.write("src/cart.js", "export const cart = [];\n// This was addItem.\n")
+    shop.commit("2026-01-06")
+    assert [row[::2] for row in found(shop)] == [
+        ("deleted_path", 2),
+        ("missing_path", 5),
+        ("removed_name", 4),
+        ("renamed_path", 1),
+    ]
+
+
 def test_a_line_that_moved_to_the_docs_is_not_lost(shop):
     line = "- Refunds above forty euros go through the accountant.\n"
     shop.write("CLAUDE.md", f"Be brief.\n\n{line}")

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ...sources.history.git import Commit, Repository
@@ -19,6 +19,8 @@ _NOT_CODE = re.compile(
     r"\.(?:mdx?|mdc|rst|snap|lock|sum|svg|png|jpe?g|gif|webp|ico|pdf|woff2?|ttf|zip|gz|jar|mp4|map|csv|jsonl|min\.js|golden|code-workspace)$"
     r"|(?:^|/)(?:[\w-]*-lock\.\w+|\.cursorrules|\.windsurfrules|\.clinerules|\.env|\.env\.local)$"
 )
+IS_A_TEST = re.compile(r"(?i)(?<![a-z])(?:tests?|spec|fixtures?|mocks?)(?![a-z])")
+_COMMENT = re.compile(rb"\n[ \t]*(?:# |//|\* )[^\n]*")
 _IN_A_NAME = (string.ascii_letters + string.digits + "_").encode()
 _ONLY_NAMES = bytes(byte if byte in _IN_A_NAME else 32 for byte in range(256))
 # Up to this many are searched for one by one. For more it is faster to split a file into words.
@@ -81,13 +83,18 @@ class Codebase:
         return found
 
     def absent(self, names: Collection[str]) -> set[str]:
-        """Return those that are in no file of code and in no path."""
+        """Return those that are in no path and no code, but for comments and for tests that do not define them."""
         words = {name.encode() for name in names if not name.startswith("--")}
         flags = {name: spellings(name) for name in names if name.startswith("--")}
-        for content in ("\n".join(self.repository.listed).encode(errors="replace"), *self.files.values()):
+        code = (_COMMENT.sub(b"", content) for path, content in self.files.items() if not IS_A_TEST.search(path))
+        for content in chain(["\n".join(self.repository.listed).encode(errors="replace")], code):
             words -= _found_in(content, words)
             flags = {name: forms for name, forms in flags.items() if not any(form in content for form in forms)}
-        return {word.decode() for word in words} | flags.keys()
+        return {name for name in (*map(bytes.decode, words), *flags) if not self.definitions(name)}
+
+    def has_word(self, name: str) -> bool:
+        """Whether it is anywhere at all, if only in a comment or a test."""
+        return any(name.encode() in content for content in self.files.values())
 
     def removals(self, written_at: Mapping[str, Iterable[str]]) -> dict[str, Removal]:
         """Of absent names, return those that the code had at one of their commits."""
@@ -107,7 +114,9 @@ class Codebase:
                     for path, blob in trees[commit].items()
                     if needle in contents.get(blob, b"")
                 }
-                if holders := {path: text for path, text in texts.items() if _whole(name).search(text)}:
+                holders = {path: text for path, text in texts.items() if _whole(name).search(text)}
+                # A name that lingers is gone only if the project's own definition of it is.
+                if holders and (not self.has_word(name) or any(map(definition(name).search, holders.values()))):
                     found[name] = self._removal(name, commit, holders)
         return found
 
@@ -141,7 +150,8 @@ class Codebase:
         defining = [path for path, text in holders.items() if definition(name).search(text)]
         paths = (defining or list(holders))[:_MAX_FILES_FOLLOWED]
         committed = self.repository.contents({self.repository.files.get(path, "") for path in paths} - {""})
-        is_committed = not any(_whole(name).search(one.decode(errors="replace")) for one in committed.values())
+        pattern = definition(name) if defining else _whole(name)
+        is_committed = not any(pattern.search(one.decode(errors="replace")) for one in committed.values())
         commit, patch = self.repository.last_to_change(name, paths, since) if is_committed else (None, "")
         new_name = _renamed_to(name, patch)
         is_there = new_name and not self.absent([new_name])

@@ -81,15 +81,15 @@ def targets(name: str, text: str) -> set[str]:
                 if "tasks" in declared
                 else ()
             )
-            return {ANY_TARGET} if "includes" in declared else {*declared.get("tasks", ()), *aliases}
+            return {*declared.get("tasks", ()), *aliases, *([ANY_TARGET] if "includes" in declared else [])}
         if "justfile" in name.lower():
             recipes = set(re.findall(r"(?m)^(?:@|alias +)?([A-Za-z_][\w-]*)[^\n]*:", text))
-            return {ANY_TARGET} if re.search(r"(?m)^(?:import|mod)\??\s", text) else recipes
+            return {ANY_TARGET, *recipes} if re.search(r"(?m)^(?:import|mod)\??\s", text) else recipes
         names = {name for rule in re.findall(r"(?m)^([^\s.#:=][^:=\n]*):(?!=)", text) for name in rule.split()}
         is_open = re.search(r"(?m)^-?include\s", text) or any(
             (name.startswith("$") and "/" not in name) or name.endswith("%") for name in names
         )
-        return {ANY_TARGET} if is_open else names
+        return {ANY_TARGET, *names} if is_open else names
     return {ANY_TARGET}
 
 

@@ -11,9 +11,11 @@ _PATH = re.compile(
     r"(?<![\w/.~$%{}<>*\\:@\]-])@?(?P<path>(?:\.\.?/)*\.?\w[\w.@+-]*(?:/[\w.@+-]+)*/?)(?:(?<=/)(?=\*)|(?![\w/*{<\[$=(-]|\.[*{<]))",
     re.ASCII,
 )
+_BOLD = re.compile(r"(?<!/)\*\*(.+?)\*\*")
 _URL = re.compile(r"\w+://\S+")
 _TARGET = re.compile(
-    r"(?:^|[;&|$(] *)(?P<tool>make|just|task|(?:npm|pnpm|yarn|bun|composer) run|deno task) +(?P<name>[a-zA-Z][\w:.-]*\w)(?![\w*<{:=/-])"
+    r"(?:^|[;&|$(] *)(?:[A-Z_]+=\S+ +)*"
+    r"(?P<tool>make|just|task|(?:npm|pnpm|yarn|bun|composer) run|deno task) +(?P<name>[a-zA-Z][\w:.-]*\w)(?![\w*<{:=/-])"
 )
 _PYTHON_MODULE = re.compile(r"(?:python3? -m|unittest(?: -\w)*) +((?:[a-z_]\w*\.)+[a-z_]\w*)(?![\w.])")
 _PLACEHOLDER = re.compile(r"YYYY|MM-DD|XXX|NNN|(?<![a-z])(?:foo|bar|baz|xxx|path/to|example|your|my)(?![a-z])|\.\.\.")
@@ -31,11 +33,13 @@ def code_in(line: Line) -> list[str]:
 
 
 def paths_in(line: Line) -> Iterator[str]:
-    """In prose a path needs an extension. In code a slash will do. Of a glob, its folder counts."""
+    """In prose a path needs an extension. In code a slash will do, and two mark a folder. Of a glob, its folder counts."""
     in_code = {match["path"].rstrip(".") for code in code_in(line) for match in _PATH.finditer(code)}
-    for match in _PATH.finditer(_URL.sub(" ", re.sub(r"(?<!/)\*\*", " ", line.whole_raw))):
+    for match in _PATH.finditer(_URL.sub(" ", _BOLD.sub(r" \1 ", line.whole_raw))):
         path = match["path"].rstrip(".")
-        is_path = EXTENSION.search(path) or ("/" in path and path in in_code)
+        is_path = EXTENSION.search(path) or (
+            "/" in path and (path in in_code or (path.endswith("/") and path.count("/") > 1))
+        )
         if is_path and not _PLACEHOLDER.search(path):
             yield path
 

@@ -97,10 +97,14 @@ class Project:
                 dead = replace(dead, new_path=dead.new_path.rstrip("/") + "/" * written.endswith("/"))
             return dead and replace(dead, has_namesake=bool(alive), is_guessed=is_guessed)
         # With no history, a path is known to be of this project only if its folder is here. Data is often made on demand.
-        has_folder = "/" in path and any(
+        has_folder = ("/" in path or written.startswith("./")) and any(
             (self.folder / one).parent.is_dir() for one in exact if not one.startswith("..")
         )
-        return Dead(written) if has_folder and KEPT_IN_GIT.search(path) else None
+        is_a_package = self.is_code and written.endswith("/") and "/" in path and not self._ignores_folder(exact[-1])
+        return Dead(written) if has_folder and (KEPT_IN_GIT.search(path) or is_a_package) else None
+
+    def _ignores_folder(self, path: str) -> bool:
+        return bool(self.repository and self.repository.ignored([f"{path}/a"]))
 
     def ending_in(self, path: str) -> list[str]:
         """Return the files and folders that a path may mean."""
@@ -139,17 +143,23 @@ class Project:
         return Dead(written, deleted[last], homes.pop() if len(homes) == 1 else None, is_plain_move=True)
 
     def check_target(self, tool: str, name: str) -> Dead | None:
+        """Where a manifest may have targets from elsewhere, only a commit that took this one out shows that it is gone."""
         files = [path for one in TARGET_FILES[tool.split()[0]] for path in self._manifests(one)]
-        declared = (
-            targets(posixpath.basename(path), (self.folder / path).read_text("utf-8-sig", "replace")) for path in files
-        )
-        if not files or any(not own.isdisjoint((name, ANY_TARGET)) for own in declared):
+        included = [path for own in self._present.values() for path in own if tool == "make" and path.endswith(".mk")]
+        declared = {
+            target
+            for path in (*files, *(path for path in included if (self.folder / path).is_file()))
+            for target in targets(posixpath.basename(path), (self.folder / path).read_text("utf-8-sig", "replace"))
+        }
+        if not files or name in declared:
             return None
+        commit = None
         if self.repository and any(name in self._committed_targets(self.repository, path) for path in files[:5]):
-            return Dead(f"{tool} {name}", NOT_COMMITTED)
-        pattern = '^[[:space:]]*["@]?' + name.replace(".", r"\.") + '"?( [^=]*)?:'
-        commits = (self.repository.last_to_remove(path, pattern) for path in files[:5] if self.repository)
-        return Dead(f"{tool} {name}", next(filter(None, commits), None))
+            commit = NOT_COMMITTED
+        elif self.repository:
+            pattern = '^[[:space:]]*["@]?' + name.replace(".", r"\.") + '"?( [^=]*)?:'
+            commit = next(filter(None, (self.repository.last_to_remove(path, pattern) for path in files[:5])), None)
+        return Dead(f"{tool} {name}", commit) if commit or ANY_TARGET not in declared else None
 
     def _committed_targets(self, repository: Repository, path: str) -> set[str]:
         return targets(posixpath.basename(path), repository.content(f"HEAD:{path}").decode("utf-8-sig", "replace"))

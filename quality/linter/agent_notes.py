@@ -64,7 +64,12 @@ class AgentNotes:
 
     def facts(self, line: Line) -> list[str]:
         """Say what has been looked up about the paths, commands and names of a line."""
-        absent = (name for project in self.references.instructions for name in project.absent_names.get(line, ()))
+        absent = (
+            name
+            for project in self.references.instructions
+            for name in project.absent_names.get(line, ())
+            if not project.code.has_word(name)
+        )
         return [
             *(dead.fate for dead in self.references.dead.get(line, ())),
             *(f"`{name}` is nowhere in the code" for name in absent),

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 
 from ...sources.history.git import Commit
+from ..code.codebase import IS_A_TEST
 from ..code.instructions import Instructions
 from ..code.manifests import TARGET_FILES
 from ..code.mentions import code_in, names_in, paths_in, targets_in
@@ -18,7 +19,6 @@ _MOST_DEFINITIONS, _MOST_FILES, _COMMITS_SHOWN = 2, 3, 4
 _DECLARES = re.compile(
     r"(?:export |pub |public |async )*(?:def|class|fn|func|function|struct|enum|trait|type|interface|const)\b"
 )
-_IS_A_TEST = re.compile(r"(?i)(?<![a-z])(?:tests?|spec|fixtures?|mocks?)(?![a-z])")
 # Redaction finds most secrets, and a file that is made for them is not worth the rest.
 _MADE_FOR_SECRETS = re.compile(
     r"(?i)(?:^|/)\.env|(?:secret|credential|passw)[^/]*\.(?:json|ya?ml|toml|txt|ini)$|\.(?:pem|key)$|\.npmrc$"
@@ -82,7 +82,7 @@ class CodeEvidence:
             word for code in code_in(line) if line.shape != "code" for word in re.findall(r"^[A-Z][a-z]{2,}$", code)
         )
         for name in (*names_in(line), *capitalised):
-            places = sorted(project.code.definitions(name), key=lambda one: bool(_IS_A_TEST.search(one.path)))
+            places = sorted(project.code.definitions(name), key=lambda one: bool(IS_A_TEST.search(one.path)))
             for place in places[: _MOST_DEFINITIONS if len(places) <= 4 else 0] or places[:1]:
                 yield place.path, list(range(place.number - _LINES_ABOVE, place.number + _LINES_OF_A_DEFINITION))
 

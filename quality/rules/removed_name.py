@@ -23,7 +23,7 @@ def removed_name(memory: AgentNotes) -> Iterator[Finding]:
             yield Finding(
                 cause=f"Names in {line.note.path} that the code no longer has",
                 evidence=f"{'; '.join(fates)}.\n{excerpt(line.text, 160)}",
-                suggested_fix=instead if swaps else "Name what took its place, or take the line out.",
+                suggested_fix=instead if swaps else "Name what took its place, or take it out.",
                 lines=[line],
                 edits=[Edit("swap", [line], swaps=swaps)] if swaps else (),
                 about=sorted(gone),

@@ -10,7 +10,9 @@ def unknown_name(memory: AgentNotes) -> Iterator[Finding]:
     for project in memory.references.instructions:
         for line, names in project.absent_names.items():
             quoted = [name for name in names if line.shape != "code" and name in " ".join(code_in(line))]
-            for name in (name for name in quoted if name not in project.removed_names):
+            for name in (
+                name for name in quoted if name not in project.removed_names and not project.code.has_word(name)
+            ):
                 if like := project.code.name_like(name):
                     yield Finding(
                         cause=f"Names in {line.note.path} that the code does not have",

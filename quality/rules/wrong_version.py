@@ -21,7 +21,7 @@ def wrong_version(memory: AgentNotes) -> Iterator[Finding]:
     """
     for project in memory.references.instructions:
         for line in (line for line in project.lines if not line.note.is_skill and line.shape != "code"):
-            for match in _VERSIONED.finditer(line.whole_raw):
+            for match in {one["name"]: one for one in _VERSIONED.finditer(line.whole_raw)}.values():
                 asked, given = _asked(project, line, match["name"]), match["version"]
                 if not asked or is_hedged(line, match[0]) or not all(_is_older(given, one) for one in asked):
                     continue
@@ -37,7 +37,7 @@ def wrong_version(memory: AgentNotes) -> Iterator[Finding]:
                         edits=[Edit("swap", [line], swaps=[(match[0], match[0].replace(given, right))])],
                         about=match[0],
                         proved_by=[commit],
-                        is_doubted=not is_proved and len(asked) > 1,
+                        is_doubted=not is_proved,
                     )
 
 

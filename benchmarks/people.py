@@ -119,29 +119,25 @@ def write_case(state: Path, number: int, case: dict[str, Any]) -> None:
 
 
 def wrong_person(options: Namespace) -> None:
-    tuned, held_out = (json_lines(Path(__file__).parent / "data" / f"{n}.jsonl") for n in ("people", "people_held_out"))
-    cases = tuned + held_out
+    cases = json_lines(Path(__file__).parent / "data" / "people_held_out.jsonl")
     for number, case in enumerate(cases):
         write_case(options.work / "people", number, case)
-    home, counts = published(options, "people"), [Counter[str](), Counter[str]()]
+    home, counts = published(options, "people"), Counter[str]()
     for number, case in enumerate(cases):
         memory = Memory(home, agent=f"c{number}")
         evidence = memory.people.prime(person_id(memory, case["person"], case["aliases"]))["evidence"]
         for at, line in enumerate(case["lines"]):
             selected = [row for row in evidence if (row["event_time"] - START).days == at]
             is_fact = line["about"] and line["question"] != "none"
-            counts[number >= len(tuned)].update(
+            counts.update(
                 selected=len(selected),
                 wrong=len(selected) * (not line["about"]),
                 left_out_kind=len(selected) * (line["about"] and not is_fact),
                 facts=is_fact,
                 found=is_fact and bool(selected),
             )
-    for name, count in zip(("tuned on", "held out"), counts, strict=True):
-        shares = {key: count[key] / count["selected"] for key in ("wrong", "left_out_kind")}
-        report(
-            f"labelled cases, {name}", selected=count["selected"], **shares, facts_found=count["found"] / count["facts"]
-        )
+    shares = {key: counts[key] / counts["selected"] for key in ("wrong", "left_out_kind")}
+    report("labelled cases", selected=counts["selected"], **shares, facts_found=counts["found"] / counts["facts"])
 
 
 def cost(options: Namespace) -> None:

@@ -16,13 +16,13 @@ from public_reactions import eurtad, goemotions_labels
 from sklearn.metrics import f1_score
 
 from memlens.analysis.responses.exchanges import FIND_EXCHANGES
-from memlens.analysis.responses.gaps import TRACE_GAPS
 from memlens.analysis.responses.judging import JUDGE_RESPONSES
 from memlens.analysis.usage.stage import TRACE_USAGE
 from memlens.models.judges.interface import Case
 from memlens.models.judges.local import LocalJudge
 from memlens.models.judges.response_questions import ABOUT_SENTIMENT
 from memlens.operations.stages import INDEX_STAGES
+from memlens.quality.causes.stage import TRACE_GAPS
 from memlens.sources.ingest import INGEST
 from memlens.store.home import Home
 

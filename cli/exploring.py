@@ -60,6 +60,7 @@ def topics(
     name: Annotated[str | None, typer.Option(help="Give the topic your own label.")] = None,
     review: Annotated[bool, typer.Option("--review", help="Sample the topic and report shared defects.")] = False,
     trends: Annotated[bool, typer.Option("--trends", help="List new, rising, fading and spiking topics.")] = False,
+    use: Annotated[bool, typer.Option("--use", help="Compare what the agent is told with what comes up.")] = False,
     compare: Annotated[
         tuple[str, str] | None, typer.Option(metavar="FROM..TO FROM..TO", help="Compare two periods.")
     ] = None,
@@ -71,10 +72,12 @@ def topics(
     as_json: Json = False,
 ) -> None:
     """List themes and topics, or look into one."""
-    if sum((topic_id is not None, trends, compare is not None, suggest)) > 1 or (
+    if sum((topic_id is not None, trends, use, compare is not None, suggest)) > 1 or (
         topic_id is None and (review or name is not None)
     ):
-        raise UsageError("Choose one of a topic's id (with --name or --review), --trends, --compare and --suggest.")
+        raise UsageError(
+            "Choose one of a topic's id (with --name or --review), --trends, --use, --compare and --suggest."
+        )
     found = open_memory(context, agent, audience).topics
     if topic_id is not None and name is not None:
         found.rename(topic_id, name)
@@ -87,6 +90,15 @@ def topics(
         frame = frame if as_json else frame.select("membership", "event_time", "text", "chunk_id")
     elif trends:
         frame, empty = found.trends(), "No topic is moving, or there are too few dated weeks to tell."
+    elif use:
+        frame, empty = found.use(), "There are no topics."
+        if not as_json:
+            shares = {
+                name.removesuffix("_share"): frame[name].map_elements("{:.0%}".format)
+                for name in frame.columns
+                if "share" in name
+            }
+            frame = frame.select("topic_id", "label", **shares, gap="gap")
     elif compare:
         first, second = ((start, end) for start, _, end in (period.partition("..") for period in compare))
         frame, empty = found.compare(first, second), "Neither period has a dated chunk."

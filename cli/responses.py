@@ -83,6 +83,12 @@ def responses(
             print_json(frame)
         else:
             _show_rates(frame, measure.value, found.coverage(**period), found.annotations())
+            if (unread := found.unread())[0]:
+                say(
+                    f"{unread[0]:,} of {unread[1]:,} reactions are unread, "
+                    f"and the local judge misses about half of the corrections. `memlens verify` reads them.",
+                    "dim",
+                )
             say(
                 found.trend(measure.value, until=until)["summary"] + "\n--gaps shows whether memory was the cause.",
                 "dim",
@@ -138,6 +144,8 @@ def _show_gap(gap: Mapping[str, Any]) -> None:
     say(gap["explanation"] + caveat, indent=4)
     for citation, text in zip(gap["citations"], (gap["evidence"] or "").split("\n"), strict=False):
         say(f"{citation}  {text}", "dim", indent=6)
+    if gap["old_text"]:
+        say(f"In Git it read: {gap['old_text']}", "dim", indent=6)
     if gap["suggestion"]:
         say(f"Fix: {gap['suggestion']}", indent=4)
 

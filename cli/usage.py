@@ -89,7 +89,12 @@ def _show_rules(rows: Rows) -> None:
             if row["is_saved"]
             else "No note was found."
         )
-        say(f"{times} {where}", indent=4)
+        since = (
+            f" It has not come up in the {counted(row['exchanges_after'], 'exchange')} since."
+            if row["has_stopped"]
+            else ""
+        )
+        say(f"{times} {where}{since}", indent=4)
     if not rows:
         say("No standing instructions were found.")
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 _FINDINGS_SHOWN = 40
 _READ_FINDINGS = """select finding_id, group_id, kind, tier, corpus, path, start_line, end_line, cause, evidence, suggested_fix,
-        judge, details from findings where status = 'open' and starts_with(rule, 'read_')
+        judge, details from findings where status = 'open' and (starts_with(rule, 'read_') or rule = 'caused_correction')
     order by tier desc, max(harm) over (partition by group_id) desc, group_id, path, start_line"""
 
 
@@ -58,8 +58,10 @@ def verify(
     elif job.reader and dry_run:
         reading.report_due(due, f"for {readers.title(job.reader)}", as_json)
     elif job.reader and job.max_tokens:
+        from ..pipelines.reading import read_all
+
         reading.announce(due, f"for {readers.title(job.reader)}")
-        _finish(home, readers.read_with(home, job.reader, due, job.max_tokens, tasks.VERIFY)[0], as_json)
+        _finish(home, read_all(home, job.reader, due, job.paths, job.packet_tokens, job.max_tokens), as_json)
 
 
 def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool) -> None:
@@ -74,7 +76,8 @@ def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool) -> None:
     for row in findings:
         row["rewrite"] = json.loads(row.pop("details")).get("rewrite")
     result = {
-        "accepted": sum(len(outcome.verdicts) for outcome in outcomes),
+        "accepted": sum(len(outcome.verdicts) + outcome.case_verdicts for outcome in outcomes),
+        "cases_read": sum(outcome.cases_read for outcome in outcomes),
         "rejected": [rejection for outcome in outcomes for rejection in outcome.rejections],
         "unanswered": [{"packet": one.packet, "reason": one.problem} for one in outcomes if one.problem],
         "findings": findings,
@@ -84,7 +87,9 @@ def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool) -> None:
         print_json(result)
     else:
         _print_result(result, home.command)
-    if outcomes and not any(outcome.verdicts or outcome.secrets or outcome.read for outcome in outcomes):
+    if outcomes and not any(
+        outcome.verdicts or outcome.secrets or outcome.read or outcome.cases_read for outcome in outcomes
+    ):
         raise typer.Exit(1)
 
 
@@ -110,6 +115,11 @@ def _print_result(result: dict[str, Any], command: str) -> None:
     say(f"{counted(result['accepted'], 'verdict')} passed the checks, and {len(result['rejected']):,} did not.", "bold")
     say(f"Open from reading: {counted(len(sure), 'sure finding')} and {counted(leads, 'lead')}.")
     say(progress_sentence(result))
+    if result["cases_read"]:
+        say(
+            f"Cases read, about conversations, people and topics: {result['cases_read']:,}. "
+            f"`{command} responses --gaps`, `people` and `topics` show what came of it."
+        )
     if result["findings"]:
         say(
             f"No file has changed. `{command} review ID resolve` accepts a rewrite, and `{command} patch FILE` writes the patch."

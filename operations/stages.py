@@ -9,13 +9,13 @@ from ..analysis.mood import DERIVE_MOOD
 from ..analysis.people.senders import FIND_PEOPLE
 from ..analysis.people.stage import PRIME_PEOPLE
 from ..analysis.responses.exchanges import FIND_EXCHANGES
-from ..analysis.responses.gaps import TRACE_GAPS
 from ..analysis.responses.judging import JUDGE_RESPONSES
 from ..analysis.search.feedback import RATE_SEARCH
 from ..analysis.topics.stage import CLUSTER
 from ..analysis.usage.stage import TRACE_USAGE
 from ..quality.audits.judging import JUDGE_CHUNKS
 from ..quality.audits.stage import AUDIT
+from ..quality.causes.stage import TRACE_GAPS
 from ..quality.gate.data_docs import DOCUMENT_GATE
 from ..quality.gate.stage import GATE
 from ..sources.ingest import INGEST, sources_are_unchanged

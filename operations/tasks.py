@@ -9,6 +9,7 @@ from ..quality.reading.taking import Outcome
 from ..quality.tidying import changes
 from ..quality.tidying.taking import Answered
 from ..store.home import Home
+from .cases import READINGS, subject_of
 from .tidying import take_changes
 from .verifying import take_answers
 
@@ -27,7 +28,11 @@ class Task(Generic[Taken]):
     """Makes the outcome of a packet that has no answer, from its name and the reason."""
 
 
+def _schema_for(name: str) -> dict[str, Any]:
+    return next((one.schema for one in READINGS.values() if one.subject == subject_of(name)), answers.STRICT_SCHEMA)
+
+
 VERIFY = Task(
-    "prompt|notes", lambda _: answers.STRICT_SCHEMA, take_answers, lambda name, why: Outcome(name, problem=why)
+    "|".join(["prompt", "notes", *READINGS]), _schema_for, take_answers, lambda name, why: Outcome(name, problem=why)
 )
 TIDY = Task("tidy", lambda _: changes.STRICT_SCHEMA, take_changes, lambda name, why: Answered(name, problem=why))

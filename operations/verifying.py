@@ -24,14 +24,15 @@ from ..store.journal.readings import packet_named, record_packets
 from ..store.settings.corpus import Corpus
 from ..store.settings.file import load_settings, resolve_path, split_glob
 from ..store.stages import Build
+from .cases import READINGS, due_cases, subject_of, take_cases
 from .checking import read_afresh
 
 if TYPE_CHECKING:
     from ..quality.reading.evidence import Evidence
 
 UNKNOWN_PACKET = "This home has no such packet from the last 30 days, or its agent's notes are gone."
-ROLES = ("prompt", "curated")
-_KINDS = {"prompt": "prompt", "curated": "notes", "tidy": "tidy"}
+_OF_NOTES = ("prompt", "curated")
+ROLES = (*_OF_NOTES, *READINGS)
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,35 @@ def find_due(
 ) -> Due:
     packets: list[Packet] = []
     unapproved: set[str] = set()
+    for own, left_out in _due_notes(home, paths, packet_tokens, roles) if set(roles) & set(_OF_NOTES) else ():
+        packets += own
+        unapproved |= left_out
+    packets.sort(key=lambda one: one.role != "prompt")
+    # A path inside a corpus asks for those notes alone.
+    named = [
+        name
+        for name, corpus in load_settings(home).corpora.items()
+        if any(map(root_of(home, corpus).is_relative_to, paths))
+    ]
+    if named or not paths:
+        packets += due_cases(home, roles, named, packet_tokens)
+    return Due(*within_budget(packets, max_tokens), sorted(unapproved))
+
+
+def _due_notes(
+    home: Home, paths: Sequence[Path], packet_tokens: int, roles: Sequence[str]
+) -> Iterator[tuple[list[Packet], set[str]]]:
+    """Yield each agent's packets, and its corpora that were left out."""
     with read_sources(home, paths) as (build, agents):
         for memory, ledger in agents:
             evidence = evidence_for(build, memory, ledger, paths)
-            unapproved |= set() if paths else {line.note.corpus for line in ledger.keys.keys() - evidence.lines}
-            for role in roles:
-                packets += due_packets(evidence, role, packet_tokens, memory.now)
-    return Due(*within_budget(sorted(packets, key=lambda one: one.role != "prompt"), max_tokens), sorted(unapproved))
+            own = [
+                one
+                for role in _OF_NOTES
+                if role in roles
+                for one in due_packets(evidence, role, packet_tokens, memory.now)
+            ]
+            yield own, set() if paths else {line.note.corpus for line in ledger.keys.keys() - evidence.lines}
 
 
 def within_budget(packets: Sequence[Packet], max_tokens: int | None) -> tuple[dict[str, Packet], int]:
@@ -105,7 +128,9 @@ def within_budget(packets: Sequence[Packet], max_tokens: int | None) -> tuple[di
             waiting += packet.line_count
             continue
         tokens += packet.tokens
-        chosen[f"{len(chosen) + 1:03}-{_KINDS[packet.role]}-{digest(packet.text, packet.lines)[:8]}"] = packet
+        chosen[
+            f"{len(chosen) + 1:03}-{packet.role.replace('curated', 'notes')}-{digest(packet.text, packet.lines)[:8]}"
+        ] = packet
     return chosen, waiting
 
 
@@ -118,6 +143,15 @@ def hand_out(home: Home, packets: Mapping[str, Packet]) -> None:
 
 def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> list[Outcome]:
     """`answers` has the text of each by its packet's name. `reader` overrides the name that an answer gives."""
+    of_cases = {name: text for name, text in answers.items() if subject_of(name) in READINGS}
+    of_notes = {name: text for name, text in answers.items() if name not in of_cases}
+    outcomes = (take_cases(home, of_cases, reader) if of_cases else {}) | (
+        _take_notes(home, of_notes, reader) if of_notes else {}
+    )
+    return [outcomes.get(name) or Outcome(name, problem=UNKNOWN_PACKET) for name in answers]
+
+
+def _take_notes(home: Home, answers: Mapping[str, str], reader: str) -> dict[str, Outcome]:
     journal = Journal(home)
     manifests = {name: found for name in answers if (found := packet_named(journal, name))}
     outcomes: dict[str, Outcome] = {}
@@ -135,4 +169,4 @@ def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> li
             if own:
                 record(journal, own, ledger, memory.notes)
             outcomes |= {outcome.packet: outcome for outcome, _ in own}
-    return [outcomes.get(name) or Outcome(name, problem=UNKNOWN_PACKET) for name in answers]
+    return outcomes

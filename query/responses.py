@@ -9,6 +9,7 @@ import polars as pl
 
 from ..analysis.responses import rates
 from ..analysis.responses.exchanges import conversations
+from ..analysis.responses.old_lines import old_text
 from ..analysis.search.filters import Moment, build_filters, moment
 from ..analysis.view import View
 from ..store.access import literal
@@ -25,6 +26,11 @@ _LISTED = """exchange_id, asked_at, agent, speaker, model, status, outcome, basi
 _GAP_NAMES = [column.name for column in MEMORY_GAPS.public_columns]
 _GAP_COLUMNS = ", ".join(_GAP_NAMES)
 _LISTED_GAP_COLUMNS = ", ".join(f"g.{name}" for name in _GAP_NAMES if name not in ("document_id", "scope"))
+
+
+def _with_old_text(view: View, gaps: pl.DataFrame) -> pl.DataFrame:
+    old = pl.Series([old_text(view, gap) for gap in gaps.iter_rows(named=True)], dtype=pl.String)
+    return gaps.drop("line_hashes").with_columns(old_text=old)
 
 
 def _period(view: View, since: Moment | None, until: Moment | None) -> str:
@@ -52,6 +58,13 @@ class Responses:
                 from ({rates.AUDITED}) where {_period(view, since, until)} group by all order by 1 desc, 3 desc, 2"""
             )
         )
+
+    def unread(self) -> tuple[int, int]:
+        """Return how many reactions no reader has judged, and how many there are."""
+        query = (
+            "select count(*) filter (not is_read), count(*) from response_audits where feedback_message_id is not null"
+        )
+        return self._read(lambda view: view.frame(query).row(0))
 
     def rates(
         self,
@@ -96,12 +109,15 @@ class Responses:
         """Corrections, with what memory held at the time: the clearest first. They are leads, not verdicts."""
         require_choice("kind of gap", kind or "unknown", GAP_KINDS)
         return self._read(
-            lambda view: view.frame(
-                f"""select {_LISTED_GAP_COLUMNS}, speaker, request, answer, reaction
+            lambda view: _with_old_text(
+                view,
+                view.frame(
+                    f"""select {_LISTED_GAP_COLUMNS}, line_hashes, speaker, request, answer, reaction
                 from memory_gaps g join exchanges using (exchange_id) join response_audits using (exchange_id)
                 where kind = coalesce(?, kind) and {_period(view, since, until)}
                 order by kind = 'unknown', citations = [], feedback_confidence desc, asked_at desc, exchange_id""",
-                [kind],
+                    [kind],
+                ),
             )
         )
 
@@ -122,7 +138,10 @@ class Responses:
                 for part in ("history", "request", "answer", "reaction", "later")
                 for message in getattr(exchange, part)
             ]
-            gaps = view.rows(f"select {_GAP_COLUMNS} from memory_gaps where exchange_id = ?", [exchange_id])
+            gaps = _with_old_text(
+                view,
+                view.frame(f"select {_GAP_COLUMNS}, line_hashes from memory_gaps where exchange_id = ?", [exchange_id]),
+            ).to_dicts()
             return found[0] | {"messages": parts, "gap": next(iter(gaps), None)}
 
         return self._read(call)

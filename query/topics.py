@@ -10,6 +10,7 @@ from ..analysis.topics import reading, trends
 from ..analysis.topics.fitting import CLUSTERED, fit_chunks
 from ..analysis.topics.model import NoTopicsError
 from ..analysis.topics.summaries import label_sample, summarise, texts_of
+from ..analysis.topics.use import topic_use
 from ..analysis.view import View
 from ..store.cleaning.redaction import redacted
 from ..store.errors import UsageError
@@ -61,6 +62,10 @@ class Topics:
             )
 
         self._read(call)
+
+    def use(self) -> Frame:
+        """Each topic's share of the prompt, of what people say, and of corrections. `gap` marks those far apart."""
+        return self._read(topic_use)
 
     def weekly(self) -> Frame:
         """Dated chunks per topic and week."""

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from typing import Any
@@ -58,6 +59,20 @@ def note_unknown(source: Source, left_out: Counter[str]) -> None:
             "unknown_entries",
             "Entries of an unknown kind were passed over. `documents.left_out` counts them.",
         )
+
+
+def forwarded(carrier: Message, text: str, author: str | None, author_id: str | None = None, part: int = 1) -> Message:
+    """Return a message that another one passes on. It is its author's, so nothing in it is taken for the sender's own word."""
+    fields = {"speaker": author or "somebody else", "speaker_id": author_id, "is_owner": False, "is_bot": False}
+    return replace(
+        carrier,
+        role="user",
+        text=text,
+        machine_reason=None,
+        wrappers=("forwarded",),
+        part=carrier.part + part,
+        **fields,
+    )
 
 
 def checksum(text: str, before: int = 0) -> int:

@@ -9,8 +9,7 @@ from helpers import START, Project, assistant, user
 from memlens.analysis.people import matching
 from memlens.analysis.people.senders import FIND_PEOPLE
 from memlens.analysis.people.stage import PRIME_PEOPLE
-from memlens.models.judges.attribution import excerpts_about
-from memlens.models.judges.voices import Setting
+from memlens.models.judges.attribution import Setting, excerpts_about
 from memlens.quality.audits.judging import JUDGE_CHUNKS
 from memlens.quality.audits.stage import AUDIT
 from memlens.query import ConflictError, MemlensError, UsageError
@@ -75,36 +74,15 @@ def save(project, **options):
 
 
 @pytest.mark.parametrize(
-    ("speaker", "text", "own_words"),
+    ("text", "masked"),
     [
-        ("person", "I'm the CFO and Ben is the auditor.", ["I'm the CFO"]),
-        ("other", "I'm the CFO and Ana Ruiz is the auditor.", ["and Ana Ruiz is the auditor."]),
-        ("person", "My sister is a vet.", []),
-        ("person", 'Ben wrote "I am the head of sales".', []),
-        ("person", "Forwarded from Ben: I am the head of sales. I live in Oslo.", []),
-        ("agent", "Ana Silva is a chef. She lives in Rome.", []),
-        ("agent", "Ana Ruiz is a chef. She lives in Rome.", ["Ana Ruiz is a chef.", "She lives in Rome."]),
-        ("agent", "Ben is the mechanic and has been with Ana since 2019.", []),
-        ("agent", "Ana's husband works at Halden.", []),
-        ("agent", "The other Ana is a chef.", []),
-        ("agent", "Nita runs the lab.", ["Nita runs the lab."]),
-        ("person", "Dear Ana, I'm a surveyor from Leeds.", []),
-        ("person", "Hello, I'm Tom Reed, the head of sales.", []),
-        ("other", "Ana knows I'm from Lyon.", ["Ana knows"]),
-        ("agent", "Ana says the buyer lives in Zurich.", []),
-        ("agent", "Ana says she lives in Zurich.", ["Ana says she lives in Zurich."]),
-        ("agent", "Mr Ruiz is a retired judge.", []),
-        ("agent", "Ben and Ana got married.", ["Ben and Ana got married."]),
-        ("agent", "The clerk before Ana now has a shop.", []),
-        ("other", "I was a nurse once, Ana, trained in Leeds.", []),
-        ("other", "Ana, tell them I'm a translator.", []),
-        ("other", "Ana, our vet, lives in Oslo.", ["Ana, our vet, lives in Oslo."]),
-        ("person", "A woman told me on the bus, I'm a pilot.", []),
+        ("Ask Ana. She lives in Rome. Ben cooks.", ["Ask Alex.", "Ask Alex. She lives in Rome."]),
+        ("Ana Silva is a chef. Ben Ruiz is a vet.", []),
+        ("Nita runs the lab with Alex.", ["Alex runs the lab with Sam."]),
     ],
 )
-def test_whom_a_clause_is_about(speaker, text, own_words):
-    found = excerpts_about(text, Setting(["Ana Ruiz", "Nita"], speaker))
-    assert [excerpt.own_words for excerpt in found if excerpt.certainty >= 0.5] == own_words
+def test_the_sentences_that_could_be_about_a_person(text, masked):
+    assert [excerpt.masked for excerpt in excerpts_about(text, Setting(["Ana Ruiz", "Nita"], "agent"))] == masked
 
 
 def test_the_primer_keeps_cited_evidence_and_leaves_out_preferences_tasks_and_others(built):

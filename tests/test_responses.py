@@ -5,9 +5,7 @@ import polars as pl
 import pytest
 from helpers import START, Project, assistant, user
 
-from memlens.analysis.responses.disputes import Dispute
 from memlens.analysis.responses.exchanges import FIND_EXCHANGES, exchanges_in
-from memlens.analysis.responses.gaps import TRACE_GAPS
 from memlens.analysis.responses.judging import JUDGE_RESPONSES, unsent_exchanges
 from memlens.analysis.responses.outcomes import combine
 from memlens.analysis.responses.rates import with_interval
@@ -18,6 +16,7 @@ from memlens.models.judges.interface import Answer
 from memlens.pipelines.assembly import build_definitions
 from memlens.quality.audits.judging import JUDGE_CHUNKS
 from memlens.quality.audits.stage import AUDIT
+from memlens.quality.causes.stage import TRACE_GAPS
 from memlens.query import MemlensError, UsageError
 from memlens.report.page import render_report
 from memlens.sources.ingest import INGEST
@@ -288,7 +287,7 @@ def test_each_kind_of_gap_is_judged_as_of_its_moment(traced):
         traced.memory()
         .responses.gaps("stale")["suggestion"]
         .item()
-        .startswith("Check notes:2026-02-01.md:2 against what Ana said on 2026-03-02")
+        .endswith("2026-02-01.md:2, or mark it as old. What holds: The rent goes to Brightwell now.")
     )
 
 
@@ -312,19 +311,6 @@ def test_an_observed_verdict_outlives_the_fixing_of_its_note_but_its_text_does_n
     project.chat("c", user("Hello."), assistant("Hello."))
     project.build()
     assert project.rows("select request from exchanges union all select fact from memory_gaps") == [("Hello.",)]
-
-
-@pytest.mark.parametrize(
-    ("reaction", "fact"),
-    [
-        ("The rent's £1,560 from June. I told you when the letter came.", "The rent's £1,560 from June."),
-        ("Ugh. How many times do I have to tell you it's 8 Quince Court? You booked the van!", "It's 8 Quince Court?"),
-        ("No. Why is it still failing? Can you check the log?", ""),
-        ("No, that's wrong.", ""),
-    ],
-)
-def test_the_fact_in_a_complaint(reaction, fact):
-    assert Dispute.of("A request.", "An answer.", reaction).fact == fact
 
 
 def test_audits_are_for_the_owner_even_in_a_group_chat(traced):

@@ -51,7 +51,7 @@ def studio(project):
 
 
 def due(project, tokens=60_000, paths=()):
-    packets = find_due(project.home, paths, tokens, None).packets
+    packets = find_due(project.home, paths, tokens, None, roles=("prompt", "curated")).packets
     hand_out(project.home, packets)
     return packets
 
@@ -305,7 +305,7 @@ def test_the_nightly_schedule_exists_once_a_reader_is_set_and_publishes(studio, 
     assert "nightly_reading" not in [schedule.name for schedule in definitions().schedules]
     studio.run()
     studio.configure(judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m"}, reading={"reader": "judge"})
-    server.script = [reply(KILN)]
+    server.script = [reply(KILN), reply()]
     job = definitions().resolve_schedule_def("nightly_reading").job_name
     assert definitions().resolve_job_def(job).execute_in_process().success
     assert [row["judge"] for row in studio.findings("contradiction")] == ["m"]

@@ -14,8 +14,10 @@ from real_reactions import real_reactions
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from memlens.models.judges import passages
+from memlens.models.judges.attribution import Setting, excerpts_about
 from memlens.models.judges.exchanges import correction_features, reaction_features
 from memlens.models.judges.linear import Linear
+from memlens.models.judges.persons import about_features
 from memlens.models.judges.utterances import Utterances, gist, opening
 
 UTTERANCES = Utterances(None)
@@ -130,3 +132,20 @@ def train_persons(_: Path) -> None:
         "shortlist": fit_known("shortlist", words, kinds, 20),
     }
     save("persons", vocabulary=list(vocabulary), models=models)
+    _train_attribution()
+
+
+def _train_attribution() -> None:
+    """Only a line with one candidate sentence says whom that sentence is about."""
+    rows = []
+    for number, case in enumerate(json_lines(DATA / "people.jsonl")):
+        for line in case["lines"]:
+            speaker = "person" if line["speaker"] == case["person"] else "other" if line["speaker"] else "agent"
+            found = list(excerpts_about(line["text"], Setting([case["person"], *case["aliases"]], speaker)))
+            rows += [(one, yes(line["about"]), str(number)) for one in found if len(found) == 1 or not line["about"]]
+    own = (row["text"] for row in json_lines(DATA / "person_sentences.jsonl") if row["kind"] != "none")
+    rows += [(one, "yes", text) for text in own for one in excerpts_about(text, Setting(["Alex"], "person"))]
+    excerpts, labels, groups = zip(*rows, strict=True)
+    vocabulary = vocabulary_of([one.masked for one in excerpts], 3)
+    model = fit("about", about_features(excerpts, UTTERANCES, vocabulary), labels, groups, 20)
+    save("attribution", vocabulary=list(vocabulary), models={"about": model})

@@ -12,6 +12,8 @@ from ..view import View
 from .messages import unless_secret
 
 _MOST_NAMED = 5
+_HELD = """select count(*) as passages, count(distinct document_id) filter (kind = 'note') as notes,
+    count(distinct document_id) filter (kind = 'conversation') as conversations from chunks"""
 
 
 def digest_of(view: View, since: datetime, until: datetime) -> dict[str, Any]:
@@ -69,7 +71,10 @@ def digest_of(view: View, since: datetime, until: datetime) -> dict[str, Any]:
         | {"precision": rated["good"] / judged if (judged := rated["good"] + rated["bad"]) else None},
         "reading": reading_progress(view.frame(PROGRESS_COLUMNS)),
     }
-    return found | {"text": _worded(found)}
+    first_audit = journal.rows("select min(audited_at) as at from finding_counts")[0]["at"]
+    found["is_first"] = not first_audit or first_audit >= in_journal[0]
+    (held,) = view.rows(_HELD)
+    return found | {"text": _worded(found, held)}
 
 
 def _counted(count: int, noun: str) -> str:
@@ -81,7 +86,7 @@ def _listed(lines: list[str]) -> list[str]:
     return [f"- {line}" for line in (*lines[:_MOST_NAMED], *more)]
 
 
-def _worded(found: dict[str, Any]) -> str:
+def _worded(found: dict[str, Any], held: dict[str, int]) -> str:
     gained, broke, recall = found["gained"], found["broke"], found["recall"]
     fixed = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in found["fixed"].items())
     rated = recall["good"] + recall["bad"]
@@ -97,4 +102,10 @@ def _worded(found: dict[str, Any]) -> str:
         f"Recall: {recall['good']:,} of {_counted(rated, 'rated hit')} good." if rated else "Recall: no hit was rated.",
         progress_sentence(found["reading"]),
     ]
+    if found["is_first"]:
+        # What a first audit finds was there already.
+        count = sum(row["findings"] for row in broke["findings"])
+        read = f"{_counted(held['passages'], 'passage')} in {_counted(held['notes'], 'note')}"
+        lines[1] = f"First read: {read} and {_counted(held['conversations'], 'conversation')}."
+        lines = [f"Found: {_counted(count, 'sure finding')}." if line.startswith("Broke:") else line for line in lines]
     return "\n".join(filter(None, lines))

@@ -21,8 +21,9 @@ def mentions(entities: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     named = entities.select(
         "entity_id", "type", entity_agent="agent", entity_scope="scope", key=pl.concat_list("name", "aliases")
     ).explode("key")
-    first_names = named.filter(type="person").with_columns(pl.col("key").str.extract(r"^(\p{Lu}\S+) "))
-    first_names = first_names.drop_nulls().unique().filter(pl.len().over("key") == 1)
+    # A first name is ambiguous only between different full names. Somebody who is listed twice keeps their mentions.
+    first_names = named.filter(type="person").with_columns(full="key", key=pl.col("key").str.extract(r"^(\p{Lu}\S+) "))
+    first_names = first_names.drop_nulls().filter(pl.col("full").n_unique().over("key") == 1).drop("full").unique()
     names = pl.concat([named, first_names]).with_columns(key=_spaced(pl.col("key")))
     names = names.filter(
         pl.col("key").str.len_chars() > 3, ~pl.col("key").str.strip_chars().str.to_lowercase().is_in(list(STOP_WORDS))

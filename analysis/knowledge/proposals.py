@@ -63,9 +63,9 @@ def _from_merges(build: Build) -> Iterator[Row]:
 
 def _from_gaps(build: Build) -> Iterator[Row]:
     rows = build.warehouse.frame(
-        f"""select c.*, fact, feedback_confidence from memory_gaps g join response_audits a using (exchange_id)
+        f"""select c.*, g.fact, feedback_confidence from memory_gaps g join response_audits a using (exchange_id)
         join chunks c on c.document_id = g.document_id and c.message_ids[1] = a.feedback_message_id
-        where g.kind in ('unsaved', 'stale') and fact is not null and feedback_confidence >= {_SURE_CORRECTION}
+        where g.kind in ('unsaved', 'stale') and g.fact is not null and feedback_confidence >= {_SURE_CORRECTION}
         qualify 1 = row_number() over (partition by exchange_id order by c.position) order by event_time desc"""
     )
     for row in rows.iter_rows(named=True):

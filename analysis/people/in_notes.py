@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
@@ -11,7 +11,8 @@ import polars as pl
 
 from ...models.judges.ties import COLLEAGUES, KIN, OCCUPATIONS
 from ...models.words import DATED, sentences
-from .names import FULL_NAME, NAME, NOT_HUMAN, ROLE, Vocabulary, names_in_label, says_it_is_no_person
+from .given_names import has_a_given_name
+from .names import FULL_NAME, NAME, NOT_HUMAN, ROLE, Vocabulary, names_in_label, people_in_label, says_it_is_no_person
 
 Block = Mapping[str, Any]
 _FOLDERS = ("people", "persons", "contacts", "friends", "family", "colleagues", "pessoas", "personas", "人物", "联系人")
@@ -88,6 +89,8 @@ class Fact:
     """Word for word."""
     description: str
     block: Block
+    has_ended: bool = False
+    reader: str | None = None
 
 
 @dataclass
@@ -95,7 +98,7 @@ class Entry:
     """One place that names a person. One that is `passing` counts only if the name recurs."""
 
     names: list[str]
-    source: Literal["owner", "file", "list", "prose", "passing"]
+    source: Literal["owner", "file", "read", "list", "prose", "passing"]
     block: Block
     sender_ids: list[str] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
@@ -110,6 +113,7 @@ def _may_tell_of_people() -> pl.Expr:
         has_cue & text.str.contains(_NAME_CUE),
         text.str.contains(r"(?i)spawn|persona|\.md"),
         pl.col("block") == "table",
+        text.str.contains(r"(?m)^[\s*+-]*\p{Lu}\p{Ll}+(?:[ /]+\p{Lu}[\p{L}'-]+){0,3} ?(?:[:：—–(]|- )"),
         is_profile | path.str.contains(_ABOUT_PEOPLE.pattern),
         *(context.str.contains(cue) for cue in (_ABOUT_PEOPLE.pattern, _ABOUT_THE_OWNER.pattern, _ROLE_CUE)),
     )
@@ -139,8 +143,9 @@ def entries_in(all_blocks: pl.DataFrame) -> Iterator[Entry]:
         yield from _table_rows(note, vocabulary)
         for block in {block["context"]: block for block in reversed(note)}.values():
             yield from _in_heading(block, vocabulary)
+        of_people = _sections_that_list_people(note, vocabulary)
         for block in (block for block in note if block["block"] != "table"):
-            yield from _list_entries(block, vocabulary)
+            yield from _list_entries(block, vocabulary, block["context"] in of_people)
             yield from _in_prose(block, vocabulary)
 
 
@@ -200,32 +205,67 @@ def _profile(note: Sequence[Block], path: PurePosixPath, vocabulary: Vocabulary,
         yield entry
 
 
-def _table_rows(note: Sequence[Block], vocabulary: Vocabulary) -> Iterator[Entry]:
-    header: list[str] = []
+def _are_mostly_people(labels: Sequence[str], vocabulary: Vocabulary) -> bool:
+    """Whether most of a column's cells, or of a list's labels, are somebody's name. One alone must be a full name."""
+    names = [found[0][0] if (found := people_in_label(label)) else "" for label in labels]
+    people = {name for name in names if vocabulary.is_name(name, False) and has_a_given_name(name)}
+    return 2 * len(people) >= len(set(names)) and (len(people) > 1 or any(" " in name for name in people))
+
+
+def _sections_that_list_people(note: Sequence[Block], vocabulary: Vocabulary) -> set[str]:
+    labels: dict[str, list[str]] = {}
+    for block in (block for block in note if block["block"] != "table" and not DATED.search(block["path"])):
+        labels.setdefault(block["context"], []).extend(
+            match["label"].replace(":", "") for match in _ENTRY.finditer(block["text"])
+        )
+    return {context for context, own in labels.items() if own and _are_mostly_people(own, vocabulary)}
+
+
+def _tables(note: Sequence[Block]) -> Iterator[tuple[list[str], list[tuple[Block, str, list[str]]]]]:
+    """Yield each header, with its rows: the block, the line and the cells. A long table takes several blocks."""
+    header, rows = list[str](), []
     for block in (block for block in note if block["block"] == "table"):
         lines = block["text"].split("\n")
         if len(lines) > 1 and re.fullmatch(r"[\s|:-]+", lines[1]):
-            header, lines = [_plain(cell) for cell in lines[0].strip().strip("|").split("|")], lines[2:]
-        column = next((at for at, key in enumerate(header) if _NAME_KEY.fullmatch(key)), None)
-        heading = block["context"].rpartition(" > ")[2]
-        is_personal = any(
-            re.search(r"(?i)role|e-?mail|phone|github|slack|relation|birthday|cargo|角色", key) for key in header
+            yield from [(header, rows)] if rows else ()
+            header, lines, rows = [_plain(cell) for cell in lines[0].strip().strip("|").split("|")], lines[2:], []
+        rows += [
+            (block, line.strip(), cells)
+            for line in lines
+            if len(cells := line.strip().strip("|").split("|")) >= len(header)
+        ]
+    yield from [(header, rows)] if rows else ()
+
+
+def _table_rows(note: Sequence[Block], vocabulary: Vocabulary) -> Iterator[Entry]:
+    for header, rows in _tables(note):
+        heading = rows[0][0]["context"].rpartition(" > ")[2]
+        by_names = (
+            at for at in range(min(2, len(header))) if _are_mostly_people([row[2][at] for row in rows], vocabulary)
         )
-        if (
-            column is None
-            or NOT_HUMAN.search(" ".join([heading, *header]))
-            or not (is_personal or _ABOUT_PEOPLE.search(heading))
-        ):
+        by_header = (at for at, key in enumerate(header) if _NAME_KEY.fullmatch(key) and _ABOUT_PEOPLE.search(heading))
+        if NOT_HUMAN.search(" ".join([heading, *header])) or (column := next(chain(by_names, by_header), None)) is None:
             continue
-        for line in lines:
-            cells = line.strip().strip("|").split("|")
-            names = names_in_label(cells[column]) if column < len(cells) else []
+        for block, line, cells in rows:
             is_machine = any(says_it_is_no_person(cell) for cell in cells if len(cell) < 60) or "🤖" in line
-            if names and vocabulary.is_name(names[0], True) and not is_machine:
-                entry = Entry(names, "list", block)
-                for key, cell in zip(header, cells, strict=False):
-                    _add_field(entry, key, cell, line.strip(), block)
-                yield entry
+            for names in people_in_label(cells[column]) if not is_machine else ():
+                if vocabulary.is_name(names[0], True):
+                    yield _row_entry(Entry(names, "list", block), dict(zip(header, cells, strict=False)), line, column)
+
+
+def _row_entry(entry: Entry, cells: Mapping[str, str], line: str, column: int) -> Entry:
+    """Whatever its header, the first cell of words after the name says who they are."""
+    for key, cell in cells.items():
+        _add_field(entry, key, cell, line, entry.block)
+    rest = [(key, _plain(cell)) for key, cell in list(cells.items())[column + 1 :] if not _ID_KEY.fullmatch(key)]
+    worded = [
+        cell
+        for key, cell in rest
+        if re.match(r"[^\W\d]", cell) and not _SENDER_ID.search(cell) and not _NICKNAME_KEY.fullmatch(key)
+    ]
+    if worded and not entry.facts:
+        entry.facts.append(Fact("role", line[:_MAX_EXCERPT], worded[0], entry.block))
+    return entry
 
 
 def _lists_people(heading: str) -> bool:
@@ -234,40 +274,41 @@ def _lists_people(heading: str) -> bool:
     return 0 < len(words) <= 4 and bool(_ABOUT_PEOPLE.search(words[-1]))
 
 
-def _list_entries(block: Block, vocabulary: Vocabulary) -> Iterator[Entry]:
+def _list_entries(block: Block, vocabulary: Vocabulary, is_among_people: bool = False) -> Iterator[Entry]:
     heading = block["context"].rpartition(" > ")[2] or PurePosixPath(block["path"]).stem
     if NOT_HUMAN.search(heading) and not re.search(r"(?i)people|humans", heading):
         return
-    is_listed = _lists_people(heading)
     is_log = bool(DATED.search(block["path"]))
     for match in _ENTRY.finditer(block["text"]):
-        names, aside, rest = (
-            names_in_label(match["label"].replace(":", "")),
-            match["aside"] or "",
-            _plain(match["rest"] or ""),
-        )
-        if not names or says_it_is_no_person(rest) or says_it_is_no_person(aside):
+        aside, rest = match["aside"] or "", _plain(match["rest"] or "")
+        if says_it_is_no_person(rest) or says_it_is_no_person(aside):
             continue
-        described = [part for part in (aside, *sentences(rest)[:1]) if _OPENS_WITH_A_ROLE.match(part)]
-        has_address = _has_own_address(names[0], match[0])
-        # A single capitalised word before a colon is far more often a field than a name.
-        is_plain = " " in names[0] or has_address or (not is_log and (is_listed or match["label"][0] in "*["))
-        if not (
-            is_plain
-            and (described or has_address or is_listed)
-            and vocabulary.is_name(names[0], is_listed or has_address)
-        ):
-            continue
-        entry = Entry(names, "list", block, _SENDER_ID.findall(f"{aside} {rest.partition('. ')[0]}"))
-        for description in (
-            described
-            or [part for part in sentences(rest)[:1] if is_listed and not is_log and not _SENDER_ID.search(part)]
-        )[:1]:
-            end = match[0].find(description[-20:]) + len(description[-20:])
-            entry.facts.append(
-                Fact("role", (match[0][:end] if end > 19 else match[0]).strip(" -")[:_MAX_EXCERPT], description, block)
+        roles = [part for part in (aside, *sentences(rest)[:1]) if _OPENS_WITH_A_ROLE.match(part)]
+        for names in people_in_label(match["label"].replace(":", "")):
+            name, has_address = names[0], _has_own_address(names[0], match[0])
+            is_listed = is_among_people or _lists_people(heading)
+            if not vocabulary.is_name(name, is_listed or has_address):
+                continue
+            # A single capitalised word before a colon is far more often a field than a name.
+            is_plain = " " in name or (not is_log and (is_listed or match["label"][0] in "*["))
+            is_named = (
+                has_a_given_name(name) or name > "\u3040" or (is_among_people and vocabulary.is_name(name, False))
             )
-        yield entry
+            signs = (is_named, bool(roles), is_listed, is_named and " " in name and not is_log)
+            if has_address or (is_plain and sum(signs) >= 2):
+                entry = Entry(names, "list", block, _SENDER_ID.findall(f"{aside} {rest.partition('. ')[0]}"))
+                others = [
+                    part
+                    for part in (*sentences(rest)[:1], aside)
+                    if part and is_listed and not is_log and not _SENDER_ID.search(part)
+                ]
+                entry.facts += [_described(match[0], one, block) for one in (roles or others)[:1]]
+                yield entry
+
+
+def _described(line: str, description: str, block: Block) -> Fact:
+    end = line.find(description[-20:]) + len(description[-20:])
+    return Fact("role", (line[:end] if end > 19 else line).strip(" -")[:_MAX_EXCERPT], description, block)
 
 
 def _in_heading(block: Block, vocabulary: Vocabulary) -> Iterator[Entry]:
@@ -290,7 +331,12 @@ def _in_prose(block: Block, vocabulary: Vocabulary) -> Iterator[Entry]:
             for match in pattern.finditer(plain):
                 name = next(filter(None, match.groups()))
                 is_addressed = pattern is _NAME_THEN_EMAIL and _has_own_address(name, match[0])
-                if not vocabulary.is_name(name, is_addressed) or (pattern is _NAME_THEN_EMAIL and not is_addressed):
+                is_named = (
+                    is_addressed
+                    or pattern is _KIN_THEN_NAME
+                    or (pattern is not _NAME_THEN_EMAIL and has_a_given_name(name))
+                )
+                if not (is_named and vocabulary.is_name(name, is_addressed)):
                     continue
                 # Somebody who is read about has a role too, and is no acquaintance.
                 is_cited = re.search(

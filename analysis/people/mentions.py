@@ -1,30 +1,28 @@
 """Find the chunks that could be about each person: what they said, what was said to them, and what names them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from ...models.judges.ties import FAMILY, OCCUPATIONS
-from ...models.judges.voices import Setting
+from ...models.judges.attribution import Setting
 from ...models.words import STOP_WORDS
 from ...store.access import literal, literals
 from ...store.hashing import digest
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
+from ..borrowed import BORROWED_DOCUMENTS
 from ..view import Queries
 from .directory import Directory, Person
 from .senders import message_senders
 
-_FULL_NAME = r"\b\p{Lu}\p{Ll}+(?:[ -](?:(?:van|von|de|da|al|el) )?\p{Lu}[\p{L}']+)+"
-_MAX_NAMESAKES = 8
 # Blocks and not packs, so that a line does not take its subject from the bullet above it.
 _CHUNKS = """select chunk_id, served_as, row_hash, document_id, message_position as position, role, text,
         if(kind = 'note', replace(replace(parse_filename(path, true), '-', ' '), '_', ' ') || ' > ' || context, '') as heading
     from {blocks} where agent = {agent} and kind != 'skill' and role is distinct from 'assistant' and {corpora}
-        and block not in ('code', 'html') and status is distinct from 'superseded'"""
+        and block not in ('code', 'html') and status is distinct from 'superseded' and document_id not in ({borrowed})"""
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,6 @@ class Subject:
     person: Person
     agent: str
     agent_name: str
-    namesakes: Sequence[str]
     chunks: pl.DataFrame
     records: Sequence[dict[str, Any]] = ()
     """Their rows of `person_records`."""
@@ -42,7 +39,7 @@ class Subject:
     @property
     def revision(self) -> str:
         voices = self.chunks.select("row_hash", "is_speaker", "addressee").sort("row_hash").rows()
-        return digest(self.person.names, self.agent_name, self.namesakes, voices, self.records)
+        return digest(self.person.names, self.agent_name, voices, self.records)
 
     def setting(self, chunk: dict[str, Any]) -> Setting:
         speaker = "person" if chunk["is_speaker"] else "other" if chunk["role"] else "agent"
@@ -55,9 +52,7 @@ class Subject:
         )
         # A file's name is often in lower case.
         heading = " > ".join(part.title() if part.islower() else part for part in chunk["heading"].split(" > "))
-        return Setting(
-            self.person.names or [self.person.name], speaker, addressee, self.agent_name, self.namesakes, heading
-        )
+        return Setting(self.person.names or [self.person.name], speaker, addressee, self.agent_name, heading)
 
 
 def _name_words(person: Person) -> set[str]:
@@ -96,7 +91,13 @@ def subjects(
     database: Queries, directory: Directory, agent: str, people: Sequence[Person], corpora: Sequence[str]
 ) -> Iterator[Subject]:
     approved = "true" if "*" in corpora else f"corpus in {literals(corpora)}"
-    chunks = database.frame(_CHUNKS.format(blocks=ACCEPTED_BLOCKS, agent=literal(agent), corpora=approved))
+    chunks = database.frame(
+        _CHUNKS.format(blocks=ACCEPTED_BLOCKS, agent=literal(agent), corpora=approved, borrowed=BORROWED_DOCUMENTS)
+    )
+    # What a reader has read is in the records.
+    chunks = chunks.filter(
+        ~pl.col("chunk_id").is_in(database.frame("select block_id from read_passages")["block_id"].implode())
+    )
     chunks = chunks.join(
         _voices(database, directory, agent), on=("document_id", "position"), how="left"
     ).with_row_index("row")
@@ -111,20 +112,10 @@ def subjects(
     for frame in (
         chunks.select("row", key=in_text).explode("key").filter(pl.col("key").is_in(words.implode())),
         chunks.select("row", key="sender"),
-        chunks.filter(pl.col("text").str.contains(rf"(?i)\b(?:your?|{FAMILY}|{OCCUPATIONS})\b")).select(
-            "row", key="addressee"
-        ),
+        chunks.filter(pl.col("text").str.contains(r"(?i)\byour?\b")).select("row", key="addressee"),
     ):
         for key, found in frame.drop_nulls().group_by("key").agg("row").rows():
             rows[key] += found
-
-    full_names = Counter(chunks["text"].str.extract_all(_FULL_NAME).explode().drop_nulls().str.strip_suffix("'s"))
-    full_names.update(person.name for person in directory.people.values() if agent in person.agents)
-    by_word = defaultdict(list)
-    for name in sorted(full_names):
-        parts = name.lower().split()
-        for word in {parts[0], parts[-1]} if len(parts) > 1 and parts[0] not in STOP_WORDS else ():
-            by_word[word].append(name)
 
     records = defaultdict(list)
     query = f"from person_records where agent = ? and {approved} order by all"
@@ -132,16 +123,6 @@ def subjects(
         records[directory.root(record["identity_id"])].append(record)
 
     for person in people:
-        own = Setting(person.names or [person.name], "other")
-        near = dict.fromkeys(name for word in sorted(wanted[person.person_id]) for name in by_word[word])
-        # "Thanks Ana" and "Ask Ana Ruiz" look like names too, so a namesake must not end in the person's own.
-        namesakes = [n for n in near if "person" not in (own.identify(n)[0], _first_name_or_whole(own, n))]
         numbers = sorted({row for key in (person.person_id, *wanted[person.person_id]) for row in rows[key]})
         found = chunks[numbers].with_columns(is_speaker=pl.col("sender").eq_missing(person.person_id))
-        yield Subject(person, agent, agent_name, namesakes[:_MAX_NAMESAKES], found, records[person.person_id])
-
-
-def _first_name_or_whole(own: Setting, written: str) -> str | None:
-    rest = written.partition(" ")[2]
-    is_surname = " " not in rest and all(name.split()[0].casefold() != rest.casefold() for name in own.names)
-    return None if is_surname else own.identify(rest)[0]
+        yield Subject(person, agent, agent_name, found, records[person.person_id])

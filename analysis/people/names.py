@@ -9,6 +9,7 @@ import polars as pl
 
 from ...models.judges.ties import COLLEAGUES, KIN, OCCUPATIONS
 from ...models.words import STOP_WORDS
+from .given_names import has_a_given_name
 
 _CAPITAL = "A-ZÀ-ÖØ-ÞĀ-ŽΑ-ΩА-Я"
 _PART = rf"(?:Ma?c|O['’])?[{_CAPITAL}][^\W\d_{_CAPITAL}]+(?:-[^\W\d_]+)?"
@@ -50,6 +51,20 @@ def names_in_label(label: str) -> list[str]:
     name, *others = re.split(r" / | aka ", name)
     nicknames = [one for one in (*others, *_NICKNAME.findall(plain)) if re.fullmatch(NAME, one)]
     return [name, *(one for one in nicknames if not _NEVER_IN_A_NAME.fullmatch(one))] if name else []
+
+
+def people_in_label(label: str) -> list[list[str]]:
+    """Return the names of each person in a label. `Ana / Ben` is two people, and `Benedict / Ben` or `Ana / @ana` one."""
+    parts = [names for part in re.split(r" ?/ ?| & | \+ ", label) if (names := names_in_label(part))]
+    firsts = [names[0][:3].casefold() for names in parts]
+    if len(parts) > 1 and len(set(firsts)) == len(parts) and all(has_a_given_name(names[0]) for names in parts):
+        return parts
+    return [names] if (names := names_in_label(label)) else []
+
+
+def possible_names(text: str) -> set[str]:
+    """Return the given names and handles in a text. Most are no person's."""
+    return {*filter(has_a_given_name, re.findall(_PART, text)), *re.findall(r"(?<![\w/.`])@\w{3,}(?![\w/.])", text)}
 
 
 class Vocabulary:

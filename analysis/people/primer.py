@@ -12,12 +12,11 @@ import numpy as np
 import polars as pl
 
 from ...models.encoder import Encoder
-from ...models.judges.attribution import Excerpt, excerpts_about
+from ...models.judges.attribution import Excerpt, Setting, excerpts_about
 from ...models.judges.interface import Answers
 from ...models.judges.panel import Panel
 from ...models.judges.persons import ABOUT_AN_EXCERPT, excerpt_case, promise
 from ...models.judges.ties import COLLEAGUES, KIN
-from ...models.judges.voices import Setting
 from ...store.access import literals
 from ...store.tables.people import QUESTIONS
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
@@ -25,9 +24,10 @@ from ..search.hits import citation_of
 from ..view import View
 from .mentions import Subject
 from .names import ROLE
-from .statements import as_statement, conflicts
+from .statements import as_statement, conflicts, tells_of_an_end
 
 Row = dict[str, Any]
+_LONGEST_EXCERPT, _SURELY_ABOUT_THEM = 400, 0.7
 CANDIDATES, KEPT, DOUBTS = 30, 3, 3
 _SELECTED_FROM, _DOUBTFUL_FROM, _PROMISING_FROM = 0.32, 0.12, 0.11
 # How each question is put to the vectors, and the words that an answer tends to have.
@@ -90,10 +90,9 @@ def _retrieve(view: View, subjects: Sequence[Subject], questions: Sequence[str])
     """For each subject, the chunks that are among the best for any question. The vectors are the stored ones."""
     from ...store.warehouse.index import load_vectors
 
-    crowded = [subject.chunks["served_as"] for subject in subjects if len(subject.chunks) > CANDIDATES]
-    if not crowded:
+    if not (filled := [subject.chunks["served_as"] for subject in subjects if len(subject.chunks)]):
         return [subject.chunks for subject in subjects]
-    ids, asked = pl.concat(crowded).unique(), _question_vectors(view.encoder, subjects[0].agent_name)
+    ids, asked = pl.concat(filled).unique(), _question_vectors(view.encoder, subjects[0].agent_name)
     cosines = load_vectors(view.index, ids.to_list(), np.array([asked[question] for question in questions]).T)
     nearness = pl.DataFrame({"served_as": ids, **{f"near_{name}": cosines[:, at] for at, name in enumerate(questions)}})
 
@@ -103,7 +102,7 @@ def _retrieve(view: View, subjects: Sequence[Subject], questions: Sequence[str])
 
     wanted = pl.any_horizontal(map(is_best, questions))
     return [
-        chunks.join(nearness, on="served_as").sort("chunk_id").filter(wanted) if len(chunks) > CANDIDATES else chunks
+        chunks.join(nearness, on="served_as").sort("chunk_id").filter(wanted)
         for chunks in (subject.chunks for subject in subjects)
     ]
 
@@ -112,9 +111,11 @@ def prime(
     view: View, panel: Panel, subjects: Sequence[Subject], questions: Sequence[str] = QUESTIONS, kept: int = KEPT
 ) -> list[Primer]:
     """The subjects belong to one agent. Every candidate is graded against every question."""
+    retrieved = _retrieve(view, subjects, questions)
+    nearest = [{name: _nearest(chunks, name) for name in questions} for chunks in retrieved]
     candidates = [
         Candidate(subject, chunk["chunk_id"], chunk["served_as"], setting, excerpt)
-        for subject, chunks in zip(subjects, _retrieve(view, subjects, questions), strict=True)
+        for subject, chunks in zip(subjects, retrieved, strict=True)
         for chunk in chunks.iter_rows(named=True)
         for setting in [subject.setting(chunk)]
         for excerpt in excerpts_about(chunk["text"], setting)
@@ -124,6 +125,7 @@ def prime(
         c for c, chance in zip(candidates, chances, strict=True) if max(chance[q] for q in questions) >= _PROMISING_FROM
     ]
     quoted = {c.chunk_id for c in candidates} | {record["block_id"] for one in subjects for record in one.records}
+    quoted |= {block_id for own in nearest for ids in own.values() for block_id in ids}
     chunks = {row["chunk_id"]: row for row in view.rows(f"from {ACCEPTED_BLOCKS} where chunk_id in {literals(quoted)}")}
     cases = [
         excerpt_case(chunks[c.chunk_id]["text"], c.excerpt, c.setting, chunks[c.chunk_id]["corpus"]) for c in candidates
@@ -131,19 +133,23 @@ def prime(
     graded: dict[int, list[tuple[Candidate, Answers]]] = {id(subject): [] for subject in subjects}
     for candidate, answers in zip(candidates, panel.ask(ABOUT_AN_EXCERPT, cases), strict=True):
         graded[id(candidate.subject)].append((candidate, answers))
-    return [_select(subject, graded[id(subject)], chunks, questions, kept) for subject in subjects]
+    return [_select(one, graded[id(one)], chunks, near, kept) for one, near in zip(subjects, nearest, strict=True)]
+
+
+def _nearest(chunks: pl.DataFrame, question: str) -> list[str]:
+    return chunks.sort(f"near_{question}", descending=True)["chunk_id"].head(DOUBTS).to_list() if len(chunks) else []
 
 
 def _select(
     subject: Subject,
     graded: Sequence[tuple[Candidate, Answers]],
     chunks: Mapping[str, Row],
-    questions: Sequence[str],
+    nearest: Mapping[str, Sequence[str]],
     kept: int,
 ) -> Primer:
     primer, keys = Primer([], [], []), {"person_id": subject.person.person_id, "agent": subject.agent}
     problem = next((answers["about"].problem for _, answers in graded if answers["about"].problem), None)
-    for question in questions:
+    for question, near in nearest.items():
         rows: list[dict[str, Any]] = [
             keys | _row(one, answers, chunks[one.chunk_id], question)
             for one, answers in graded
@@ -166,9 +172,15 @@ def _select(
         ):
             if conflicts(question, older["own_words"], newer["own_words"]):
                 older["superseded_by"], older["score"] = newer["citation"], min(older["score"], newer["score"] - 0.001)
-        chosen = sorted(sure, key=lambda row: -row["score"])[:kept]
+                older["has_ended"] = True
+        chosen = sorted(sure, key=lambda row: (row["has_ended"], -row["score"]))[:kept]
         doubts = [row for row in rows if row["doubt"] and row["score"] >= _DOUBTFUL_FROM][:DOUBTS]
-        for target, found in ((primer.evidence, chosen), (primer.doubts, doubts)):
+        # With nothing sure, plain vector search finds more than the judge does, and a reader can sort that out.
+        shown = {row["block_id"] for row in doubts}
+        others = [
+            keys | _near_row(chunks[one], question) for one in near if not chosen and one in chunks and one not in shown
+        ]
+        for target, found in ((primer.evidence, chosen), (primer.doubts, [*doubts, *others][:DOUBTS])):
             target += [row | {"rank": rank} for rank, row in enumerate(found, 1)]
         has_conflict = any(row["superseded_by"] for row in chosen)
         coverage = "evidence_found" if chosen and not has_conflict else "uncertain" if chosen or doubts else "unknown"
@@ -191,9 +203,22 @@ def _recorded_row(record: Row, block: Row) -> Row:
         "chunk_id": block["served_as"],
         "own_words": record["statement"],
         "citation": citation_of(block),
-        "basis": "reported",
-        "judge": "record",
+        "basis": "observed" if record["is_own"] else "reported",
+        "has_ended": record["has_ended"],
+        "judge": record["reader"] or "record",
     }
+
+
+def _near_row(block: Row, question: str) -> Row:
+    record = {
+        "block_id": block["chunk_id"],
+        "question": question,
+        "excerpt": block["text"][:_LONGEST_EXCERPT],
+        "score": 0,
+    }
+    blank = {"statement": None, "is_own": False, "has_ended": False, "reader": "vectors"}
+    found = {"doubt": "It is only near the question.", "message_id": next(iter(block["message_ids"]), None)}
+    return _recorded_row(record | blank, block) | found
 
 
 def _row(candidate: Candidate, answers: Answers, chunk: Row, question: str) -> Row:
@@ -205,11 +230,11 @@ def _row(candidate: Candidate, answers: Answers, chunk: Row, question: str) -> R
     )
     grades["tells"] *= min(1, tells[question] / max(tells.values()) * 1.5)
     # The judge learnt from chats, and takes a log's "Ben added the docs" for his job.
-    if chunk["kind"] == "note" and question == "role" and not _NAMES_A_ROLE.search(candidate.excerpt.own_words):
+    if chunk["kind"] == "note" and question == "role" and not _NAMES_A_ROLE.search(candidate.excerpt.text):
         grades["tells"] = min(grades["tells"], 0.4)
     score, weakest = prod(grades.values()), min(grades, key=grades.__getitem__)
-    is_sure = score >= _SELECTED_FROM and grades[weakest] >= 0.5
-    own_words = candidate.excerpt.own_words
+    is_sure = score >= _SELECTED_FROM and grades[weakest] >= 0.5 and grades["about"] >= _SURELY_ABOUT_THEM
+    own_words = candidate.excerpt.text
     return {
         **{name: chunk[name] for name in _FROM_THE_CHUNK},
         "chunk_id": candidate.served_as,
@@ -223,6 +248,7 @@ def _row(candidate: Candidate, answers: Answers, chunk: Row, question: str) -> R
         "basis": "observed" if setting.speaker == "person" else "reported",
         "statement": as_statement(own_words, setting.names[0], setting.agent_name, setting.speaker, setting.addressee),
         "superseded_by": None,
+        "has_ended": question == "role" and tells_of_an_end(own_words),
         "doubt": None if is_sure else _DOUBTS[weakest],
         "judge": answers["about"].judge,
     }

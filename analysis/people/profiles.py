@@ -34,8 +34,10 @@ def shown_dossier(view: View, person: Person, agent: str) -> Dossier | None:
 def overview(view: View, directory: Directory, include_deleted: bool) -> pl.DataFrame:
     roles = dict(
         view.frame(
-            """select person_id, first(coalesce(statement, excerpt) order by question != 'role', rank, agent) from person_evidence
-            where (question = 'role' or (question = 'relationship' and judge = 'record')) and superseded_by is null group by 1"""
+            """select person_id, first(if(has_ended, 'Ended: ', '') || coalesce(statement, excerpt)
+                order by question != 'role', rank, agent)
+            from person_evidence
+            where (question = 'role' or (question = 'relationship' and score >= 0.95)) and superseded_by is null group by 1"""
         ).rows()
     )
     saved = [dossier for dossier in current_dossiers(Journal(view.home)) if view.access.sees(asdict(dossier))]

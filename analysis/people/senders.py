@@ -5,13 +5,14 @@ from typing import Any
 
 import polars as pl
 
+from ...store.journal.cases import cases_mark
 from ...store.journal.database import Journal
 from ...store.journal.senders import SENDER_COLUMNS, erased_identities, identity_id
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.people import IDENTITIES, PEOPLE, PERSON_RECORDS
+from ...store.tables.people import IDENTITIES, PEOPLE, PERSON_RECORDS, READ_PASSAGES
 from ..view import Queries
 from .directory import Directory
-from .records import people_in_notes
+from .records import people_in_notes, read_passages
 
 _MAX_ALIASES = 12
 SENT = """select m.*, account from messages m join (select document_id, account from documents) using (document_id)
@@ -72,7 +73,9 @@ def _identities(database: Queries) -> list[dict[str, Any]]:
 
 def _update(build: Build) -> Metrics:
     senders, erased = _identities(build.warehouse), erased_identities(Journal(build.home))
-    described, records = people_in_notes(build.warehouse, senders)
+    read = read_passages(build.warehouse, Journal(build.home))
+    described, records = people_in_notes(build.warehouse, senders, read)
+    build.warehouse.replace(READ_PASSAGES, [{"block_id": block["chunk_id"]} for block, _ in read])
     build.warehouse.replace(IDENTITIES, [row for row in senders + described if row["identity_id"] not in erased])
     build.warehouse.replace(PERSON_RECORDS, [row for row in records if row["identity_id"] not in erased])
     build.warehouse.replace(PEOPLE, Directory(build.warehouse, Journal(build.home)).frame())
@@ -81,12 +84,12 @@ def _update(build: Build) -> Metrics:
 
 FIND_PEOPLE = Stage(
     "people",
-    (PEOPLE, IDENTITIES, PERSON_RECORDS),
+    (PEOPLE, IDENTITIES, PERSON_RECORDS, READ_PASSAGES),
     _update,
     group="people",
-    reads=("documents", "messages", "profiles", "chunks", "packed_blocks"),
-    version=2,
-    watch=lambda build: Journal(build.home).mark("person_events"),
+    reads=("sources", "documents", "messages", "profiles", "chunks", "packed_blocks"),
+    version=3,
+    watch=lambda build: (Journal(build.home).mark("person_events"), cases_mark(Journal(build.home), "people")),
     # It needs no model, and a person must not outlive their messages.
     before_pruning=lambda build: build.warehouse.count(PEOPLE) and _update(build),
 )

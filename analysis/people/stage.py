@@ -117,7 +117,9 @@ PRIME_PEOPLE = Stage(
         "people",
         "identities",
         "person_records",
+        "read_passages",
+        "sources",
     ),
-    recipe=lambda build: (1, people_panel(build).version(ABOUT_AN_EXCERPT), build.settings.people.corpora),
+    recipe=lambda build: (2, people_panel(build).version(ABOUT_AN_EXCERPT), build.settings.people.corpora),
     before_pruning=_forget_lost_evidence,
 )

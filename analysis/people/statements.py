@@ -47,6 +47,12 @@ def conflicts(question: str, older: str, newer: str) -> bool:
     return bool(before & ended) or (bool(before and after) and not before & after and not _FORMER.search(newer))
 
 
+def tells_of_an_end(text: str) -> bool:
+    """Whether it gives a job that is over, and no present one."""
+    is_over = _HAS_LEFT.search(text) or re.search(r"(?i)\b(?:used to|former(?:ly)?|no longer|retired)\b", text)
+    return bool(is_over) and not re.search(r"(?i)\b(?:now|joined|these days)\b", text)
+
+
 def as_statement(own_words: str, name: str, agent_name: str, speaker: str, addressee: str) -> str | None:
     """None where a pronoun would be left with nobody to stand for."""
     text = _OPENERS.sub("", re.sub(r"\*\*| ?\([^)]*$", "", own_words)).strip(" ,;:-*")
@@ -86,7 +92,7 @@ def draft_blurb(evidence: Sequence[Mapping[str, Any]]) -> tuple[str, list[str]]:
     for row in evidence:
         text = " ".join(dict.fromkeys(one["statement"] for one in (*chosen.values(), row) if one["statement"]))
         fits = len(text.split()) <= MAX_BLURB_WORDS and len(text) <= MAX_BLURB_CHARACTERS
-        if row["statement"] and not row["superseded_by"] and fits and not private_wording(row["statement"]):
+        if row["statement"] and not row["has_ended"] and fits and not private_wording(row["statement"]):
             chosen.setdefault(row["question"], row)
     parts = [list(dict.fromkeys(row[name] for row in chosen.values())) for name in ("statement", "citation")]
     return " ".join(parts[0]), parts[1]

@@ -1,6 +1,6 @@
 """The stage that judges exchanges, in four passes that are cached apart."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -14,13 +14,15 @@ from ...models.judges.response_questions import ABOUT_A_REACTION, ABOUT_AN_ANSWE
 from ...store.access import literal, literals
 from ...store.errors import UsageError
 from ...store.hashing import digest
+from ...store.journal.cases import CaseReading, case_readings, cases_mark
 from ...store.journal.database import Journal, insert, timestamp
 from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.responses import RESPONSE_AUDITS
 from ..citations import spoken
 from .exchanges import Exchange, Row, conversations, text_of
-from .outcomes import combine
+from .outcomes import combine, with_reading
+from .said import message_case
 
 MAX_ATTEMPTS = 4
 """The first, and three retries."""
@@ -50,7 +52,7 @@ def response_panel(build: Build) -> Panel:
 def _judge_version(build: Build) -> str:
     panel = response_panel(build)
     versions = [panel.version(questions) for questions in (ABOUT_A_REACTION, ABOUT_AN_ANSWER, [ADMISSION])]
-    return digest(1, versions, build.settings.remote.senders)[:8]
+    return digest(2, versions, build.settings.remote.senders)[:8]
 
 
 def _recipe(build: Build) -> str:
@@ -125,7 +127,7 @@ def _pending(build: Build) -> pl.DataFrame:
 
 
 def audit_rows(build: Build, panel: Panel) -> Iterator[list[dict[str, Any]]]:
-    pending, version = _pending(build), _judge_version(build)
+    pending, version, readings = _pending(build), _judge_version(build), case_readings(Journal(build.home), "chats")
     with progress("Auditing responses", len(pending)) as advance:
         for batch in pending.iter_slices(_EXCHANGES_PER_BATCH):
             found = conversations(build.warehouse, batch["document_id"].unique().to_list())
@@ -134,12 +136,26 @@ def audit_rows(build: Build, panel: Panel) -> Iterator[list[dict[str, Any]]]:
             states = [state for state in batch.iter_rows(named=True) if state["exchange_id"] in by_id]
             exchanges = [by_id[state["exchange_id"]] for state in states]
             judged = zip(exchanges, _ask(build, panel, exchanges), states, strict=True)
-            yield [_row(*one) | {"judge_version": version} for one in judged]
+            yield [_row(*one, readings, version) for one in judged]
             advance(len(batch))
 
 
-def _row(exchange: Exchange, answers: Answers, state: Row) -> dict[str, Any]:
+def _reading_of(exchange: Exchange, readings: Mapping[str, CaseReading]) -> CaseReading | None:
+    """A reaction is read once all of its messages are."""
+    own = [readings.get(message_case(message)) for message in exchange.reaction if not message["is_machine"]]
+    read = [one for one in own if one]
+    return (
+        CaseReading(read[0].reader, [one for reading in read for one in reading.verdicts]) if own and all(own) else None
+    )
+
+
+def _row(
+    exchange: Exchange, answers: Answers, state: Row, readings: Mapping[str, CaseReading], version: str
+) -> dict[str, Any]:
+    reading = _reading_of(exchange, readings)
+    answers = with_reading(answers, reading) if reading else answers
     first, columns = exchange.request[0], combine(answers)
+    corrections = [one for one in (reading.verdicts if reading else ()) if one["is_correction"]]
     problems = sorted((a for a in answers.values() if a.problem), key=lambda answer: answer.status != "unavailable")
     has_failed = any(answer.status == "unavailable" and answer.was_tried for answer in problems)
     is_short = columns["delivery"] == "shortfall"
@@ -148,6 +164,10 @@ def _row(exchange: Exchange, answers: Answers, state: Row) -> dict[str, Any]:
         **{name: first[name] for name in ("document_id", "agent", "conversation_id")},
         "exchange_id": exchange.exchange_id,
         "scope": "private",
+        "is_read": bool(reading),
+        "fact": next(filter(None, (one["fact"] or one["rule"] for one in corrections)), None),
+        # A trend must not take a change of judge for a change in the agent.
+        "judge_version": f"{version}+read" if reading else version,
         "feedback_message_id": exchange.feedback_message_id,
         "detail": broken_form(text_of(exchange.request), text_of(exchange.answer)) if is_short else None,
         "judge": ", ".join(dict.fromkeys(answer.judge for answer in answers.values())),
@@ -165,9 +185,23 @@ def _retire(build: Build) -> None:
     )
 
 
+def _redo_newly_read(build: Build) -> None:
+    journal, warehouse = Journal(build.home), build.warehouse
+    if not (readings := case_readings(journal, "chats")):
+        return
+    said = warehouse.frame(
+        """select exchange_id, is_read, message_key, text from response_audits a
+        join messages m on m.document_id = a.document_id and m.message_id = a.feedback_message_id and not is_machine"""
+    )
+    pairs = ((row, readings.get(message_case(row))) for row in said.iter_rows(named=True))
+    stale = [row["exchange_id"] for row, reading in pairs if reading and not row["is_read"]]
+    warehouse.delete(RESPONSE_AUDITS, "exchange_id", stale)
+
+
 def _update(build: Build) -> Metrics:
     warehouse, panel, judged = build.warehouse, response_panel(build), 0
     _retire(build)
+    _redo_newly_read(build)
     for rows in audit_rows(build, panel):
         warehouse.delete(RESPONSE_AUDITS, "exchange_id", [row["exchange_id"] for row in rows])
         warehouse.insert(RESPONSE_AUDITS, rows)
@@ -212,7 +246,7 @@ def unsent_exchanges(build: Build) -> list[dict[str, Any]]:
 
 def _outside_state(build: Build) -> object:
     marks = Journal(build.home).mark("backfilled_days", "failure_resets")
-    return _recipe(build), _in_scope(build), _first_day(build), marks
+    return _recipe(build), _in_scope(build), _first_day(build), marks, cases_mark(Journal(build.home), "chats")
 
 
 JUDGE_RESPONSES = Stage(

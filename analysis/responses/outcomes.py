@@ -3,8 +3,10 @@
 from typing import Any
 
 from ...models.judges.interface import Answer, Answers
+from ...store.journal.cases import CaseReading
 
 _NOT_ASKED = Answer("", {})
+_READERS_CONFIDENCE = 0.9
 
 
 def combine(answers: Answers) -> dict[str, Any]:
@@ -46,6 +48,20 @@ def combine(answers: Answers) -> dict[str, Any]:
         else int(intensity) * (is_about_agent is not False and bool(is_complaint)),
         "is_admitted": said("admission").is_so,
     }
+
+
+def with_reading(answers: Answers, reading: CaseReading) -> Answers:
+    """Return the answers with a reader's in place of the local judge's, on what the reader was asked."""
+
+    def sure(value: str) -> Answer:
+        return Answer(reading.reader, {value: _READERS_CONFIDENCE})
+
+    is_correction = any(one["is_correction"] for one in reading.verdicts)
+    read = {"repeated": sure("yes" if any(one["is_repeated"] for one in reading.verdicts) else "no")}
+    if is_correction:
+        return answers | read | {"feedback": sure("correction"), "about_agent": sure("yes")}
+    is_settled = answers.get("feedback", _NOT_ASKED).value not in (None, "correction")
+    return answers | read | ({} if is_settled else {"feedback": sure("continuation")})
 
 
 def _outcome(answers: Answers, is_about_agent: bool | None) -> tuple[str, str, Answer]:

@@ -11,18 +11,20 @@ import polars as pl
 
 from ...store.settings.declared import Topics
 from ...store.tables.audits import ROUTINE_LINES
+from ..borrowed import BORROWED_DOCUMENTS
 from .geometry import unit
 from .model import TopicModel, fit
 
 ROUTINE = -1
 """The number of the one topic that holds all routine logs."""
 _MOST_CHUNKS_IN_A_UNIT, _FEWEST_SECTIONS = 6, 100
+IN_A_TOPIC = f"kind != 'skill' and document_id not in ({BORROWED_DOCUMENTS})"
 CLUSTERED = f"""with logged as (select document_id, unnest(range(first_line, last_line + 1)) as start_line from ({ROUTINE_LINES})),
     marked as (select c.*, c.chunk_id in (select chunk_id from chunks semi join logged using (document_id, start_line))
             or coalesce(noise >= 0.8 and noise_kind = 'heartbeat_log' and (kind != 'note'
                 or regexp_matches(context || text, '(?i)heartbeat')), false)
             as is_routine
-        from chunks c left join chunk_judgments using (chunk_id) where kind != 'skill'),
+        from chunks c left join chunk_judgments using (chunk_id) where {IN_A_TOPIC}),
     grouped as (select chunk_id, text_hash, speaker, is_routine,
             if(kind = 'note' and context != '' and count(*) over section <= {_MOST_CHUNKS_IN_A_UNIT},
                 min(text_hash) over section, text_hash) as section

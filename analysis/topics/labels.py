@@ -19,6 +19,12 @@ _VAGUE = frozenset(
     next nothing ok okay one put really right said say says see since something still sure take takes tell thing things think
     three told two pm utc across us use used want wants way well went yeah yes yet""".split()  # noqa: SIM905
 )
+# Days, months and zones, greetings, and the words that hosts put around any subject.
+_NO_SUBJECT = re.compile(
+    r"(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|today|yesterday|tomorrow|gmt|thanks?|please|hello|sorry|md|assistant|user|session|untrusted|metadata)"
+    r"|[ECMPBJKIA][SD]T|CES?T|HKT|SGT|BRT|AK[SD]T|AE[SD]T"
+)
 _KEYWORDS = 8
 _TIMES = re.compile(
     r"\b\d{4}-W?\d\d(?:-\d\d)?(?:[-T ]\d\d:?\d\d\S*)?|~?\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
@@ -75,6 +81,7 @@ def _terms(text: str) -> dict[str, str]:
             and word.lower() not in STOP_WORDS
             and word.lower() not in _VAGUE
             and not is_foreign_stop_word(word)
+            and not _NO_SUBJECT.fullmatch(word)
         )
         words.append(word if is_subject else None)
     found |= {stem(word.lower()): word for word in words if word and (len(word) > 2 or word.isupper())}

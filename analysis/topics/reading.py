@@ -7,6 +7,7 @@ import polars as pl
 from ...store.errors import UsageError, require_choice
 from ...store.journal.database import Journal
 from ..view import View
+from .fitting import IN_A_TOPIC
 from .identity import given_names
 from .summaries import MEMBERS, label_sample, summarise, texts_of
 
@@ -86,7 +87,7 @@ def freshness(view: View) -> dict[str, Any]:
         summary = f"Fitted on {state['fitted_at']:%Y-%m-%d}." if state["fitted_at"] else "There are no topics."
         return {"summary": summary} if view.access.allowed else state | {"summary": state["note"] or state["problem"]}
     waiting = view.frame(
-        "select count(*) from chunks anti join chunk_topics using (chunk_id) where kind != 'skill'"
+        f"select count(*) from chunks anti join chunk_topics using (chunk_id) where {IN_A_TOPIC}"
     ).item()
     sentences = [f"Fitted on {state['fitted_at']:%Y-%m-%d} from {state['fitted_texts']:,} different texts."]
     if state["staleness"]:

@@ -10,6 +10,7 @@ from ...models.encoder import Encoder
 from ...store.errors import MemlensError
 from ...store.hashing import digest
 from ...store.interrupts import raise_if_interrupt
+from ...store.journal.cases import case_readings, cases_mark, forget_cases
 from ...store.journal.database import Journal
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.topics import CHUNK_TOPICS, TOPIC_EVENTS, TOPIC_FIT, TOPIC_MODEL, TOPIC_TRENDS, TOPICS
@@ -19,7 +20,7 @@ from .model import NoTopicsError, TopicModel
 from .remote_labels import remote_labels
 from .summaries import MEMBERS, label_sample, summarise, texts_of
 
-TOPICS_VERSION = 2
+TOPICS_VERSION = 3
 Row = dict[str, Any]
 
 
@@ -67,7 +68,7 @@ def _update(build: Build) -> Metrics:
     )
     _describe(build, keeps_words=not is_refit)
     labels, is_unfinished = remote_labels(build, warehouse.frame("from topics order by size desc, topic_id"))
-    for topic_id, label in labels.items():
+    for topic_id, label in (labels | _read_names(build)).items():
         warehouse.execute("update topics set label = ? where topic_id = ?", [label, topic_id])
     events = Journal(build.home).rows("select * from topic_events")
     warehouse.replace(TOPIC_EVENTS, [event | {"fitted_at": datetime.fromisoformat(event["at"])} for event in events])
@@ -77,6 +78,28 @@ def _update(build: Build) -> Metrics:
         "removed_since_fit": removed,
         "is_unfinished": is_unfinished,
     }
+
+
+def topic_case(topic: Row) -> str:
+    """A reader's name holds while the topic's leading keywords do."""
+    return digest(topic["topic_id"], sorted(topic["keywords"][:3]))
+
+
+def _read_names(build: Build) -> dict[int, str]:
+    journal = Journal(build.home)
+    readings, topics = (
+        case_readings(journal, "topics"),
+        {topic_case(row): row for row in build.warehouse.frame("from topics").to_dicts()},
+    )
+    forget_cases(journal, "topics", readings.keys() - topics.keys())
+    named = ((topics[key], one.verdicts) for key, one in readings.items() if key in topics and one.verdicts)
+    return {topic["topic_id"]: verdicts[0]["name"] for topic, verdicts in named if topic["label"] != "Routine logs"}
+
+
+def _describe_what_is_left(build: Build) -> None:
+    _describe(build)
+    for topic_id, label in _read_names(build).items():
+        build.warehouse.execute("update topics set label = ? where topic_id = ?", [label, topic_id])
 
 
 def _changes(stored: Row, texts: pl.Series) -> tuple[int, int]:
@@ -150,13 +173,14 @@ CLUSTER = Stage(
     group="topics",
     kinds=("duckdb", "scikitlearn"),
     version=TOPICS_VERSION,
-    reads=("documents", "chunks", "search_index", "chunk_judgments", "findings"),
+    reads=("sources", "documents", "chunks", "search_index", "chunk_judgments", "findings"),
     recipe=lambda build: (TOPICS_VERSION, Encoder.from_settings(build.home, build.settings).space),
     watch=lambda build: (
         build.settings.topics,
+        cases_mark(Journal(build.home), "topics"),
         build.settings.remote.topics,
         build.settings.remote.topics and build.settings.judge,
     ),
-    after_pruning=_describe,
+    after_pruning=_describe_what_is_left,
     is_forced=lambda build: build.refit_topics,
 )

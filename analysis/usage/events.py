@@ -35,6 +35,7 @@ def event_rows(database: Queries, agent: str, files: NoteFiles) -> Iterator[dict
                 "lines_written": [],
                 "lines_removed": [],
                 "lines_copied": [],
+                "lines_returned": [],
                 "is_new_file": False,
                 **event,
                 **{name: call[name] for name in _COPIED},

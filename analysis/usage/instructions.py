@@ -9,7 +9,11 @@ from typing import Any
 from ...models.judges.instructions import instructions_in, promises_to_remember
 from ...sources.tools.memory_files import fingerprint
 from ...store.hashing import digest
+from ...store.journal.cases import CaseReading
+from ...store.journal.database import Journal
+from ...store.journal.sightings import appeared_at
 from ..citations import cite
+from ..responses.said import message_case
 from ..view import Queries
 from .note_files import NoteFiles
 from .note_lines import NoteLines, rule_terms
@@ -22,7 +26,7 @@ _SAME_RULE_FROM = 0.6
 _SAID = """
     with typed as (
         select *, coalesce(lead(position, 1) over turns, 1e18) as turn_end, coalesce(lead(position, 2) over turns, 1e18) as next_end
-        from messages where agent = $agent and role = 'user' and not is_machine and not is_bot
+        from messages where agent = $agent and role = 'user' and not is_machine and not is_bot and not list_contains(wrappers, 'forwarded')
         window turns as (partition by document_id order by position))
     select t.*, coalesce(sent_at, d.event_time) as said_at, working_folder, chunk_id,
         t.document_id in (select document_id from tool_calls where outcome != 'unknown') as has_calls
@@ -43,15 +47,21 @@ class _Saving:
 
 
 def instruction_rows(
-    database: Queries, agent: str, files: NoteFiles, events: Sequence[Row]
+    database: Queries,
+    agent: str,
+    files: NoteFiles,
+    events: Sequence[Row],
+    readings: Mapping[str, CaseReading],
+    journal: Journal,
 ) -> Iterator[dict[str, Any]]:
     notes, groups = NoteLines(database, agent), _Groups()
     writes = [event for event in events if event["action"] in ("write", "edit") and event["outcome"] == "ok"]
     for message in database.frame(_SAID, {"agent": agent}).iter_rows(named=True):
-        if not (found := instructions_in(message["text"])):
+        reading = readings.get(message_case(message))
+        if not (found := _as_read(reading) if reading else _by_wording(message["text"])):
             continue
-        text = " ".join(instruction.text for instruction in found[:3])
-        saving = _saving(message, text, found[0].kind, notes, files, writes)
+        text, kind, statement = found
+        saving = _saving(message, text, kind, notes, files, writes, journal)
         replies = database.frame(_REPLIES, [message["document_id"], message["position"], message["turn_end"]])["text"]
         copied = (
             "document_id",
@@ -70,7 +80,9 @@ def instruction_rows(
             "scope": "private",
             "citation": cite(message["corpus"], message["path"], message["line"], message["line"]),
             "text": text,
-            "kind": found[0].kind,
+            "kind": kind,
+            "statement": statement,
+            "reader": reading and reading.reader,
             "is_save_claimed": any(map(promises_to_remember, replies)),
             "status": saving.status,
             "saved_citation": saving.citation,
@@ -79,7 +91,27 @@ def instruction_rows(
         }
 
 
-def _saving(message: Row, text: str, kind: str, notes: NoteLines, files: NoteFiles, writes: Sequence[Row]) -> _Saving:
+def _as_read(reading: CaseReading) -> tuple[str, str, str | None] | None:
+    """Return the text, its kind, and it as a line for a note."""
+    if rules := " ".join(one["rule"] for one in reading.verdicts if one["rule"]):
+        return rules, "rule", rules
+    facts = " ".join(one["fact"] for one in reading.verdicts if one["fact"] and one["is_repeated"])
+    return (facts, "fact", facts) if facts else None
+
+
+def _by_wording(message: str) -> tuple[str, str, str | None] | None:
+    if not (found := instructions_in(message)[:3]):
+        return None
+    return (
+        " ".join(one.text for one in found),
+        found[0].kind,
+        " ".join(filter(None, (one.statement for one in found))) or None,
+    )
+
+
+def _saving(
+    message: Row, text: str, kind: str, notes: NoteLines, files: NoteFiles, writes: Sequence[Row], journal: Journal
+) -> _Saving:
     line, share = notes.nearest(text)
     # A request to write something down is often planned first, and done at the end.
     end = inf if kind == "write_down" else message["next_end"]
@@ -90,7 +122,9 @@ def _saving(message: Row, text: str, kind: str, notes: NoteLines, files: NoteFil
     ]
     if line and share >= SAVED_FROM:
         times = [write["happened_at"] for write in writes if fingerprint(line.text) in write["lines_written"]]
-        return _Saving("saved", line.citation, min(times, default=line.written_at))
+        return _Saving(
+            "saved", line.citation, min(times, default=line.written_at or appeared_at(journal, line.text_key))
+        )
     if answered:
         standing = (notes.by_fingerprint.get(one) for write in answered for one in write["lines_written"])
         wanted = rule_terms(text)

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from ...models.terms import TermIndex, terms
 from ...sources.tools.memory_files import fingerprint
+from ...store.journal.sightings import TEXT_KEY
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..citations import cite
 from ..view import Queries
 
-_BLOCKS = f"""select document_id, corpus, path, start_line, text, if(event_time_basis = 'mtime', null, event_time)
+_BLOCKS = f"""select document_id, corpus, path, start_line, text, if(event_time_basis = 'mtime', null, event_time), {TEXT_KEY}
     from {ACCEPTED_BLOCKS} where kind = 'note' and agent = ? order by corpus, path, position"""
 # These say that something is a rule, and not what the rule is.
 _OF_ANY_RULE = terms(
@@ -27,6 +28,8 @@ class NoteLine:
     number: int
     text: str
     written_at: datetime | None
+    text_key: str
+    """That of its block among the sightings."""
 
 
 def rule_terms(text: str) -> frozenset[str]:
@@ -40,8 +43,8 @@ class NoteLines:
     @cached_property
     def lines(self) -> list[NoteLine]:
         return [
-            NoteLine(document_id, cite(corpus, path, number, number), number, line, written_at)
-            for document_id, corpus, path, start, text, written_at in self._database.frame(
+            NoteLine(document_id, cite(corpus, path, number, number), number, line, written_at, text_key)
+            for document_id, corpus, path, start, text, written_at, text_key in self._database.frame(
                 _BLOCKS, [self._agent]
             ).rows()
             for number, line in enumerate(text.split("\n"), start)

@@ -35,12 +35,18 @@ _COST = f"""
 _RULES = """
     with saving as (
         select group_id, min(saved_at) as saved_at, arg_min(saved_citation, said_at) as saved_citation
-        from standing_instructions where status = 'saved' group by 1)
-    select group_id, agent, arg_min(text, said_at) as text, count(*) as times, s.group_id is not null as is_saved, s.saved_citation,
+        from standing_instructions where status = 'saved' group by 1),
+    since as (select group_id, count(distinct exchange_id) as later from saving s join standing_instructions i using (group_id)
+        join exchanges e on e.agent = i.agent and asked_at > s.saved_at group by 1)
+    select group_id, agent, arg_min(text, (reader is null, statement is null, said_at)) as text, count(*) as times,
+        s.group_id is not null as is_saved, s.saved_citation,
         s.saved_at, if(s.saved_at is null, null, count(*) filter (said_at <= s.saved_at)) as times_before,
-        if(s.saved_at is null, null, count(*) filter (said_at > s.saved_at)) as times_after, max(said_at) as last_said_at
-    from standing_instructions i left join saving s using (group_id)
-    group by group_id, s.group_id, agent, s.saved_citation, s.saved_at order by times desc, last_said_at desc, group_id"""
+        if(s.saved_at is null, null, count(*) filter (said_at > s.saved_at)) as times_after, max(said_at) as last_said_at,
+        coalesce(min(later), 0) as exchanges_after,
+        if(exchanges_after = 0, null, times_after = 0) as has_stopped
+    from standing_instructions i left join saving s using (group_id) left join since using (group_id)
+    group by group_id, s.group_id, agent, s.saved_citation, s.saved_at
+    having bool_or(statement is not null or len(string_split(text, ' ')) > 5) order by times desc, last_said_at desc, group_id"""
 
 
 def summary(view: View) -> dict[str, Any]:

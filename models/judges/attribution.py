@@ -1,107 +1,77 @@
-"""The sentences of a passage that tell of a person, and how surely."""
+"""The sentences of a passage that could tell of a person, with the names masked so that a model can judge whom each is about."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from ..words import sentences
-from .clauses import IN_PASSING, MERELY_NEAR, UNKNOWN, Clause, Subject, Tie, clauses_of
-from .ties import FAMILY, OCCUPATIONS
-from .voices import Setting, is_borrowed, mentions, own_voice
 
-_ADDRESSED_AS_KIN = re.compile(
-    r"(?:^|, |\b(?i:hi|hey|hello|thanks|oh|uh|bye) )(?:Dad|Daddy|Mom|Mum|Mommy|Mummy|Grandma|Grandpa|Granny|Son)(?=[,.!?…]|$)"
-)
-_CUES = (
-    ("background", re.compile(rf"(?i)\b(?:{FAMILY}|marr(?:y|ied|ying)|divorced|related)\b")),
-    ("role", re.compile(rf"(?i)\b{OCCUPATIONS}\b")),
-)
-_OCCUPIED = re.compile(
-    rf"(?i)(?:\b(?:is|am|are|works? as)|'s|'m|'re) (?:(?:still|now|also|just) )?(?:an?|the|both|our|their) "
-    rf"(?:[\w-]+ ){{0,2}}?{OCCUPATIONS}\b(?!')"
-    r"|(?:\b(?:is|am)|'s|'m) (?:an?|the|our|their) (?:[\w-]+ ){0,3}?\w{3,}(?:er|or|ist|man) (?:at|for|with) (?:the |(?-i:[A-Z]))"
-)
-_SUPPOSED = re.compile(r"(?i)\b(?:if|unless|wish|whether|dream(?:t|ed)?|one day|someday|kidding|joking)\b")
-_UNASSERTED = re.compile(
-    r"(?i)\?\W*$|\b(?:maybe|perhaps|might|probably|apparently|supposedly|thinks|thought|assumed?|mistook|mistaken|"
-    r"want(?:s|ed)? to be(?:come)?|would|applying|applied)\b|(?:\b(?:is|am|are)|'m|'re) (?:not|no) (?:an?|the)\b"
-)
+_NAME = re.compile(r"(?<![\w'])[^\W\d_a-z][^\W\d_]+(?:[ -][^\W\d_a-z][^\W\d_]+)*")
+_FIRST_PERSON = re.compile(r"(?i)\b(?:i|me|my|we|our)\b")
+_CARRIES_ON = re.compile(r"(?i)\W*(?:he|she|his|her)\b")
+_LEADING_WORDS = 4
+PERSON, NAMESAKE = "Alex", "Morgan"
+"""What the model reads in place of the person's names, and of a name that only shares a part with them."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    names: Sequence[str]
+    """The person's full name, then their other names."""
+    speaker: Literal["person", "other", "agent"]
+    """A note is in the agent's voice."""
+    addressee: Literal["person", "other", "agent"] = "other"
+    agent_name: str = ""
+    heading: str = ""
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for name in self.names for word in re.split("[ -]", name.casefold())}
+
+    def masked(self, text: str) -> str:
+        def mask(match: re.Match[str]) -> str:
+            words = re.split("([ -])", match[0])
+            own = [at for at, word in enumerate(words) if word.casefold() in self._words]
+            if not own:
+                return match[0]
+            # A word before a first name may only open the sentence, as in "Ask Ana".
+            has_a_surname = any(" " in name for name in self.names)
+            is_first_name = any(name.casefold().startswith(words[own[0]].casefold()) for name in self.names)
+            is_another = (has_a_surname and own[-1] < len(words) - 1) or (own[0] > 0 and not is_first_name)
+            return NAMESAKE if is_another else "".join([*words[: own[0]], PERSON, *words[own[-1] + 1 :]])
+
+        return _NAME.sub(mask, text.replace(PERSON, "Sam") if PERSON.casefold() not in self._words else text)
 
 
 @dataclass(frozen=True)
 class Excerpt:
     text: str
-    """Word for word."""
-    own_words: str
-    """Its clauses about the person."""
-    certainty: float
-    is_asserted: bool
-    ties: Sequence[Tie]
-    states_occupation: bool = False
-    """Whether it says outright that they are a vet, or the like."""
+    """One sentence, word for word."""
+    masked: str
+    """It, after the sentence before it if it needs that."""
+    voice: str
+    """Whose words they are, and how the person comes into them."""
+
+    @property
+    def is_led_by_them(self) -> bool:
+        """Whether it is their own, or names them in its first words. Further on they are seldom its subject."""
+        return self.voice.startswith("own") or PERSON in " ".join(self.masked.split()[:_LEADING_WORDS])
 
 
 def excerpts_about(text: str, setting: Setting) -> Iterator[Excerpt]:
-    """At most one for each sentence."""
-    text = text.replace("’", "'")
-    visible, doubtful_from = own_voice(text)
-    doubtful_from = 0 if is_borrowed(visible, setting) else doubtful_from
-    subject, position = _heading_subject(setting), 0
+    is_under_their_name, previous = PERSON in setting.masked(setting.heading), ""
     for sentence in sentences(text):
-        position = text.index(sentence, position)
-        words = visible[position : position + len(sentence)]
-        clauses = list(clauses_of(words, setting, subject))
-        if first := next((clause.subject for clause in clauses if clause.subject[0] != "unknown"), None):
-            subject = first[0], first[1] * 0.9
-        position += len(sentence)
-        # What introduces a quoted "I" says only that somebody spoke.
-        is_reporting = len(re.findall(r"\bI\b", sentence)) > len(re.findall(r"\bI\b", words))
-        ceiling = IN_PASSING if is_reporting or (position > doubtful_from and setting.speaker == "person") else 1
-        if excerpt := _excerpt(sentence, words, clauses, ceiling, setting):
-            yield excerpt
-
-
-def _excerpt(sentence: str, words: str, clauses: Sequence[Clause], ceiling: float, setting: Setting) -> Excerpt | None:
-    own, ties = [c for c in clauses if c.subject[0] == "person"], [tie for clause in clauses for tie in clause.ties]
-    if "person" in (setting.speaker, setting.addressee) and _ADDRESSED_AS_KIN.search(words):
-        ties.append(Tie("background", 0.7, 0.9 if setting.speaker == "person" else 0.6))
-    if not own and any(
-        c.subject[0] == "other" and not c.ties and len(words[c.start : c.end].split()) > 3 for c in clauses
-    ):
-        # The rest of the sentence is about the other party, and would be read as said of the person.
-        ties = [replace(tie, certainty=min(tie.certainty, IN_PASSING)) for tie in ties]
-    # What is sure must not lend its certainty to a clause or a tie that is not.
-    certainty = max((*(clause.subject[1] for clause in own), *(tie.certainty for tie in ties)), default=0)
-    if certainty >= 0.5:
-        own = [clause for clause in own if clause.subject[1] >= 0.5]
-        certainty = min((*(c.subject[1] for c in own), *(tie.certainty for tie in ties if tie.certainty >= 0.5)))
-    own_words = "".join(words[clause.start : clause.end] for clause in own).strip(" ,;:-")
-    unclear = own_words + " " + " ".join(words[c.start : c.end] for c in clauses if c.subject[0] == "unknown")
-    ties += [
-        Tie(question, 0.6, IN_PASSING if cue.search(own_words) else MERELY_NEAR)
-        for question, cue in _CUES
-        if cue.search(unclear)
-    ]
-    is_asserted = not (_SUPPOSED.search(words) or _UNASSERTED.search(words))
-    if not own and not ties:
-        return None
-    kept = [clause for clause in clauses if clause in own or clause.ties]
-    is_whole = len(sentence) < 160 or not kept or all(c in kept or c.subject[0] == "unknown" for c in clauses)
-    text = sentence if is_whole else sentence[kept[0].start : kept[-1].end]
-    capped = [
-        Tie(tie.question, tie.strength * (0.5 if _SUPPOSED.search(words) else 1), min(tie.certainty, ceiling))
-        for tie in ties
-    ]
-    states_occupation = is_asserted and bool(_OCCUPIED.search(own_words))
-    return Excerpt(
-        text.strip(" ,;"), own_words, min(certainty, ceiling) if own else 0, is_asserted, capped, states_occupation
-    )
-
-
-def _heading_subject(setting: Setting) -> Subject:
-    """A line with no subject is about whoever its heading names, or else its speaker."""
-    for part in reversed(setting.heading.split(" > ")):
-        for mention in mentions(part, setting, UNKNOWN):
-            if mention.who == "person" and not mention.pronoun:
-                return mention.who, mention.certainty
-    return ("person", 0.72) if setting.speaker == "person" else UNKNOWN
+        masked = setting.masked(sentence.replace("’", "'"))
+        carries_on = PERSON in previous and bool(_CARRIES_ON.match(masked))
+        if PERSON in masked or carries_on or is_under_their_name or setting.speaker == "person":
+            is_headed = is_under_their_name and PERSON not in masked
+            voice = "own" if setting.speaker == "person" or is_headed else "reported"
+            needs_context = carries_on or (voice == "own" and previous.endswith(":"))
+            yield Excerpt(
+                sentence,
+                f"{previous} {masked}" if needs_context else masked,
+                voice + "_i" * bool(_FIRST_PERSON.search(masked)),
+            )
+        previous = masked

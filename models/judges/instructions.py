@@ -43,7 +43,7 @@ _RULE = re.compile(
     r"|\b(?:you|we|the team) (?:should|must|need to|have to|are to) (?:\w+ )?(?:always|never)\b"
     r"|\byou (?:should|must|need to) .{3,60}\b(?:even (?:if|when)|every time|by default|in general)\b"
     r"|\bmake sure (?:to |you |that you |we )(?:always|never)|\bi (?:always|generally|usually|never) (?:want|prefer|like)\b"
-    rf"|{_START}(?:don't|do not|never|stop) (?:\w+ ){{1,8}}(?:any ?more|ever again)\b|\bnever (?:\w+ ){{1,6}}again\b"
+    rf"|{_START}(?:don't|do not|never|stop) (?:\w+ ){{1,8}}(?:any ?more|ever again)\b|(?<!'m )(?<!\bam )\bnever (?:\w+ ){{1,6}}again\b"
     rf"|{_OPENING}(?:call me|address me as) (?!back|when|if|at|on|in|later|tomorrow)\w"
     r"|^when(?:ever)? (?:\w+ing|you)\b[^,?]{3,80}, (?:please |always |never |(?:we|you) (?:should|must) )",
     re.IGNORECASE,
@@ -87,7 +87,7 @@ class Instruction:
     @property
     def statement(self) -> str | None:
         """Return it as a line for a note, or None if it cannot be understood without its conversation."""
-        said = _LEAD_IN.sub("", self.text).rstrip(" .!")
+        said = _LEAD_IN.sub("", " ".join(one for one in sentences(self.text) if _LEAD_IN.sub("", one))).rstrip(" .!")
         if self.kind == "write_down" or said.endswith("?") or _POINTS_ELSEWHERE.search(said):
             return None
         return f"{said[0].upper()}{said[1:]}." if len(content_words(said)) >= 2 else None
@@ -101,10 +101,19 @@ def instructions_in(message: str) -> list[Instruction]:
     own = own if len(own) <= _LONGEST_MESSAGE else f"{own[:1000]}\n{own[-1000:]}"
     said = [re.sub(r"^\W*(?:\d+[.)] )?|\*", "", sentence) for sentence in sentences(own)]
     found = []
-    for sentence, following in zip(said, [*said[1:], ""], strict=False):
+    for previous, sentence, following in zip(["", *said], said, [*said[1:], ""], strict=False):
         if len(sentence) <= _LONGEST_SENTENCE and (kind := _kind(sentence)):
-            # "Remember this:" says nothing without what comes next.
-            found.append(Instruction(f"{sentence} {following}" if sentence.endswith(":") else sentence, kind))
+            # "Remember this:" says nothing without what comes next, nor "Remember that." without what came before.
+            is_a_fragment = len(content_words(_LEAD_IN.sub("", sentence))) < 2
+            parts = (
+                (sentence, following)
+                if sentence.endswith(":")
+                else (previous or following, sentence)
+                if is_a_fragment
+                else (sentence,)
+            )
+            if not (found and found[-1].text == previous and is_a_fragment):
+                found.append(Instruction(" ".join(filter(None, parts)), kind))
     return found
 
 

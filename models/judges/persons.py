@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from . import linear, passages
-from .attribution import Excerpt, excerpts_about
+from .attribution import Excerpt, Setting, excerpts_about
 from .interface import Case, choice, yes_no
 from .utterances import Utterances
-from .voices import Setting
 
 TELLS = choice(
     "tells",
@@ -33,6 +32,7 @@ LASTING = yes_no("lasting", "Will it hold for months, or is it part of their his
 ABOUT_AN_EXCERPT = (ABOUT, TELLS, OUTRIGHT, LASTING)
 """Cases have the fields `person`, `setting`, `passage` and `excerpt`."""
 
+_VOICES = ("own", "own_i", "reported", "reported_i")
 _PASSING = re.compile(
     r"(?i)\b(?:today|tonight|tomorrow|right now|this (?:morning|afternoon|evening|week|weekend)|"
     r"until \w+day|for (?:the|a few) (?:days?|week))\b"
@@ -57,27 +57,17 @@ def word_features(texts: Sequence[str]) -> Any:
 
 def promise(excerpts: Sequence[Excerpt]) -> list[dict[str, float]]:
     """Roughly each question's score, from words alone, to choose the few that are embedded."""
-    found = linear.model("persons", "shortlist").probabilities(
-        word_features([excerpt.own_words for excerpt in excerpts])
-    )
-    readings = map(_reading, found, excerpts)
-    return [{name: chance * about for name, chance in tells.items()} for tells, about, _ in readings]
+    return linear.model("persons", "shortlist").probabilities(word_features([excerpt.text for excerpt in excerpts]))
 
 
-def _reading(tells: Mapping[str, float], excerpt: Excerpt) -> tuple[dict[str, float], float, bool]:
-    """What it tells, how surely of the person, and whether by a tie. "My sister Ana" tells of a family, whatever follows."""
-    if excerpt.states_occupation:
-        tells = {name: round((chance + (name == "role")) / 2, 4) for name, chance in tells.items()}
-        return tells, excerpt.certainty, False
-    best = max(chance for name, chance in tells.items() if name != "none") * excerpt.certainty
-    tie = max(excerpt.ties, key=lambda tie: tie.strength * tie.certainty, default=None)
-    if tie is None or tie.strength * tie.certainty <= best:
-        return dict(tells), excerpt.certainty, False
-    return (
-        dict.fromkeys(tells, 0.0) | {tie.question: tie.strength, "none": round(1 - tie.strength, 4)},
-        tie.certainty,
-        True,
-    )
+def about_features(excerpts: Sequence[Excerpt], utterances: Utterances, vocabulary: Mapping[str, int]) -> Any:
+    """The same words mean the opposite in the person's own mouth and in another's, so each voice has columns of its own."""
+    from scipy import sparse
+
+    plain = utterances.features([excerpt.masked[:400] for excerpt in excerpts], vocabulary)
+    is_own = np.array([[excerpt.voice.startswith("own")] for excerpt in excerpts], np.float32)
+    voices = np.array([[excerpt.voice == voice for voice in _VOICES] for excerpt in excerpts], np.float32)
+    return sparse.hstack([plain.multiply(is_own), plain.multiply(1 - is_own), sparse.csr_array(voices)], format="csr")
 
 
 def _yes(chance: float) -> dict[str, float]:
@@ -85,27 +75,20 @@ def _yes(chance: float) -> dict[str, float]:
 
 
 def judge_excerpts(cases: Sequence[Mapping[str, str]], utterances: Utterances) -> dict[str, list[dict[str, float]]]:
-    excerpts = [
-        next(
-            (
-                one
-                for one in excerpts_about(case["passage"], Setting(**json.loads(case["setting"])))
-                if one.text == case["excerpt"]
-            ),
-            Excerpt(case["excerpt"], "", 0, False, ()),
-        )
-        for case in cases
-    ]
-    features = utterances.features([excerpt.own_words[:400] for excerpt in excerpts], linear.vocabulary("persons"))
-    readings = list(
-        zip(excerpts, map(_reading, linear.model("persons", "tells").probabilities(features), excerpts), strict=True)
+    excerpts = []
+    for case in cases:
+        found = excerpts_about(case["passage"], Setting(**json.loads(case["setting"])))
+        excerpts.append(next((one for one in found if one.text == case["excerpt"]), Excerpt(case["excerpt"], "", "")))
+    features = utterances.features([excerpt.text[:400] for excerpt in excerpts], linear.vocabulary("persons"))
+    about = linear.model("attribution", "about").probabilities(
+        about_features(excerpts, utterances, linear.vocabulary("attribution"))
     )
     return {
-        "tells": [tells for _, (tells, _, _) in readings],
-        "about": [_yes(about) for _, (_, about, _) in readings],
-        # "Is that your wife?" takes the tie for granted.
-        "outright": [_yes(0.95 if one.is_asserted or by_tie else 0.45) for one, (_, _, by_tie) in readings],
-        "lasting": [
-            _yes(0.45 if _PASSING.search(one.own_words) and not by_tie else 0.95) for one, (_, _, by_tie) in readings
+        "tells": linear.model("persons", "tells").probabilities(features),
+        "about": [
+            _yes(min(one["yes"], 1 if excerpt.is_led_by_them else 0.45))
+            for one, excerpt in zip(about, excerpts, strict=True)
         ],
+        "outright": [_yes(0.45 if one.text.endswith("?") else 0.95) for one in excerpts],
+        "lasting": [_yes(0.45 if _PASSING.search(one.text) else 0.95) for one in excerpts],
     }

@@ -20,9 +20,3 @@ OCCUPATIONS = (
     r"accountant|adviser|auditor|barber|bookkeeper|caretaker|cleaner|coach|curator|dentist|inspector|instructor|interpreter|"
     r"investigator|midwife|paramedic|poet|postdoc|supervisor|surveyor|tailor|trainer|worker)s?"
 )
-ATTRIBUTES = (
-    r"(?:job|role|title|position|post|work|career|trade|profession|occupation|business|company|firm|start-?up|shop|practice|team|"
-    r"department|employer|remit|area|field|speciali?ty|background|degree|doctorate|phd|training|education|home|hometown|town|roots|"
-    r"family|language|tongue|nationality|citizenship|passport|name|pronouns|time ?zone|favou?rite|preference|chair)s?"
-)
-"""What is said of "my job" is said of me, unlike what is said of "my driver"."""

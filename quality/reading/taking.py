@@ -35,6 +35,9 @@ class Outcome:
     """What to redact, by the number of its verdict."""
     rejections: list[dict[str, Any]] = field(default_factory=list)
     read: set[Line] = field(default_factory=set)
+    cases_read: int = 0
+    case_verdicts: int = 0
+    """Those two are for a packet about conversations, people or topics."""
 
     @property
     def faults(self) -> list[str]:

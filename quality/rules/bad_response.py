@@ -7,6 +7,7 @@ from . import Finding, excerpt, rule
 _CLEAR_FROM = 0.85
 _CAUSES = {
     "unused": "Corrections about something that was in memory",
+    "cut": "Corrections about something that is cut from the prompt",
     "stale": "Corrections caused by stale memory",
     "unsaved": "Corrections about something said and never saved",
     "never_recorded": "Corrections about something that memory lacks",

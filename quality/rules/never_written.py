@@ -2,7 +2,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...models.judges.instructions import instructions_in
 from ..linter.rule import Row
 from ..linter.transcripts import Transcripts, cited, how_often, place_of
 from . import Edit, Finding, Note, excerpt, rule
@@ -15,22 +14,26 @@ _HEADING = "Standing instructions"
 
 @rule("unsaved_instruction", "lead", weight=56, action="add", fix="review", reads="transcripts")
 def never_written(record: Transcripts) -> Iterator[Finding]:
-    """A person gave a lasting instruction, the agent wrote nothing in that turn, and no note holds it.
+    """A person gave a lasting instruction, or had to give a fact twice, and no note holds it.
 
-    It is a lead, since instructions are known by their English wording. The fix adds the line, if the owner said it.
+    It is a lead, since a note may hold it in other words. The fix adds the line, if the owner said it.
     """
     groups: dict[str, list[Row]] = defaultdict(list)
     for instruction in record.instructions:
         groups[instruction["group_id"]].append(instruction)
     for said in groups.values():
-        if {one["status"] for one in said} - {"unknown"} == {"unsaved"} and _was_lost(record, said):
+        statuses = {one["status"] for one in said}
+        if "saved" not in statuses and ("unsaved" in statuses or said[-1]["reader"]) and _was_lost(record, said):
             yield _unsaved(record, said)
 
 
 def _was_lost(record: Transcripts, said: Sequence[Row]) -> bool:
     latest, is_claimed = said[-1], any(one["is_save_claimed"] for one in said)
     is_plain = is_claimed or len({one["conversation_id"] for one in said}) > 1 or latest["kind"] == "remember"
-    is_lasting = is_plain or bool(re.search(r"(?i)from now on|going forward", latest["text"]))
+    is_given_twice = len(said) > 1 or latest["kind"] == "fact"
+    if latest["reader"] and is_given_twice:
+        return record.notes.nearest(latest["text"])[1] < _MAY_BE_SAVED_FROM
+    is_lasting = is_plain or bool(latest["reader"]) or bool(re.search(r"(?i)from now on|going forward", latest["text"]))
     is_untouched = not any(map(record.could_have_saved, said))
     is_in_no_note = record.notes.nearest(latest["text"])[1] < _MAY_BE_SAVED_FROM
     return is_in_no_note and ((is_lasting and is_untouched) or (is_claimed and latest["kind"] != "write_down"))
@@ -42,7 +45,7 @@ def _under_its_heading(note: Note, line: str) -> str:
 
 def _unsaved(record: Transcripts, said: Sequence[Row]) -> Finding:
     latest, is_claimed = said[-1], any(one["is_save_claimed"] for one in said)
-    statement = " ".join(filter(None, (one.statement for one in instructions_in(latest["text"]))))
+    statement = latest["statement"]
     target = _file_for_a_rule(record) if statement and _is_the_owners(record, latest) else None
     line = f"- Standing instruction from {latest['speaker'] or 'the user'} ({latest['said_at']:%Y-%m-%d}): {statement}"
     promise = " The agent said that it would remember, and wrote nothing." if is_claimed else " No note holds it."

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..conversations import conversation
+from ..conversations import conversation, forwarded
 from ..parsing.json_files import json_items
 from ..parsing.json_lines import Record, as_list, as_object, as_string, as_text
 from ..parsing.times import parse_time
@@ -34,17 +34,22 @@ def _messages(source: Source, items: Iterable[tuple[int, Any]], left_out: Counte
                 filter(None, [text, *(as_string(one.get(key)) for one in embeds for key in ("title", "description"))])
             )
         left_out["attachment"] += len(as_list(fields.get("attachments")))
-        yield Message(
-            str(fields["id"]),
-            "user",
-            text,
-            line,
-            parse_time(fields.get("timestamp"), source.timezone),
-            speaker=as_text(author.get("nickname"), author.get("name")),
-            speaker_id=as_text(author.get("id")),
-            is_bot=author.get("isBot") is True,
-            machine_reason=None if text else "no_text",
+        yield (
+            message := Message(
+                str(fields["id"]),
+                "user",
+                text,
+                line,
+                parse_time(fields.get("timestamp"), source.timezone),
+                speaker=as_text(author.get("nickname"), author.get("name")),
+                speaker_id=as_text(author.get("id")),
+                is_bot=author.get("isBot") is True,
+                machine_reason=None if text else "no_text",
+            )
         )
+        # Discord does not say who wrote a forwarded message.
+        if passed_on := as_string(as_object(fields.get("forwardedMessage")).get("content")).strip():
+            yield forwarded(message, passed_on, None)
 
 
 def read(source: Source) -> Iterator[Document]:

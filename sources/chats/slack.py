@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ...store.decoding import UnreadableError, tidy
 from ...store.hashing import digest
-from ..conversations import conversation
+from ..conversations import conversation, forwarded
 from ..parsing.json_files import json_items
 from ..parsing.json_lines import Record, as_object, as_string, as_text
 from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source
 from .slack_directory import ROOM_LISTS, USER_LISTS, Directory, Room, directory_above, profile_of
-from .slack_text import text_of
+from .slack_text import shared_in, text_of
 
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json", re.IGNORECASE)
 _STAMP = re.compile(r'"ts"\s*:\s*"?\d{9,10}\.\d')
@@ -142,6 +142,11 @@ def _messages(
                 machine_reason="service_notice" if not is_spoken else None if text else "no_text",
             )
         )
+        carrier = messages[-1]
+        for part, shared in enumerate(shared_in(fields), 1):
+            author, words = as_text(shared.get("author_id")), text_of(shared, directory.names)
+            name = as_text(directory.names.get(author or ""), shared.get("author_name"), shared.get("author_subname"))
+            messages += [forwarded(carrier, words, name, author, part)] if words else []
     return sorted(messages, key=lambda message: message.message_id.zfill(20))
 
 

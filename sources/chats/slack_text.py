@@ -33,6 +33,20 @@ def text_of(message: Record, names: Mapping[str, str]) -> str:
     return _MARKUP.sub(spell, written).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
 
 
+def shared_in(message: Record) -> list[Record]:
+    """Return the messages that it forwards, each with the fields of a message."""
+    shared = [
+        one
+        for one in map(as_object, as_list(message.get("attachments")))
+        if one.get("is_share") or one.get("is_msg_unfurl")
+    ]
+    blocks = (
+        as_object(as_object(next(iter(as_list(one.get("message_blocks"))), None)).get("message")).get("blocks")
+        for one in shared
+    )
+    return [{**one, "blocks": own} for one, own in zip(shared, blocks, strict=True)]
+
+
 def _attached(message: Record) -> Iterator[str]:
     """Previews of links and of other messages are somebody else's words."""
     for attachment in map(as_object, as_list(message.get("attachments"))):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..conversations import conversation, distinct
+from ..conversations import conversation, distinct, forwarded
 from ..parsing.json_files import json_groups
 from ..parsing.json_lines import Record, as_object, as_string, as_text
 from ..parsing.times import parse_time
@@ -61,12 +61,10 @@ def _messages(
         is_owner = sender == f"user{owner}" if owner else None
         if not owner and sender and kind in ("personal_chat", "bot_chat", "saved_messages"):
             is_owner = kind == "saved_messages" or sender != peer
-        if origin := as_text(fields.get("forwarded_from")):
-            text = text and f"Forwarded from {origin}: {text}"
         seconds = as_text(fields.get("date_unixtime"))
         sent_at = parse_time(int(seconds)) if seconds and seconds.isdecimal() and len(seconds) < 12 else None
         text = text.strip()
-        yield Message(
+        message = Message(
             identifier,
             "assistant" if is_agent else "user",
             text,
@@ -80,6 +78,12 @@ def _messages(
             # Outside supergroups and channels, each account numbers the messages its own way.
             part=int(seconds) if sent_at and seconds else 0,
         )
+        if "forwarded_from" in fields and text:
+            author = as_text(fields.get("forwarded_from_id"))
+            message = forwarded(
+                message, text, as_text(fields["forwarded_from"]), author and author.removeprefix("user"), part=0
+            )
+        yield message
 
 
 def read(source: Source) -> Iterator[Document]:

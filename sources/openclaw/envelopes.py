@@ -57,6 +57,7 @@ class Unwrapped:
     sent_at: datetime | None = None
     channel: str | None = None
     is_group: bool = False
+    forwarded_from: str | None = None
     wrappers: list[str] = field(default_factory=list)
 
 
@@ -201,6 +202,8 @@ def _skip_metadata(lines: list[str], at: int, result: Unwrapped, zone: tzinfo) -
         result.is_group |= any(fields.get(key) for key in ("group_subject", "group_channel", "is_group_chat"))
     elif label.startswith("Sender"):
         _note_sender(fields, result)
+    elif label.startswith("Forwarded message context"):
+        result.forwarded_from = as_text(fields.get("from"), fields.get("username"))
     return end + 1
 
 

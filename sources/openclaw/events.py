@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import compress
 
 from ...store.decoding import tidy
-from ..conversations import ChatEntry, note_unknown
+from ..conversations import ChatEntry, forwarded, note_unknown
 from ..parsing.json_lines import Record, as_object, as_text, text_in
 from ..parsing.times import parse_time
 from ..records import Document, Message, Source, ToolCall
@@ -135,7 +135,7 @@ class _Transcript:
                 self.said_in_group.add(part.is_group)
             # The recorded sender is only the last of several queued ones.
             is_own = len(parts) > 1 and part.speaker
-            yield Message(
+            message = Message(
                 event_id,
                 "user",
                 part.text,
@@ -150,6 +150,11 @@ class _Transcript:
                 machine_reason=reason,
                 wrappers=tuple(part.wrappers),
                 part=number,
+            )
+            yield (
+                forwarded(message, part.text, part.forwarded_from, part=0)
+                if part.forwarded_from and not reason
+                else message
             )
 
     def _reply(self, body: Record, event_id: str, line: int, sent_at: datetime | None) -> list[ChatEntry]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..parsing.json_lines import as_string, as_text
+from ..parsing.json_lines import as_list, as_object, as_string, as_text
 from ..records import ToolCall
 from ..writing.rows import label
 from .memory_files import clean_lines, fingerprints
@@ -22,6 +22,8 @@ Entry = TypeVar("Entry")
 _ENTRIES_HELD = 300
 _MAX_PATH_CHARACTERS, _MAX_ATTEMPT_CHARACTERS, _CALLS_AFTER_A_FAILURE = 500, 200, 3
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
+_PLACE_OF_A_MATCH = re.compile(r"(?m)^(?:\S+\.\w+:)?(?:\d+:)?")
+_MOST_RETURNED_CHARACTERS = 20_000
 _NO_MATCHES = re.compile(r"\s*(?:No (?:matches|files|relevant memories|results)\b.*)?\s*", re.IGNORECASE)
 
 
@@ -102,6 +104,7 @@ class CallLog:
             return event | self._change(touch, path or "", result, outcome)
         if result and outcome == "ok" and touch.action == "search":
             event["hit_count"] = _hit_count(result)
+            event["lines_returned"] = fingerprints(clean_lines(_returned(result)))
         elif result and outcome == "ok" and path and touch.via == "file_tool":
             self._known_lines[path] = fingerprints(clean_lines(_LINE_NUMBER.sub("", result.text)))
         return event
@@ -143,6 +146,12 @@ def _attempt(opened: _Open) -> str:
 def _safe(text: str, most: int) -> str:
     """It is redacted before it is cut, since half a secret no longer matches its pattern."""
     return (label(text[: 10 * most]) or "")[:most]
+
+
+def _returned(result: Result) -> str:
+    hits = map(as_object, as_list(result.report().get("results")))
+    snippets = [as_text(hit.get("snippet"), hit.get("text")) or "" for hit in hits]
+    return ("\n".join(snippets) or _PLACE_OF_A_MATCH.sub("", result.text))[:_MOST_RETURNED_CHARACTERS]
 
 
 def _hit_count(result: Result) -> int | None:

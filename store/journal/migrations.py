@@ -152,6 +152,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             agent text not null, document_id text not null, at text not null, hashes text not null, last_commit text,
             primary key (document_id, hashes))""",
     ),
+    # 18. What a reader said of messages, corrections, passages about people and topics.
+    (
+        """create table case_readings (
+            subject text not null, case_key text not null, at text not null, reader text not null, verdicts text not null,
+            primary key (subject, case_key))""",
+    ),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
@@ -171,6 +177,7 @@ FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {
     "annotations": {"text": FREE_TEXT},
     "verdicts": {"reader": FREE_TEXT, "why": FREE_TEXT, "subject": FREE_TEXT, "rewrite": FREE_TEXT},
     "tidy_changes": {"reader": FREE_TEXT, "text": FREE_TEXT, "move_to": FREE_TEXT},
+    "case_readings": {"reader": FREE_TEXT, "verdicts": FREE_JSON},
     "alerts": {"problem": FREE_TEXT},
     "maintenance_runs": {"summary": FREE_TEXT},
 }

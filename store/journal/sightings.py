@@ -32,6 +32,12 @@ def record_sightings(build: Build) -> None:
             )
 
 
+def appeared_at(journal: Journal, text_key: str) -> datetime | None:
+    """Return when a text was first seen, if an earlier run shows that it was not always there."""
+    rows = journal.rows("select seen_at from sightings where text_key = ? and absent_at is not null", text_key)
+    return datetime.fromisoformat(rows[0]["seen_at"]) if rows else None
+
+
 def sightings(journal: Journal) -> pl.DataFrame:
     """Read a run at a time, which is ten times faster than a row at a time."""
     rows = journal.rows(

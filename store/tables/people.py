@@ -67,7 +67,7 @@ IDENTITIES = Table(
 
 PERSON_RECORDS = Table(
     "person_records",
-    "A field, table row or list entry in which a note describes a person.",
+    "A field, table row or list entry in which a note describes a person, or a statement that a reader found.",
     (),
     (
         Column("identity_id", TEXT, "Whom it describes."),
@@ -79,7 +79,18 @@ PERSON_RECORDS = Table(
         Column("excerpt", FREE_TEXT, "Word for word."),
         Column("statement", FREE_TEXT, "The same, with their name."),
         Column("score", REAL, "Higher for a field or a list than for prose."),
+        Column("has_ended", FLAG, "Whether it is a job or a home that is over.", in_older_snapshots="false"),
+        Column("is_own", FLAG, "Whether they said it themselves.", in_older_snapshots="false"),
+        Column("reader", TEXT, "The reader that found it.", optional=True),
     ),
+    is_internal=True,
+)
+
+READ_PASSAGES = Table(
+    "read_passages",
+    "A block that a reader has read for people.",
+    ("block_id",),
+    (Column("block_id", TEXT, "The block."),),
     is_internal=True,
 )
 
@@ -107,6 +118,9 @@ _EXCERPT_COLUMNS = (
         optional=True,
     ),
     Column("superseded_by", FREE_TEXT, "The citation of a later excerpt that conflicts with it.", optional=True),
+    Column(
+        "has_ended", FLAG, "Whether it is a job or a home that is over.", in_older_snapshots="superseded_by is not null"
+    ),
     Column("doubt", TEXT, "Its weakest point, if it is doubtful.", optional=True),
     Column("judge", TEXT, "The judge and its version."),
     internal(

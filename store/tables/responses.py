@@ -8,7 +8,7 @@ _FEEDBACK_MESSAGE_ID = Column(
     "feedback_message_id", TEXT, "The source's id of the reaction's first message.", optional=True
 )
 _REVISION = internal("revision", TEXT, "A hash of all that the row was made from.")
-GAP_KINDS = ("unused", "stale", "unsaved", "never_recorded", "unknown")
+GAP_KINDS = ("unused", "stale", "cut", "unsaved", "never_recorded", "unknown")
 
 
 def _flag(name: str, meaning: str) -> Column:
@@ -112,6 +112,13 @@ RESPONSE_AUDITS = Table(
         _flag("is_frustrated", "They are worn down by its failing."),
         Column("intensity", INTEGER, "Their displeasure with the agent, from 0 to 3.", optional=True),
         _flag("is_admitted", "The agent's next message admits a mistake or corrects itself."),
+        Column(
+            "is_read",
+            FLAG,
+            "Whether a reader has judged the reaction, and not only the local judge.",
+            in_older_snapshots="false",
+        ),
+        Column("fact", FREE_TEXT, "The fact or rule that a reader took a correction to give.", optional=True),
         Column("judge", TEXT, "The judges of its passes, and their versions."),
         Column("judge_version", TEXT, "A hash of how the judges were set up. Trends do not cross a change in it."),
         Column("problem", TEXT, "Why a pass is missing.", optional=True),
@@ -132,6 +139,13 @@ MEMORY_GAPS = Table(
         SCOPE,
         Column("kind", TEXT, "What part memory played.", choices=GAP_KINDS),
         Column("explanation", FREE_TEXT, "The same in a sentence."),
+        Column(
+            "given",
+            TEXT,
+            "How the first line of the evidence reached the agent, if it did. `cut` is past its prompt file's limit.",
+            optional=True,
+            choices=("search", "read", "prompt", "cut", "no"),
+        ),
         Column("did_search", FLAG, "Whether the agent searched its memory before it answered."),
         Column("was_read", FLAG, "Whether it had read the note in that conversation.", in_older_snapshots="false"),
         Column("as_of", TIME, "The moment of the request."),
@@ -146,6 +160,12 @@ MEMORY_GAPS = Table(
         Column("citations", FREE_TEXTS, "Where it stands."),
         Column("evidence", FREE_TEXT, "The sentences that bear on it.", optional=True),
         Column("suggestion", FREE_TEXT, "The note to add or fix.", optional=True),
+        Column("fix", FREE_TEXT, "That line, as a reader wrote it.", optional=True),
+        Column(
+            "has_changed", FLAG, "Whether the evidence has been edited or deleted since.", in_older_snapshots="false"
+        ),
+        internal("line_hashes", TEXTS, "Fingerprints of its lines, by which Git's copy is found.", optional=True),
+        internal("candidates", TEXT, "JSON: the blocks that a reader is shown.", optional=True),
         Column("fact", FREE_TEXT, "What the person stated, without the complaint.", optional=True),
         Column("judge", TEXT, "The model that weighed the evidence."),
         internal(

@@ -38,6 +38,7 @@ MEMORY_EVENTS = Table(
         Column("lines_written", TEXTS, "A fingerprint of each line that it added."),
         Column("lines_removed", TEXTS, "The same for those that it took away, where the transcript shows them."),
         Column("copied_from", FREE_TEXT, "The outside text that some of its lines were taken from.", optional=True),
+        internal("lines_returned", TEXTS, "The fingerprints of the lines that a search returned.", optional=True),
         internal("is_new_file", FLAG, "Whether the host says that there was no such file before."),
         internal("lines_copied", TEXTS, "The fingerprints of those lines."),
     ),
@@ -54,13 +55,17 @@ STANDING_INSTRUCTIONS = Table(
         CHUNK_ID,
         SPEAKER,
         Column("said_at", TIME, "When it was sent, else the conversation's time."),
-        Column("text", FREE_TEXT, "The sentences that give it."),
+        Column("text", FREE_TEXT, "The sentences that give it, or the whole rule as a reader worded it."),
         Column(
             "kind",
             TEXT,
-            "`write_down` names a file to put it in.",
-            choices=("remember", "write_down", "rule", "preference"),
+            "`write_down` names a file to put it in, and a `fact` is one that they had to give again.",
+            choices=("remember", "write_down", "rule", "preference", "fact"),
         ),
+        Column(
+            "statement", FREE_TEXT, "It as a line for a note. Null if it cannot be understood alone.", optional=True
+        ),
+        Column("reader", TEXT, "The reader that found it. Null if its wording did.", optional=True),
         Column("is_save_claimed", FLAG, "Whether the agent said that it had saved or would remember it."),
         Column(
             "status",

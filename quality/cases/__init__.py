@@ -1,0 +1,1 @@
+"""What the reader of `verify` is asked beside the notes: about conversations, their corrections, people and topics."""

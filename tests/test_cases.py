@@ -211,7 +211,7 @@ def test_a_forwarded_message_keeps_its_text_and_its_author(project):
         ("Imre", shared["text"]),
         ("somebody else", "The clay is late."),
     ]
-    assert project.memory().search("when does the kiln arrive?")[0].speaker == "Imre"
+    assert project.memory().search("when does the kiln arrive?")[0].context == "Imre"
 
 
 def test_a_rule_in_a_forwarded_message_is_not_the_senders(project):

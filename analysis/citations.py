@@ -44,6 +44,13 @@ def cite(corpus: str, path: str, start_line: int, end_line: int) -> str:
     return f"{corpus}:{path}:{start_line}" + (f"-{end_line}" if end_line != start_line else "")
 
 
+def split_citation(citation: str) -> tuple[str, int, int]:
+    """Return `corpus:path`, and the first and last line. A citation with no lines has none."""
+    found = _LINES.fullmatch(citation)
+    first = int(found["start"] or 0) if found else 0
+    return (found["place"], first, int(found["end"] or first)) if found else (citation, 0, 0)
+
+
 def spoken(message: Mapping[str, Any]) -> str:
     return f"{message['speaker'] or message['role']}: {message['text']}"
 

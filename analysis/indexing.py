@@ -10,7 +10,7 @@ import polars as pl
 
 from ..models.encoder import Encoder
 from ..models.onnx.cluster import batch_size
-from ..models.words import fold_letters
+from ..models.words import for_matching
 from ..store.errors import MemlensError
 from ..store.progress import progress
 from ..store.stages import Build, Metrics, Stage
@@ -74,8 +74,8 @@ def index_chunks(build: Build, is_partial: bool = False) -> Metrics:
     table = SearchTable(build.home, encoder.space, encoder.dimension)
     columns = ", ".join(("chunk_id", "document_id", "position", "event_time", *FILTER_COLUMNS))
     # Lines are not in the key, so lines that only moved cost the index nothing.
-    # An earlier release indexed Greek and Turkish letters unfolded, so those rows have another key.
-    folding = "if(regexp_matches(embedded_text, '[İı\\p{Greek}]'), 'folded', '')"
+    # An earlier release indexed Greek, Turkish and Korean as they are written, so those rows have another key.
+    folding = r"if(regexp_matches(embedded_text, '\p{Hangul}'), 'paired', if(regexp_matches(embedded_text, '[İı\p{Greek}]'), 'folded', ''))"
     is_waiting = "text_hash not in (select text_hash from embeddings)" if is_partial else "false"
     row_key = f"left(md5(json_array({columns}, text_hash) || {folding} || if({is_waiting}, 'waiting', '')), 20)"
     wanted = warehouse.frame(
@@ -94,7 +94,7 @@ def index_chunks(build: Build, is_partial: bool = False) -> Metrics:
                 f"""select row_key, _rowid, {columns}, embedded_text as text
                 from batch join chunks using (chunk_id) order by document_id, position"""
             )
-        rows = rows.with_columns(text=pl.Series(map(fold_letters, rows["text"]), dtype=pl.String))
+        rows = rows.with_columns(text=pl.Series(map(for_matching, rows["text"]), dtype=pl.String))
         table.add(rows, store.take(rows["_rowid"]))
     in_use = [
         snapshot.index_version for snapshot in snapshots.published(build.home) if snapshot.index_table == table.name
@@ -138,6 +138,6 @@ INDEX = Stage(
     group="index",
     kinds=("lancedb",),
     reads=("chunks", "embeddings"),
-    version=2,
+    version=3,
     watch=lambda build: _on_disk(build, "chunks"),
 )

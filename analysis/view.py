@@ -51,6 +51,8 @@ class View:
         self._database, self._lock = database, threading.RLock()
         self.live_tables: Mapping[str, Callable[[View], object]] = {}
         """The tables that are made afresh for this view, each with what makes it when a query first names it."""
+        self.findings_of_any_scope = "findings"
+        """To use in a query whose result is never shown."""
         self._derived: dict[object, Any] = {}
         self._counts: dict[str, int] = {}
         self._values: dict[str, list[str]] = {}
@@ -89,7 +91,9 @@ class View:
                 database.connection.execute(
                     f"create temp view {table.name} as from {rows} where {_visible(table, access)}"
                 )
-        return cls(home, settings, access, database, is_fresh, "packed_blocks" in overlaid)
+        view = cls(home, settings, access, database, is_fresh, "packed_blocks" in overlaid)
+        view.findings_of_any_scope = f"({overlaid['findings']})" if "findings" in overlaid else "snapshot.findings"
+        return view
 
     def frame(self, query: str, parameters: Parameters = None) -> pl.DataFrame:
         with self._lock:

@@ -101,9 +101,9 @@ class Version:
     def home(self, work: Path, checkout: Path, workspace: Workspace) -> tuple[Path, dict[str, Any]]:
         """Return the home after a full run, and the summary of its first run."""
         home = work / f"{workspace.name}-{self.name}"
-        write_settings(home, checkout, workspace)
         saved = home / "first-run.json"
         if not saved.exists():
+            write_settings(home, checkout, workspace)
             saved.write_text(json.dumps(self.memlens(home, "run")))
         elif not self.source:
             self.memlens(home, "run")

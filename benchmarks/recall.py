@@ -56,7 +56,9 @@ def recall(name: str, asked: Sequence[tuple[Memory, bool, str, set[str]]], searc
 def without(*parts: str, rerank: bool = False) -> Search:
     def search(memory: Memory, question: str) -> Sequence[Hit]:
         view = reader_of(memory).view()
-        return engine.search(view, engine.Request(question, build_filters(view), 10, rerank=rerank, without=parts))[0]
+        return engine.search(
+            view, engine.Request(question, 10, filters=build_filters(view), rerank=rerank, without=parts)
+        )[0]
 
     return search
 
@@ -98,7 +100,9 @@ def parts(options: Namespace) -> None:
 
 def _one_retriever(memory: Memory, question: str, mode: str) -> Sequence[Hit]:
     view = reader_of(memory).view()
-    return engine.search(view, engine.Request(question, build_filters(view), 10, mode, without=("period", "exact")))[0]
+    return engine.search(
+        view, engine.Request(question, 10, filters=build_filters(view), mode=mode, without=("period", "exact"))
+    )[0]
 
 
 def _misspelt(question: str) -> str:

@@ -2,24 +2,20 @@
 
 from datetime import datetime
 from enum import StrEnum
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ..analysis.search import RELEVANT_SCORE
+from ..analysis.search.request import ARGUMENTS, Argument, Mode, with_parameters
 from ..store.serialising import day_of, jsonable
 from .asking import ask_server
-from .options import Audience, ForAgent, ForAudience, Json, Since, Until, open_memory
+from .options import Audience, ForAgent, ForAudience, Json, open_memory
 from .output import plain, print_json, print_result, print_table, say, warn
 
 app = typer.Typer()
-
-
-class Mode(StrEnum):
-    hybrid = "hybrid"
-    vector = "vector"
-    keyword = "keyword"
 
 
 class Rating(StrEnum):
@@ -32,50 +28,27 @@ InMode = Annotated[Mode, typer.Option(help="How to match.")]
 Count = Annotated[int, typer.Option("-k", help="How many hits.")]
 
 
+def _as_option(argument: Argument) -> Parameter:
+    if argument.name == "query":
+        return argument.parameter(typer.Argument(help=argument.meaning))
+    if argument.name == "corpora":
+        return argument.parameter(typer.Option("--corpus", help="Only this corpus. Can be repeated."))
+    flags = ["-k"] if argument.name == "k" else [f"--{argument.name}"] * (argument.type is bool)
+    return argument.parameter(typer.Option(*flags, help=argument.meaning))
+
+
 @app.command()
+@with_parameters(list(map(_as_option, ARGUMENTS)))
 def search(
     context: typer.Context,
-    query: Annotated[str, typer.Argument(help="A question or some words. Quote a phrase to find it exactly.")],
-    k: Count = 5,
-    corpus: Annotated[list[str] | None, typer.Option(help="Only this corpus. Can be repeated.")] = None,
-    mode: InMode = Mode.hybrid,
-    rerank: Annotated[bool | None, typer.Option(help="By default only hybrid searches are reranked.")] = None,
-    since: Since = None,
-    until: Until = None,
-    as_of: Annotated[str | None, typer.Option(help="Search as if it were this date.")] = None,
-    speaker: Annotated[str | None, typer.Option(help="Only this sender's messages.")] = None,
-    channel: Annotated[str | None, typer.Option(help="Only this service, such as telegram.")] = None,
-    chat_type: Annotated[str | None, typer.Option(help="direct, group or channel.")] = None,
-    conversation_id: Annotated[str | None, typer.Option(help="Only this conversation.")] = None,
-    min_score: Annotated[float, typer.Option(help="Leave out hits below this, from 0 to 1.")] = 0,
-    related: Annotated[int, typer.Option(help="Append this many chunks from the first hit's topic.")] = 0,
-    max_characters: Annotated[int | None, typer.Option(help="Leave out hits that do not fit.")] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show each part of each score.")] = False,
-    entities: Annotated[bool, typer.Option("--entities", help="Show the entities that each hit names.")] = False,
+    *,
     agent: ForAgent = None,
     audience: ForAudience = Audience.owner,
     as_json: Json = False,
+    **question: Any,
 ) -> None:
     """Search notes and conversations."""
-    question: dict[str, Any] = {
-        "query": query,
-        "k": k,
-        "corpora": corpus or None,
-        "mode": mode.value,
-        "rerank": rerank,
-        "since": since,
-        "until": until,
-        "as_of": as_of,
-        "speaker": speaker,
-        "channel": channel,
-        "chat_type": chat_type,
-        "conversation_id": conversation_id,
-        "min_score": min_score,
-        "related": related,
-        "max_characters": max_characters,
-        "explain": explain,
-        "entities": entities,
-    }
+    question["corpora"] = question["corpora"] or None
     if reply := ask_server(context, "search", question | {"agent": agent, "audience": audience.value}):
         hits, notices = reply["hits"], reply["notices"]
     else:
@@ -99,8 +72,10 @@ def _show_hit(hit: dict[str, Any]) -> None:
     say(f"{'related' if hit['is_related'] else format(hit['score'], '.2f')}  {hit['citation']}", "bold")
     say(" · ".join(filter(None, (day, hit["context"]))), "dim", indent=6)
     say(hit["text"], indent=6)
-    if hit["superseded_by"]:
-        say(f"Replaced by {hit['superseded_by']}", "yellow", indent=6)
+    for old in hit["outdated"]:
+        say(f"Outdated: {old['citation']}", "yellow", indent=6)
+        if old["replaced_by"]:
+            say(f"Replaced by {old['replaced_by']}: {old['replacement']}", "yellow", indent=6)
     if copies := hit["also_in"]:
         more = f" and {len(copies) - 3} more" if len(copies) > 3 else ""
         say(f"Also in {', '.join(copies[:3])}{more}", "dim", indent=6)
@@ -170,13 +145,13 @@ def evaluate(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="JSONL or CSV with the fields `question` and `expected`.")],
     k: Count = 5,
-    mode: InMode = Mode.hybrid,
+    mode: InMode = "hybrid",
     agent: ForAgent = None,
     audience: ForAudience = Audience.owner,
     as_json: Json = False,
 ) -> None:
     """Measure recall and MRR on your own questions."""
-    result = open_memory(context, agent, audience).evaluate(file, k, mode=mode.value)
+    result = open_memory(context, agent, audience).evaluate(file, k, mode=mode)
     if as_json:
         print_json(result)
         return

@@ -8,7 +8,6 @@ from ..analysis.indexing import EMBED
 from ..analysis.reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
-from ..models.words import is_english
 from ..operations.stages import STAGES
 from ..quality.audits.stage import unavailable_judgments
 from ..quality.gate.stage import blocked_counts
@@ -16,13 +15,11 @@ from ..quality.review.decisions import finding_groups, only_best_leads
 from ..sources.finding.agent_files import HOST_NAMES
 from ..store.home import Home
 from ..store.journal.database import Journal
-from ..store.settings.declared import CURATED, Embedding
+from ..store.settings.declared import CURATED
 from ..store.warehouse import snapshots
-from ..store.warehouse.database import Database
 from .output import counted, print_table, say
 
 _ROUTINE = "('bookkeeping', 'not_memory', 'hidden', 'copy', 'runtime_trace', 'machine_text', 'no_indexable_text', 'memlens_vault')"
-_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _OPEN_LEADS = "status = 'open' and tier = 'lead'"
 _SHOWN, _FIRST_FIXES = 8, 5
 
@@ -90,7 +87,7 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
             ),
             "reading": reading_progress(database.frame(PROGRESS_COLUMNS)),
             "unjudged": unavailable_judgments(database.rows) + missing_judgments(database.rows),
-            "language_advice": _language_advice(database) if embedded else [],
+            "language_advice": _language_advice(metrics),
             "vault_problems": metrics.get("vault", {}).get("problems", []),
             "responses": dict(database.rows("select outcome, count(*) from response_audits group by 1 order by 1")),
             "topics": [row | {"label": names.get(row["topic_id"], row["label"])} for row in largest]
@@ -102,19 +99,11 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
         database.close()
 
 
-def _language_advice(database: Database) -> list[str]:
-    if database.value("select model from search_index") != Embedding().model:
-        return []
-    samples = database.rows(
-        """select corpus, min_by(text, text_hash, 300) from chunks
-        where block != 'code' and length(text) > 30 group by 1 order by 1"""
+def _language_advice(metrics: Mapping[str, Any]) -> list[str]:
+    chosen = (
+        "Much of this memory is not in English, so search uses multilingual models. They are now set in memlens.toml."
     )
-    return [
-        f"The corpus {corpus} is mostly not in English, and the default embedding model is. For better search and topics, "
-        f'set `embedding.model = "{_MULTILINGUAL}"` in memlens.toml and run again.'
-        for corpus, texts in samples
-        if 2 * sum(map(is_english, texts)) < len(texts)
-    ]
+    return [chosen] if any(step.get("chose_multilingual_models") for step in metrics.values()) else []
 
 
 def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> None:

@@ -31,6 +31,7 @@ _FOREIGN_WORD = re.compile(
     r"|dans|il|di|che|è|der|die|das|und|ist|nicht|mit|ein|eine|für|het|een|van|niet|ve|bir|için|bu|nie|się|jest|yang|dan|untuk)(?![\w/-])"
 )
 _UNSPACED = re.compile(r"[\u30a1-\u30ff\u3400-\u9fff]+")
+_HANGUL = re.compile(r"[\uac00-\ud7a3]+")
 DATED = re.compile(r"\d{4}-?W?\d\d")
 """In the path of a note that logs a day, a week or a month."""
 _FOLDED = str.maketrans("İıςάέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫ", "IiσαεηιουωιυιυΑΕΗΙΟΥΩΙΥ")
@@ -79,6 +80,15 @@ def is_foreign_stop_word(word: str) -> bool:
     return bool(_FOREIGN_WORD.fullmatch(word.lower()))
 
 
-def fold_letters(text: str) -> str:
-    """Even out the Greek and Turkish letters that change in more than case between capitals and lower case."""
-    return text if text.isascii() else text.translate(_FOLDED)
+def for_matching(text: str) -> str:
+    """Return text as the word index and its queries both hold it.
+
+    Some Greek and Turkish letters change in more than case between capitals and lower case. Korean joins endings
+    to a word, even to a Latin one, so its words are matched by pairs of syllables.
+    """
+    return text if text.isascii() else _HANGUL.sub(_in_pairs, text.translate(_FOLDED))
+
+
+def _in_pairs(found: re.Match[str]) -> str:
+    run = found[0]
+    return f" {' '.join(run[at : at + 2] for at in range(max(1, len(run) - 1)))} "

@@ -14,6 +14,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from ..analysis.knowledge.ontology import load_ontology
+from ..analysis.languages import MULTILINGUAL, needs_multilingual_models
 from ..models.catalogue import wanted_models
 from ..models.onnx.cluster import require_reachable
 from ..models.onnx.preparation import is_prepared
@@ -216,6 +217,14 @@ class _Doctor:
                 "select corpus from corpora except select configured_corpus from sources where status = 'read' order by 1"
             ):
                 yield Check("corpus", "warning", f"{name}: no file could be read as memory.", f"{run} --dry-run")
+            if needs_multilingual_models(database, settings):
+                lines = " and ".join(
+                    f'{part}.{key} = "{name}"' for part, names in MULTILINGUAL.items() for key, name in names.items()
+                )
+                advice = (
+                    f"Much of this memory is not in English, and the search models are. Set {lines}, and run again."
+                )
+                yield Check("language", "warning", advice, f"$EDITOR {shlex.quote(str(self.home.settings))}")
             try:
                 change = (
                     "" if sources_are_unchanged(self.home, settings, database) else "Sources or cards have changed."

@@ -160,7 +160,9 @@ class Findings:
 
         def measured(view: View) -> evaluation.Evaluation:
             filters = build_filters(view)
-            return evaluation.evaluate(lambda text: engine.search(view, engine.Request(text, filters, k))[0], asked, k)
+            return evaluation.evaluate(
+                lambda text: engine.search(view, engine.Request(text, k, filters=filters))[0], asked, k
+            )
 
         def call(view: View) -> WhatIf:
             total = view.frame("select greatest(sum(token_count), 1)::bigint from chunks").item()

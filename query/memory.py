@@ -20,6 +20,7 @@ from ..analysis.search.evaluation import Evaluation
 from ..analysis.search.filters import Moment, build_filters, moment
 from ..analysis.search.hints import Hints, Turn
 from ..analysis.search.hits import Hits
+from ..analysis.search.request import Mode, Search, takes_fields_of
 from ..analysis.usage.blame import blame
 from ..analysis.view import View
 from ..quality.review.claims import ClaimReview, review_claim
@@ -67,27 +68,8 @@ class Memory:
         self.preferences = Preferences(self._reader)
         self.alerts = Alerts(self._reader)
 
-    def search(
-        self,
-        query: str,
-        k: int = 5,
-        corpora: Sequence[str] | str | None = None,
-        *,
-        mode: str = "hybrid",
-        rerank: bool | None = None,
-        since: Moment | None = None,
-        until: Moment | None = None,
-        as_of: Moment | None = None,
-        speaker: str | None = None,
-        channel: str | None = None,
-        chat_type: str | None = None,
-        conversation_id: str | None = None,
-        min_score: float = 0,
-        related: int = 0,
-        max_characters: int | None = None,
-        explain: bool = False,
-        entities: bool = False,
-    ) -> Hits:
+    @takes_fields_of(Search)
+    def search(self, asked: Search) -> Hits:
         """The best `k` passages, as a list whose `notices` say anything unusual about the search.
 
         `mode` is `hybrid`, `vector` or `keyword`; only `hybrid` is reranked unless `rerank` says otherwise.
@@ -97,20 +79,10 @@ class Memory:
         """
 
         def call(view: View) -> Hits:
-            exact = {
-                "speaker": speaker,
-                "channel": channel,
-                "chat_type": chat_type,
-                "conversation_id": conversation_id,
-            }
-            filters = build_filters(view, corpora, since, until, as_of, **exact)
-            end = moment(as_of, "as_of", view.settings.timezone, is_end=True)
-            now = end and end - timedelta(microseconds=1)
-            request = engine.Request(query, filters, k, mode, rerank, min_score, explain, related, max_characters, now)
-            hits, best_score = engine.search(view, request)
-            feedback.log_query(view, query, best_score)
+            hits, best_score = engine.search(view, engine.Request.of(view, asked))
+            feedback.log_query(view, asked.query, best_score)
             record_uses(view.home, (hit.item_id for hit in hits if hit.score >= RELEVANT_SCORE))
-            return with_entities(view, hits) if entities else hits
+            return with_entities(view, hits) if asked.entities else hits
 
         return self._reader.read(call)
 
@@ -133,14 +105,14 @@ class Memory:
         """Record in the journal that a hit was `good`, `bad` or `neutral` for a query."""
         self._reader.read(lambda view: feedback.record_feedback(view, query, chunk_id, rating, note))
 
-    def evaluate(self, questions: str | os.PathLike[str], k: int = 5, *, mode: str = "hybrid") -> Evaluation:
+    def evaluate(self, questions: str | os.PathLike[str], k: int = 5, *, mode: Mode = "hybrid") -> Evaluation:
         """Recall and MRR on a JSONL or CSV file with the fields `question` and `expected`. Nothing is logged."""
         asked = evaluation.read_questions(Path(questions))
 
         def call(view: View) -> Evaluation:
             filters = build_filters(view)
             return evaluation.evaluate(
-                lambda text: engine.search(view, engine.Request(text, filters, k, mode))[0], asked, k
+                lambda text: engine.search(view, engine.Request(text, k, mode=mode, filters=filters))[0], asked, k
             )
 
         return self._reader.read(call)
@@ -159,6 +131,7 @@ class Memory:
         account: str | None = None,
         project: str | os.PathLike[str] | None = None,
         resuming: bool = False,
+        host: str | None = None,
     ) -> Hints:
         """What to tell the agent before it answers `message`. Call it once a turn. It never raises.
 
@@ -166,12 +139,12 @@ class Memory:
         as a new turn. `compacted` says that the context was compacted since the last turn. `sender_id` is the sender's id
         on `channel` and `account`, or a person's id, and brings their saved blurb once in this conversation. `project` is a
         coding agent's working folder, and keeps out the notes of other projects. `resuming` asks for the date and the latest
-        notes, as after a pause.
+        notes, as after a pause. What `host` puts into the prompt is never hinted, nor without it what any host does.
         """
         reader, when = self._reader, (now or datetime.now(UTC)).astimezone(UTC)
         earlier = [history] if isinstance(history, str) else history
         folder = Path(os.path.realpath(project)) if project else None
-        turn = Turn(message, conversation_id, earlier, when, compacted, project=folder, is_resuming=resuming)
+        turn = Turn(message, conversation_id, earlier, when, compacted, project=folder, is_resuming=resuming, host=host)
         sender = (sender_id, channel, account) if sender_id else None
         return hints_for_turn(reader.home, reader.access, reader.view, turn, turn_id, sender)
 
@@ -209,7 +182,7 @@ class Memory:
 
     def warm_up(self) -> None:
         """Load the index and the models now, so that the first hints do not spend their deadline on it."""
-        self._reader.read(lambda view: engine.rank(view, engine.Request("warm up", build_filters(view))))
+        self._reader.read(lambda view: engine.rank(view, engine.Request("warm up", filters=build_filters(view))))
 
     def status(self) -> dict[str, Any]:
         """When the snapshot was published, its model, and the corpora that this audience can see."""

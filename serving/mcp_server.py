@@ -13,6 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from ..analysis.search.request import ARGUMENTS, with_parameters
 from ..query.memory import Memory, reader_of
 from ..store.errors import MemlensError
 from ..store.serialising import jsonable
@@ -29,6 +30,16 @@ _INSTRUCTIONS = (
 )
 _FINDING_FIELDS = ("finding_id", "kind", "tier", "confidence", "path", "start_line", "evidence", "suggested_fix")
 _HIT_FIELDS = ("chunk_id", "citation", "context", "event_time", "event_time_basis", "score", "text")
+_HIT_FIELDS_IF_SET = ("is_related", "item_id", "entities", "outdated")
+# A reply has to fit in the agent's context.
+_SEARCH_LIMITS = {"k": 20, "related": 5, "max_characters": MAX_REPLY_CHARACTERS}
+_SEARCH_PARAMETERS = [
+    (one._replace(type=int, default=8000) if one.name == "max_characters" else one).parameter(
+        Field(description=one.meaning, le=_SEARCH_LIMITS.get(one.name))
+    )
+    for one in ARGUMENTS
+    if one.name not in ("rerank", "explain")
+]
 
 
 def add_tool(
@@ -48,33 +59,17 @@ def add_tool(
 def build_server(memory: Memory, allow_writes: bool = False, allow_destructive: bool = False) -> MCPServer:
     server = MCPServer("memlens", instructions=_INSTRUCTIONS, version=version("memlens"), log_level="WARNING")
 
-    def search(
-        query: str,
-        k: Annotated[int, Field(ge=1, le=20)] = 5,
-        corpora: list[str] | None = None,
-        mode: Literal["hybrid", "vector", "keyword"] = "hybrid",
-        since: Annotated[str | None, Field(description="An ISO date.")] = None,
-        until: str | None = None,
-        as_of: str | None = None,
-        speaker: str | None = None,
-        channel: str | None = None,
-        chat_type: Literal["direct", "group", "channel"] | None = None,
-        conversation_id: str | None = None,
-        min_score: Annotated[float, Field(ge=0, le=1)] = 0,
-        related: Annotated[int, Field(ge=0, le=5)] = 0,
-        max_characters: Annotated[int, Field(ge=1, le=MAX_REPLY_CHARACTERS)] = 8000,
-        entities: Annotated[bool, Field(description="Give each hit the entities that it names.")] = False,
-    ) -> Reply:
+    @with_parameters(_SEARCH_PARAMETERS)
+    def search(**options: Any) -> Reply:
         """Search notes and past conversations. Ask a plain question; quote a phrase to find it exactly.
 
         A score under 0.3 is seldom an answer.
         """
-        options = {name: value for name, value in locals().items() if name != "memory"}
         hits = memory.search(**options)
         shown = [
             {name: getattr(hit, name) for name in _HIT_FIELDS}
             | ({"also_in": hit.also_in[:3]} if hit.also_in else {})
-            | {name: getattr(hit, name) for name in ("is_related", "item_id", "entities") if getattr(hit, name)}
+            | {name: getattr(hit, name) for name in _HIT_FIELDS_IF_SET if getattr(hit, name)}
             for hit in hits
         ]
         return {"hits": shown, "notices": hits.notices}

@@ -21,7 +21,7 @@ from .warehouse.database import Database, Warehouse
 Metrics = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Build:
     """What a stage works with while it holds the writer lock."""
 
@@ -85,8 +85,11 @@ class Stage:
     is_forced: Callable[[Build], bool] = lambda build: False
     """Whether this run was asked to do its work even if nothing has changed."""
 
+    prepare: Callable[[Build], Metrics] = lambda build: {}
+    """Settles any setting that is still open, before the recipe is read."""
+
     def run(self, build: Build) -> dict[str, Any]:
-        started = time.perf_counter()
+        started, settled = time.perf_counter(), self.prepare(build)
         if self.name in build.unfinished:
             return {"is_unfinished": True}
         if self.reads and self.is_current(build) and not self.is_forced(build):
@@ -111,7 +114,7 @@ class Stage:
         build.failed.discard(self.name)
         if metrics.get("is_unfinished"):
             build.unfinished.add(self.name)
-        return {**metrics, "up_to_date": False, "seconds": round(time.perf_counter() - started, 3)}
+        return {**metrics, **settled, "up_to_date": False, "seconds": round(time.perf_counter() - started, 3)}
 
     def is_current(self, build: Build) -> bool:
         saved = revisions(build.warehouse).get(self.tables[0].name)

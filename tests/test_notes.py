@@ -145,10 +145,10 @@ SCRIPTS = {
 }
 
 
-def test_keyword_search_works_in_every_script_and_the_run_names_the_multilingual_model(project):
+def test_keyword_search_works_in_every_script(project):
     for name, (text, _) in SCRIPTS.items():
         project.write(f"{name}.md", f"{text}. {text} {name * 9}\n")
-    assert "embedding.model" in project.cli("run").stdout
+    project.run()
     found = {word: [hit.path for hit in project.memory().search(word, mode="keyword")] for _, word in SCRIPTS.values()}
     assert found == {word: [f"{name}.md"] for name, (_, word) in SCRIPTS.items()}
     assert project.memory().search("IŞIK", mode="keyword")[0].path == "tr.md"

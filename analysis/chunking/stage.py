@@ -18,6 +18,7 @@ from ...store.progress import progress
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.chunks import CANDIDATE_CHUNKS, CHUNKED_DOCUMENTS, LINKS
 from ...store.warehouse.database import Warehouse
+from ..languages import choose_models
 from .note_blocks import COMMENT, Block, code_blocks, note_blocks, undated
 from .note_links import aliases, has_facts, link_rows
 from .splitting import Tokenizer, count_tokens, split
@@ -287,6 +288,7 @@ CHUNK = Stage(
     "chunk",
     (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS),
     chunk_documents,
+    prepare=choose_models,
     group="gate",
     version=CHUNKER_VERSION,
     reads=("documents", "messages", "records", "line_dates", "blamed_documents"),

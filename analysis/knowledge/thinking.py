@@ -31,7 +31,7 @@ _COVERED_SHARE = 0.5
 
 def _ranked(view: View, query: str, k: int, rerank: bool | None = None) -> list[Candidate]:
     request = engine.Request(
-        query, build_filters(view), k, rerank=rerank, without=("period", "variety", "refinement", "neighbours")
+        query, k, filters=build_filters(view), rerank=rerank, without=("period", "variety", "refinement", "neighbours")
     )
     return engine.rank(view, request).candidates[:k]
 

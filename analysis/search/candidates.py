@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...models.encoder import Encoder
-from ...models.words import STOP_WORDS, WORD, fold_letters
+from ...models.words import STOP_WORDS, WORD, for_matching
 from .filters import Filters
 
 _COLUMNS = ["chunk_id", "document_id", "position"]
@@ -29,6 +29,8 @@ _UNRELATED = (
 )
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
 _IDENTIFIER = re.compile(r"[^\W_]+(?:[-_./:@#][^\W_]+)+|\b(?=\w*\d)(?=\w*[a-zA-Z])\w{6,}\b")
+_COMPOUND = re.compile(r"(?<![\w./-])(?:[a-zA-Z]+(?:-[a-zA-Z]+)+|[A-Za-z][a-z]+(?:[A-Z][a-z]*)+)(?![\w/-])")
+_JOINT = re.compile(r"[-_\s]+|(?<=[a-z])(?=[A-Z])")
 Row = dict[str, Any]
 
 
@@ -37,6 +39,16 @@ def exact_terms(query: str) -> list[str]:
     quoted = [first or second for first, second in _QUOTED.findall(query)]
     names = [name for name in _IDENTIFIER.findall(query) if not re.fullmatch(r"[a-zA-Z]+(?:-[a-zA-Z]+)+", name)]
     return [term for term in dict.fromkeys(quoted + names) if re.search(r"[^\W_]", term)][:8]
+
+
+def compound_names(query: str) -> list[str]:
+    """Such as `tool-x` and `ToolX`. One may be an everyday word, so it counts only if it is rare."""
+    return list(dict.fromkeys(_COMPOUND.findall(query)))[:8]
+
+
+def any_spelling(name: str) -> str:
+    """A pattern for `tool-x`, `tool_x`, `Tool X` and `ToolX` alike, which DuckDB can run too."""
+    return "(?i)" + r"[-_\s]*".join(map(re.escape, filter(None, _JOINT.split(name))))
 
 
 def search_words(query: str) -> list[str]:
@@ -82,8 +94,10 @@ def matching(table: Any, query: str, filters: Filters, limit: int) -> list[Row]:
     words = search_words(query)
     if not words:
         return []
-    terms: Any = MatchQuery(fold_letters(" ".join(words)), "text")
-    if phrases := [PhraseQuery(fold_letters(term), "text") for term in exact_terms(query)]:
+    names = [_JOINT.split(name) for name in (*compound_names(query), *exact_terms(query))]
+    joined = ["".join(parts) for parts in names if len(parts) > 1]
+    terms: Any = MatchQuery(for_matching(" ".join(dict.fromkeys([*words, *joined]))), "text")
+    if phrases := [PhraseQuery(for_matching(" ".join(parts)), "text") for parts in names]:
         terms = BooleanQuery([(Occur.SHOULD, part) for part in (terms, *phrases)])
     search = table.search(terms, query_type="fts").select([*_COLUMNS, "text", "_score"])
     return _filtered(search, filters).limit(limit).to_arrow().to_pylist()

@@ -1,11 +1,12 @@
 """One search, from query to hits."""
 
+import re
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate
-from typing import Any
+from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 from ...models.reranker import Reranker
@@ -14,43 +15,45 @@ from ...models.words import is_in_latin_script
 from ...store.access import literal
 from ...store.decoding import tidy
 from ...store.errors import MemlensError, UsageError, require_choice
-from ...store.settings.declared import Search
+from ...store.settings import declared
 from ..view import View
 from . import RELEVANT_SCORE, ranking
 from . import candidates as retrieval
-from .audited import demote_replaced, demote_routine, with_mood
+from .audited import demote_routine, with_mood
 from .chunk_rows import COLUMNS, ChunkRows, Place
 from .curated import with_fresh_evidence, with_strength
-from .filters import Filters
+from .filters import Filters, build_filters, moment
 from .hits import Hit, Hits, build_hits, collapse, plain_hit, within_budget
+from .outdated import give_way
 from .ranking import Candidate, Evidence
+from .request import Mode, Search
 from .time_phrases import Period, find_period
 
-MODES = ("hybrid", "vector", "keyword")
 MAX_QUERY_CHARACTERS = 4000
 MAX_HITS = 1000
 _RETRIEVED = 100
-_RERANKED, _RERANKED_TOKENS = 40, 6000
+_RERANKED, _RERANKED_TOKENS, _READ_BY_SENTENCE = 40, 6000, 20
 _KEYWORD_THREADS = ThreadPoolExecutor(thread_name_prefix="memlens-search")
 
 
-@dataclass(frozen=True)
-class Request:
-    query: str
+@dataclass(frozen=True, kw_only=True)
+class Request(Search):
+    """A search whose limits have been checked against one view."""
+
     filters: Filters
-    k: int = 5
-    mode: str = "hybrid"
-    rerank: bool | None = None
-    min_score: float = 0
-    explain: bool = False
-    related: int = 0
-    max_characters: int | None = None
     now: datetime | None = None
     without: Collection[str] = ()
     """Parts to leave out, for measuring what each adds."""
 
+    @classmethod
+    def of(cls, view: View, asked: Search) -> "Request":
+        exact = {name: getattr(asked, name) for name in ("speaker", "channel", "chat_type", "conversation_id")}
+        filters = build_filters(view, asked.corpora, asked.since, asked.until, asked.as_of, **exact)
+        end = moment(asked.as_of, "as_of", view.settings.timezone, is_end=True)
+        return cls(**vars(asked), filters=filters, now=end and end - timedelta(microseconds=1))
+
     def __post_init__(self) -> None:
-        require_choice("mode", self.mode, MODES)
+        require_choice("mode", self.mode, get_args(Mode))
         if not isinstance(self.query, str) or not self.query.strip():
             raise UsageError("The query is empty. Give some words to search for.")
         if len(self.query) > MAX_QUERY_CHARACTERS:
@@ -143,9 +146,11 @@ def _rank_once(view: View, request: Request, period: Period | None) -> Ranking:
     notices: list[str] = []
     if candidates and _is_reranked(view, request):
         candidates = _rerank(view, request.query, candidates, notices)
+    if request.mode == "hybrid" and not period and "latest" not in request.without:
+        candidates = ranking.add_latest(candidates)
     if request.mode == "hybrid" and "variety" not in request.without:
         candidates = ranking.add_variety(candidates)
-    candidates = demote_replaced(view, candidates)
+    candidates = give_way(view, request.query, candidates, request.filters, period)
     ranking.calibrate(candidates, request.mode, request.query)
     return Ranking(candidates, notices)
 
@@ -155,7 +160,7 @@ def _is_reranked(view: View, request: Request) -> bool:
     if request.rerank is not None:
         return bool(reranker) and request.rerank
     # The default reranker finds any two texts in another script alike.
-    can_read = reranker != Search().reranker or is_in_latin_script(request.query)
+    can_read = reranker != declared.Search().reranker or is_in_latin_script(request.query)
     return bool(reranker) and request.mode == "hybrid" and can_read
 
 
@@ -182,7 +187,7 @@ def _retrieve(view: View, request: Request, period: Period | None, limit: int) -
         spread = best["_score"] - worst
         keyword = {_place(row): worth * (max(row["_score"] - worst, 0) / spread if spread else 1) for row in rows}
     if request.mode != "vector":
-        keyword |= dict.fromkeys(_containing(view, request, [row["text"].casefold() for row in rows]), 1.0)
+        keyword |= dict.fromkeys(_containing(view, request, [row["text"] for row in rows]), 1.0)
     is_cut_off = len(closeness) >= limit
     if view.is_fresh or view.has_loose_blocks:
         closeness, keyword = with_fresh_evidence(
@@ -192,12 +197,13 @@ def _retrieve(view: View, request: Request, period: Period | None, limit: int) -
 
 
 def _containing(view: View, request: Request, matched: Sequence[str]) -> list[Place]:
-    """Scan for an identifier that the word index missed, such as the first characters of a commit hash."""
-    terms = [term.lower() for term in retrieval.exact_terms(request.query) if len(term) > 5 and " " not in term]
-    missed = [term for term in terms if not any(term in text for text in matched)]
+    """Scan for a name that the word index missed: the first characters of a commit hash, or another spelling."""
+    terms = [term for term in retrieval.exact_terms(request.query) if len(term) > 5 and " " not in term]
+    patterns = map(retrieval.any_spelling, [*terms, *retrieval.compound_names(request.query)])
+    missed = [pattern for pattern in patterns if not any(re.search(pattern, text) for text in matched)]
     if not missed:
         return []
-    tests = " or ".join(f"contains(lower(text), {literal(term)})" for term in missed)
+    tests = " or ".join(f"regexp_matches(text, {literal(pattern)})" for pattern in missed)
     return list(
         map(
             _place,
@@ -219,9 +225,16 @@ def _rerank(view: View, query: str, candidates: list[Candidate], notices: list[s
     spent = accumulate(candidate.row["token_count"] + len(query) // 4 + 30 for candidate in candidates[:_RERANKED])
     count = max(10, sum(tokens <= _RERANKED_TOKENS for tokens in spent))
     texts, seconds = list(map(ranking.reranker_text, candidates[:count])), view.settings.search.rerank_seconds
+    words = retrieval.search_words(query)
+    alone = {
+        number: sentence
+        for number, candidate in enumerate(candidates[: min(count, _READ_BY_SENTENCE)])
+        if (sentence := ranking.best_sentence(candidate, words))
+    }
     try:
+        logits = list(Reranker(view.home, view.settings).logits(query[:600], [*texts, *alone.values()], seconds))
         return ranking.add_reranker(
-            candidates, list(Reranker(view.home, view.settings).logits(query[:600], texts, seconds))
+            candidates, logits[: len(texts)], dict(zip(alone, logits[len(texts) :], strict=True))
         )
     except TimeoutError:
         notices.append(f"The reranker took over {seconds:g} s, so this is the fused order.")

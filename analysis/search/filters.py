@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,8 +12,7 @@ from ...store.access import literals
 from ...store.errors import UsageError, require_choice
 from ...store.tables.common import CHAT_TYPE
 from ..view import View
-
-Moment = datetime | date | str
+from .request import Moment
 
 
 @dataclass(frozen=True)

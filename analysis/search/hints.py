@@ -1,7 +1,7 @@
 """Choose what to tell the agent before a turn: a little memory, a skill, and its bearings after a pause."""
 
 import html
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ...models.sameness import wording
-from ...models.words import content_words
+from ...models.words import DATED, content_words
 from ...sources.writing.curated import curated_kind
 from ...store.access import literals
 from ...store.errors import require_choice
@@ -21,7 +21,9 @@ from ..view import View
 from .engine import Request, rank
 from .filters import Filters, build_filters
 from .hits import Hit, plain_hit
+from .outdated import marked, replaced_by_hit
 from .projects import documents_of_project
+from .prompt import Prompt
 from .ranking import Candidate, coverage
 from .skills import Skill, fitting_skill
 
@@ -46,6 +48,7 @@ class Turn:
     blurb: str = ""
     project: Path | None = None
     is_resuming: bool = False
+    host: str | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,8 @@ def choose_hints(view: View, turn: Turn) -> Hints:
     )
     mood = mood_at(view, view.access.agent, turn.now) if view.settings.mood.in_hints else None
     feeling = f"Recent conversations leave the mood {label_of(mood)}." if mood and abs(mood) >= CALM_BELOW else ""
-    return _rendered(turn.blurb, bearings, memories, skill, resume, settings.max_characters, feeling)
+    replaced = {hit.citation: replaced_by_hit(view, hit.citation) for hit in memories + resume}
+    return _rendered(turn.blurb, bearings, memories, skill, resume, settings.max_characters, feeling, replaced)
 
 
 def _relevant(view: View, turn: Turn, text: str, filters: Filters) -> list[Candidate]:
@@ -114,14 +118,29 @@ def _relevant(view: View, turn: Turn, text: str, filters: Filters) -> list[Candi
     packs = literals(candidate.row["chunk_id"] for candidate in found)
     blocks = view.rows(f"from packed_blocks where served_as in {packs} order by position")
     words = content_words(text)
-    return [narrow for candidate in found for narrow in _narrowed(candidate, blocks, words)]
+    narrowed = [marked(view, narrow, filters) for candidate in found for narrow in _narrowed(candidate, blocks, words)]
+    return _beyond_the_prompt(view, turn, narrowed)
+
+
+def _beyond_the_prompt(view: View, turn: Turn, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Leave out what the agent has been told already, and older notes that match less well than that does."""
+    prompt, kept = view.derived(Prompt), []
+    told_at: datetime | None = None
+    for candidate in candidates:
+        row = candidate.row
+        if any(prompt.holds(one, turn.host) for one in (row, *candidate.repeats)):
+            if not candidate.outdated and row["event_time_basis"] != "mtime":
+                told_at = told_at or row["event_time"]
+        elif not (told_at and DATED.search(row["path"]) and row["event_time"].date() < told_at.date()):
+            kept.append(candidate)
+    return kept
 
 
 def _narrowed(candidate: Candidate, blocks: Sequence[dict[str, Any]], words: Sequence[str]) -> list[Candidate]:
     """Cut a pack down to the lines that share most words with the message. If none stands out, keep it whole."""
     own = [block for block in blocks if block["served_as"] == candidate.row["chunk_id"]]
     shares = [coverage(words, block["embedded_text"]) for block in own]
-    if len(set(shares)) < 2:
+    if not own or (len(set(shares)) < 2 and not candidate.outdated):
         return [candidate]
     return [replace(candidate, row=block) for block, share in zip(own, shares, strict=True) if share == max(shares)]
 
@@ -139,7 +158,9 @@ def _ranked(view: View, turn: Turn, text: str, filters: Filters) -> list[Candida
         return []
     scopes = _scopes(view, turn, filters)
     # In a message, unlike a query, "tomorrow" and "today" seldom say when the memory was written.
-    requests = (Request(text[-1500:], scope, now=turn.now, without=("period", "refinement")) for scope in scopes)
+    requests = (
+        Request(text[-1500:], filters=scope, now=turn.now, without=("period", "refinement")) for scope in scopes
+    )
     found = [candidate for request in requests for candidate in rank(view, request).candidates]
     return sorted(found, key=lambda candidate: -candidate.score)
 
@@ -152,7 +173,7 @@ def _latest(view: View, turn: Turn, filters: Filters) -> list[Candidate]:
             and status is distinct from 'superseded'
         order by kind = 'note', event_time desc, position desc limit 30"""
     )
-    return [Candidate(row, 0, 0, 0) for row in rows]
+    return _beyond_the_prompt(view, turn, [marked(view, Candidate(row, 0, 0, 0), filters) for row in rows])
 
 
 def _new_to(known: Sequence[str], candidates: Sequence[Candidate], cooling: Collection[str], count: int) -> list[Hit]:
@@ -164,7 +185,7 @@ def _new_to(known: Sequence[str], candidates: Sequence[Candidate], cooling: Coll
             coverage(words, other) >= _KNOWN_SHARE and numbers <= wording(other).numbers
             for other in (*known, *(hit.text for hit in chosen))
         )
-        is_replaced = candidate.row["status"] == "superseded" or candidate.superseded_by
+        is_replaced = candidate.row["status"] == "superseded" or candidate.outdated
         # What a stranger wrote is there to be asked for, and is not put before the model unasked.
         is_third_party = curated_kind(candidate.row) == "page"
         if words and not is_third_party and not is_known and _subject(text) not in cooling and not is_replaced:
@@ -201,7 +222,14 @@ def only_person(blurb: str, notice: str) -> Hints:
 
 
 def _rendered(
-    blurb: str, bearings: str, memories: list[Hit], skill: Skill | None, resume: list[Hit], limit: int, mood: str = ""
+    blurb: str,
+    bearings: str,
+    memories: list[Hit],
+    skill: Skill | None,
+    resume: list[Hit],
+    limit: int,
+    mood: str = "",
+    replaced: Mapping[str, str] | None = None,
 ) -> Hints:
     """An item that does not fit is left out whole."""
     lines = [_quoted(tag, text) for tag, text in (("person", blurb), ("time", bearings), ("mood", mood)) if text]
@@ -213,7 +241,8 @@ def _rendered(
         return has_room
 
     def excerpt(tag: str, hit: Hit) -> str:
-        return _quoted(tag, hit.text, source=hit.citation, context=hit.context, date=day_of(vars(hit)))
+        older = (replaced or {}).get(hit.citation, "")
+        return _quoted(tag, hit.text, source=hit.citation, context=hit.context, date=day_of(vars(hit)), replaces=older)
 
     memories = [hit for hit in memories if fits(excerpt("memory", hit))]
     skill = (

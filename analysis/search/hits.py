@@ -16,8 +16,9 @@ from ..citations import cite, spoken
 from ..view import View
 from .chunk_rows import ChunkRows
 from .filters import Filters
+from .outdated import outdated_chunks
 from .passages import needs_its_surroundings, passage_around
-from .ranking import Candidate
+from .ranking import Candidate, Outdated
 
 GROWTH_TOKENS = 500
 _PLACES_SHOWN = 20
@@ -67,6 +68,8 @@ class Hit:
     """With `entities`: the `entity_id`, `type` and `name` of each one that it names or links to."""
     superseded_by: str | None = None
     """The citation of a later line that replaced one of its lines."""
+    outdated: list[Outdated] = field(default_factory=list)
+    """Its lines that a verdict, a decision or a rule has outdated, each with what replaced it."""
 
 
 class Hits(list[Hit]):
@@ -77,7 +80,7 @@ class Hits(list[Hit]):
         self.notices = list(notices)
 
     def to_frame(self) -> pl.DataFrame:
-        """Return one row for each hit, with every field but `explanation` and `entities`."""
+        """Return one row for each hit, with every field but `explanation`, `entities` and `outdated`."""
         return pl.DataFrame([{name: getattr(hit, name) for name in _FRAME_COLUMNS} for hit in self], _FRAME_COLUMNS)
 
 
@@ -113,7 +116,8 @@ def plain_hit(candidate: Candidate, explain: bool) -> Hit:
         also_in=list(dict.fromkeys(map(citation_of, candidate.repeats)))[:_PLACES_SHOWN],
         explanation=dict(candidate.parts) if explain else None,
         item_id=item_id_of(row),
-        superseded_by=candidate.superseded_by,
+        superseded_by=next((one.replaced_by for one in candidate.outdated if one.replaced_by), None),
+        outdated=candidate.outdated,
     )
 
 
@@ -122,7 +126,7 @@ def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k:
     holders: dict[tuple[str, int], tuple[Hit, float]] = {}
     shown: set[str] = set()
     # A replaced line is a hit of its own, which says so, and a repeat is cited and not shown again.
-    kept_out = {candidate.row["chunk_id"] for candidate in candidates if candidate.superseded_by}
+    kept_out = outdated_chunks(view)
     kept_out |= {repeat["chunk_id"] for candidate in candidates for repeat in candidate.repeats}
     for candidate in candidates:
         row = candidate.row
@@ -140,7 +144,7 @@ def build_hits(view: View, candidates: Sequence[Candidate], filters: Filters, k:
             citation = cite(hit.corpus, hit.path, min(lines), max(lines))
             hit = replace(hit, text=text, start_line=min(lines), end_line=max(lines), citation=citation)
             holders |= {(row["document_id"], m["position"]): (hit, candidate.logit) for m in messages}
-        elif row["kind"] == "note" and needs_its_surroundings(row) and not (hit.item_id or hit.superseded_by):
+        elif row["kind"] == "note" and needs_its_surroundings(row) and not (hit.item_id or hit.outdated):
             passage = passage_around(view, row, filters, shown | kept_out)
             (first, last), text = passage.lines, passage.text
             hit = replace(

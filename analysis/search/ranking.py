@@ -14,8 +14,8 @@ from datetime import timedelta
 from itertools import accumulate
 from typing import Any
 
-from ...models.words import DATED, WORD, fold_letters, is_english, split_unspaced
-from .candidates import exact_terms, search_words
+from ...models.words import DATED, WORD, for_matching, is_english, sentences, split_unspaced
+from .candidates import any_spelling, compound_names, exact_terms, search_words
 from .chunk_rows import Place
 from .time_phrases import Period
 
@@ -24,9 +24,24 @@ _NEIGHBOUR_WEIGHTS = {-1: 0.5, 1: 0.75, -2: 0.45}
 _REPLY_WEIGHT = 2.7
 _RERANKER_WEIGHT = 0.33
 _QUESTION = re.compile(r"(?i)[?？]\s*$|^\W*(?:what|when|where|which|who|why|how)\b")
+_LATEST_WEIGHT, _AS_GOOD_WITHIN, _RIVALS = 1.0, 2.0, 15
+_LONG_FROM_TOKENS = 50
+_RARE_UP_TO = 8
 _MAX_VARIETY, _VARIETY_TOKENS = 2.5, 150
 # People tell of a thing a little after it happened.
 _REPORTING_DELAY = timedelta(3)
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """Lines of a hit that no longer hold."""
+
+    citation: str
+    text: str
+    replaced_by: str | None
+    """The citation of the later line, if there is one that the caller may see."""
+    replacement: str | None
+    """Its text."""
 
 
 @dataclass
@@ -38,7 +53,8 @@ class Candidate:
     parts: dict[str, float] = field(default_factory=dict)
     previous_text: str = ""
     reranker_logit: float | None = None
-    superseded_by: str | None = None
+    """Of the whole text or of its best sentence, whichever is higher."""
+    outdated: list[Outdated] = field(default_factory=list)
     repeats: list[dict[str, Any]] = field(default_factory=list)
 
     @property
@@ -52,9 +68,9 @@ class Candidate:
 
 def coverage(words: Sequence[str], text: str) -> float:
     """The share of the words that the text has, allowing for endings."""
-    spaced = f" {' '.join(WORD.findall(fold_letters(text).lower()))} "
+    spaced = f" {' '.join(WORD.findall(for_matching(text).lower()))} "
     # Scripts with no spaces match anywhere, long words by their start, and short ones only whole.
-    parts = [part for word in words for part in split_unspaced(fold_letters(word).lower())]
+    parts = [part for word in for_matching(" ".join(words)).lower().split() for part in split_unspaced(word)]
     is_mixed = len(parts) > len(words)
     forms = (
         w if w[0] > "\u0e00" or is_mixed else f" {w} " if len(w) < 4 else f" {w[: max(4, len(w) - 3)]}" for w in parts
@@ -91,7 +107,12 @@ def fuse(
     without: Collection[str] = (),
 ) -> list[Candidate]:
     """Best first. `without` names parts to leave out, to measure what each adds."""
-    words, terms = search_words(query), [term.casefold() for term in exact_terms(query)]
+    words, terms = search_words(query), [re.compile(any_spelling(term)) for term in exact_terms(query)]
+    holders = [
+        {place for place, row in rows.items() if name.search(row["embedded_text"])}
+        for name in (re.compile(any_spelling(name)) for name in compound_names(query))
+    ]
+    rare = [places for places in holders if 0 < len(places) <= _RARE_UP_TO]
     named = _named_speakers(query, {row["speaker"] for row in rows.values()})
     is_about_me = bool(re.search(r"\b(?:i|my|me)\b", query, re.I)) and not re.search(
         r"\b(?:your?|we|our)\b", query, re.I
@@ -107,8 +128,9 @@ def fuse(
         candidate = Candidate(row, closeness, keyword, coverage(words, row["embedded_text"]))
         parts = {"vector": 3 * closeness, "keyword": 1.65 * keyword}
         if terms and mode != "vector":
-            text = " ".join(row["embedded_text"].casefold().split())
-            parts["exact"] = 4 * sum(" ".join(term.split()) in text for term in terms) / len(terms)
+            parts["exact"] = 4 * sum(bool(term.search(row["embedded_text"])) for term in terms) / len(terms)
+        if rare and mode != "vector":
+            parts["name"] = 4 * sum(place in places for places in rare) / len(rare)
         if period:
             delay = min(_REPORTING_DELAY, (period.end - period.start) / 2)
             is_inside = period.start <= row["event_time"] < period.end
@@ -174,11 +196,38 @@ def reranker_text(candidate: Candidate) -> str:
     return f"{candidate.previous_text[-160:]} {candidate.row['embedded_text']}".lstrip()
 
 
-def add_reranker(candidates: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
+def best_sentence(candidate: Candidate, words: Sequence[str]) -> str | None:
+    """The reranker underrates one fact among many, so in a long passage of a note it reads the likeliest by itself too."""
+    row = candidate.row
+    parts = sentences(row["text"]) if row["kind"] == "note" and row["token_count"] >= _LONG_FROM_TOKENS else []
+    return f"{row['context']}\n{max(parts, key=lambda one: coverage(words, one))}" if len(parts) > 1 else None
+
+
+def add_reranker(
+    candidates: Sequence[Candidate], logits: Sequence[float], of_sentences: Mapping[int, float]
+) -> list[Candidate]:
     """Candidates past the reranked ones are given the worst logit, so that they stay behind."""
     for number, candidate in enumerate(candidates):
-        candidate.reranker_logit = float(logits[number]) if number < len(logits) else float(min(logits))
-        candidate.parts["reranker"] = _RERANKER_WEIGHT * candidate.reranker_logit
+        whole = float(logits[number]) if number < len(logits) else float(min(logits))
+        alone = float(of_sentences.get(number, whole))
+        candidate.reranker_logit = max(whole, alone)
+        candidate.parts["reranker"] = _RERANKER_WEIGHT * (whole + alone) / 2
+    return by_logit(candidates)
+
+
+def add_latest(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Of dated notes that answer about equally well, the later is more likely to hold."""
+    best = max((one.reranker_logit for one in candidates[:3] if one.reranker_logit is not None), default=None)
+    rivals = [
+        one
+        for one in candidates[:_RIVALS]
+        if one.row["kind"] == "note" and one.row["event_time_basis"] != "mtime"
+        if best is not None and (one.reranker_logit or 0) >= best - _AS_GOOD_WITHIN
+    ]
+    days = sorted({one.row["event_time"].date() for one in rivals})
+    for one in rivals:
+        if place := days.index(one.row["event_time"].date()):
+            one.parts["latest"] = _LATEST_WEIGHT * place / (len(days) - 1)
     return by_logit(candidates)
 
 
@@ -200,7 +249,8 @@ def calibrate(candidates: Sequence[Candidate], mode: str, query: str = "") -> No
     """
     if not candidates:
         return
-    is_question = bool(_QUESTION.search(query))
+    # In many languages a question need not be marked.
+    is_question = bool(_QUESTION.search(query)) or not is_english(query)
     odds = [_log_odds(candidate, mode, is_question) for candidate in candidates]
     shift = max(odds[:3]) - candidates[0].logit
     # A strong first hit must not lift a tail that has nothing to do with the query.
@@ -224,8 +274,5 @@ def _log_odds(candidate: Candidate, mode: str, is_question: bool) -> float:
 def _log_odds_of_an_answer(candidate: Candidate) -> float:
     """Notes are often on a question's subject without answering it. A tenth of such questions score over 0.5."""
     if candidate.reranker_logit is None:
-        odds = 10 * candidate.closeness + 6 * candidate.coverage - 8.8
-    else:
-        odds = 6 * candidate.closeness + 3.2 * candidate.coverage + 0.45 * candidate.reranker_logit - 5.2
-    # The models underrate one line among unrelated ones, though it has every word of the question.
-    return odds + 2 if candidate.coverage == 1 else odds
+        return 10 * candidate.closeness + 6 * candidate.coverage - 8.8 + 2 * (candidate.coverage == 1)
+    return candidate.closeness + 3.5 * candidate.keyword + 0.4 * candidate.reranker_logit - 2.4

@@ -21,11 +21,10 @@ _MOST_LISTED = 60
 def search_page(memory: Memory, asked: dict[str, str]) -> Page:
     view, query = reader_of(memory).view(), asked.get("q", "").strip()
     filters: dict[str, Any] = {name: asked.get(name) or None for name in ("since", "until", "speaker")}
+    filters["mode"] = asked.get("mode") or "hybrid"
     hits = None
     if query:
-        hits = memory.search(
-            query, 10, asked.get("corpus") or None, mode=asked.get("mode") or "hybrid", explain=True, **filters
-        )
+        hits = memory.search(query, 10, asked.get("corpus") or None, explain=True, **filters)
     return {
         "asked": asked,
         "hits": hits,

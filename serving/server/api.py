@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.exceptions import HTTPException
 
+from ...analysis.search.request import ARGUMENTS
 from ...store.errors import MemlensError, UsageError
 from ...store.serialising import jsonable
 from ..explorer.routes import Pages, explorer_routes
@@ -29,26 +30,13 @@ class _Asker(BaseModel):
         return self.model_dump(exclude={"agent", "audience"})
 
 
-class Search(_Asker):
-    """The arguments of `Memory` and of `Memory.search`."""
-
-    query: str
-    k: int = 5
-    corpora: list[str] | None = None
-    mode: str = "hybrid"
-    rerank: bool | None = None
-    since: str | None = None
-    until: str | None = None
-    as_of: str | None = None
-    speaker: str | None = None
-    channel: str | None = None
-    chat_type: str | None = None
-    conversation_id: str | None = None
-    min_score: float = 0
-    related: int = 0
-    max_characters: int | None = None
-    explain: bool = False
-    entities: bool = False
+_SEARCH_FIELDS: dict[str, Any] = {
+    one.name: (one.type, Field(... if one.name == "query" else one.default, description=one.meaning))
+    for one in ARGUMENTS
+}
+Search = create_model(
+    "Search", __base__=_Asker, __doc__="The arguments of `Memory` and of `Memory.search`.", **_SEARCH_FIELDS
+)
 
 
 class Turn(_Asker):
@@ -133,7 +121,7 @@ def _server_routes(router: APIRouter, service: Service) -> None:
 
 def _memory_routes(router: APIRouter, service: Service) -> None:
     @router.post("/search")
-    def search(asked: Search) -> Reply:
+    def search(asked: Search) -> Reply:  # pyright: ignore[reportInvalidTypeForm]
         """Return `hits` and `notices`."""
         hits = service.sessions.memory(asked.agent, asked.audience).search(**asked.arguments())
         return {"hits": jsonable(list(hits)), "notices": hits.notices}

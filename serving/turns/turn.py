@@ -45,6 +45,7 @@ def before_turn(
         account=caller.account,
         project=caller.project,
         resuming=is_resuming,
+        host=caller.host.replace("-", "_"),
     )
     if caller.audience != "owner":
         return Verdict(hints.text)

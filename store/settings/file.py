@@ -61,6 +61,15 @@ def remember_corpora(home: Home, paths: Sequence[Path], name: str | None = None,
         write_atomically(home.settings, updated)
 
 
+def remember_settings(home: Home, sections: Mapping[str, Mapping[str, object]]) -> None:
+    """Add those that the file does not set."""
+    document = tomlkit.parse(_read(home))
+    for name, values in sections.items():
+        for key, value in values.items():
+            document.setdefault(name, tomlkit.table()).setdefault(key, value)
+    write_atomically(home.settings, tomlkit.dumps(document))
+
+
 def plan_corpora(
     home: Home, paths: Sequence[Path], name: str | None = None, **options: object
 ) -> tuple[Settings, list[str]]:

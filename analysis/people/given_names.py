@@ -8,6 +8,7 @@ from functools import cache
 @cache
 def _given_names() -> frozenset[str]:
     from faker.providers import person
+    from faker.providers.address.en_US import Provider as Places
 
     names: set[str] = set()
     for locale in pkgutil.iter_modules(person.__path__):
@@ -16,7 +17,8 @@ def _given_names() -> frozenset[str]:
             names.update(
                 name for name in (listed if isinstance(listed, tuple | list | dict) else ()) if isinstance(name, str)
             )
-    return frozenset(names)
+    # A list of places is no list of people, though each place is somebody's name somewhere.
+    return frozenset(names - {*Places.states, *Places.countries})
 
 
 def has_a_given_name(name: str) -> bool:

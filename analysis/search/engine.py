@@ -186,30 +186,28 @@ def _retrieve(view: View, request: Request, period: Period | None, limit: int) -
         worth = (1 + ranking.coverage(retrieval.search_words(query), best["text"])) / 2
         spread = best["_score"] - worst
         keyword = {_place(row): worth * (max(row["_score"] - worst, 0) / spread if spread else 1) for row in rows}
-    if request.mode != "vector":
-        keyword |= dict.fromkeys(_containing(view, request, [row["text"] for row in rows]), 1.0)
+    named = _containing(view, request, rows) if request.mode != "vector" else []
+    keyword |= dict.fromkeys(named, 1.0)
     is_cut_off = len(closeness) >= limit
     if view.is_fresh or view.has_loose_blocks:
         closeness, keyword = with_fresh_evidence(
             view, query, vector, request.filters, closeness, keyword, request.mode != "vector"
         )
-    return Evidence(closeness, keyword, is_cut_off)
+    return Evidence(closeness, keyword, is_cut_off, named)
 
 
-def _containing(view: View, request: Request, matched: Sequence[str]) -> list[Place]:
-    """Scan for a name that the word index missed: the first characters of a commit hash, or another spelling."""
+def _containing(view: View, request: Request, matched: Sequence[dict[str, Any]]) -> list[Place]:
+    """Where a rare name stands. One that the word index missed is scanned for, such as the first characters of a commit hash."""
     terms = [term for term in retrieval.exact_terms(request.query) if len(term) > 5 and " " not in term]
-    patterns = map(retrieval.any_spelling, [*terms, *retrieval.compound_names(request.query)])
-    missed = [pattern for pattern in patterns if not any(re.search(pattern, text) for text in matched)]
-    if not missed:
-        return []
-    tests = " or ".join(f"regexp_matches(text, {literal(pattern)})" for pattern in missed)
-    return list(
-        map(
-            _place,
-            view.rows(f"select document_id, position from chunks where ({tests}) and {request.filters.sql} limit 20"),
-        )
-    )
+    found: list[dict[str, Any]] = []
+    for pattern in map(retrieval.any_spelling, [*terms, *retrieval.compound_names(request.query)]):
+        holders = [row for row in matched if re.search(pattern, row["text"])]
+        if not holders:
+            test = f"regexp_matches(text, {literal(pattern)}) and {request.filters.sql}"
+            found += view.rows(f"select document_id, position from chunks where {test} limit 20")
+        elif len(holders) == 1:
+            found += holders
+    return list(map(_place, found))
 
 
 def _place(row: dict[str, Any]) -> Place:

@@ -81,8 +81,14 @@ def coverage(words: Sequence[str], text: str) -> float:
 class Evidence:
     """What the two retrievers found. Anything they did not return counts as the worst that they did."""
 
-    def __init__(self, closeness: Mapping[Place, float], keyword: Mapping[Place, float], is_cut_off: bool) -> None:
-        self.closeness, self.keyword = closeness, keyword
+    def __init__(
+        self,
+        closeness: Mapping[Place, float],
+        keyword: Mapping[Place, float],
+        is_cut_off: bool,
+        named: Sequence[Place] = (),
+    ) -> None:
+        self.closeness, self.keyword, self.named = closeness, keyword, named
         lowest = min(closeness.values(), default=0)
         self.floor = lowest if is_cut_off else min(lowest, 0)
         places = {**closeness, **keyword}
@@ -95,7 +101,7 @@ class Evidence:
         """The strongest places, and the neighbours of the very best: the answer often follows the match."""
         ranked = sorted(self.own, key=lambda place: (-self.own[place] - 0.3 * self.best[place[0]], place))
         beside = ((document, position + step) for document, position in ranked[:16] for step in (-1, 1, 2))
-        return list(dict.fromkeys([*ranked[:count], *beside]))
+        return list(dict.fromkeys([*ranked[:count], *self.named, *beside]))
 
 
 def fuse(

@@ -54,7 +54,7 @@ DERIVE_MOOD = Stage(
     "mood",
     (MOODS,),
     _update,
-    group="responses",
+    group="5_audit",
     reads=("response_audits", "exchanges", "messages"),
     recipe=lambda build: (build.settings.mood.enabled, build.settings.mood.dynamics),
 )

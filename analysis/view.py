@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
 from ..models.encoder import Encoder
 from ..store import tables
-from ..store.access import Access, literals
+from ..store.access import Access, literal, literals
 from ..store.errors import require_choice
 from ..store.home import Home
 from ..store.journal.database import Journal
@@ -67,12 +68,13 @@ class View:
         hidden_chunks: Sequence[str] = (),
         with_curated: bool = True,
         withholds_sensitive: bool = False,
+        writes_to: Path | None = None,
     ) -> "View":
         """The journal is laid over it. `hidden_chunks` are left out, to ask "what if they were gone?".
 
         With no snapshot, there are only the journal's cards and claims.
         """
-        database, journal = snapshots.connect(home, snapshot), Journal(home)
+        database, journal = snapshots.connect(home, snapshot, writes_to), Journal(home)
         if snapshot is None:
             encoder = Encoder.from_settings(home, settings)
             database.rows("insert into search_index values ('', 0, ?, ?, 0, 0)", [encoder.name, encoder.to_json()])
@@ -99,6 +101,12 @@ class View:
         with self._lock:
             self._make_live_tables(query)
             return self._database.frame(query, parameters)
+
+    def copy(self, query: str, file: Path) -> int:
+        """Write a query's rows as Parquet, in the folder that this view may write to. Return their count."""
+        with self._lock:
+            self._make_live_tables(query)
+            return self._database.value(f"copy ({query}) to {literal(str(file))} (format parquet)")
 
     def _make_live_tables(self, query: str) -> None:
         # Parsing costs as much as a small query, so it is skipped where no such name can stand.

@@ -22,8 +22,8 @@ from ..store.journal.database import Journal
 from ..store.journal.decisions import BLOCKED_BY_REVIEW
 from ..store.stages import Build
 from ..store.warehouse.database import Database
+from .extensions import require_checks_passed
 from .factory import Check, Verdict, stage_assets
-from .partitions import response_days
 
 # A Dagster instance may be shared with other projects, whose history is not ours to prune.
 RUN_TAGS = {"memlens": "true"}
@@ -85,7 +85,7 @@ TOPICS_FITTED = Check(
 )
 
 
-@dg.asset(deps=["chunks"], group_name="publication", kinds={"duckdb"}, op_tags={"dagster/priority": 1})
+@dg.asset(deps=["chunks"], group_name="4_embed", kinds={"duckdb"}, op_tags={"dagster/priority": 1})
 def early_snapshot(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     """In a large first run, the findings that need no model and keyword search, published before the embedding."""
     # What it publishes is replaced within the run, so it never makes a later asset stale.
@@ -94,11 +94,12 @@ def early_snapshot(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
 
 @dg.asset(
     deps=[stage.tables[0].name for stage in STAGES],
-    group_name="publication",
+    group_name="7_serve",
     kinds={"duckdb"},
 )
 def snapshot(context: dg.AssetExecutionContext, home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     """A read-only copy of the warehouse that names its index version. Every reader opens this."""
+    require_checks_passed(context)
     metrics = publish(home)
     if context.job_name != "index" and AUDIT.is_current(home):
         record_finished_run(Journal(home.home))
@@ -107,7 +108,7 @@ def snapshot(context: dg.AssetExecutionContext, home: dg.ResourceParam[Build]) -
     return dg.MaterializeResult(metadata=dict(metrics), data_version=dg.DataVersion(metrics["file"]))
 
 
-@dg.asset(deps=[snapshot], group_name="publication", kinds={"html"})
+@dg.asset(deps=[snapshot], group_name="7_serve", kinds={"html"})
 def report(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     """One self-contained HTML file for the owner: what to fix, health, the map, topics, findings and sources."""
     return dg.MaterializeResult(metadata=refresh_report(home.home))
@@ -115,7 +116,7 @@ def report(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
 
 @dg.asset(
     deps=[snapshot],
-    group_name="publication",
+    group_name="7_serve",
     kinds={"markdown"},
     check_specs=[
         dg.AssetCheckSpec(
@@ -132,7 +133,7 @@ def vault(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata=asdict(result), check_results=[check])
 
 
-@dg.asset(deps=[snapshot], group_name="publication", kinds={"sqlite"})
+@dg.asset(deps=[snapshot], group_name="7_serve", kinds={"sqlite"})
 def alerts(home: dg.ResourceParam[Build]) -> dg.MaterializeResult:
     """Short messages for the owner, queued in the journal where `alerts.enabled` is set, and sent if Apprise is chosen."""
     if not home.settings.alerts.enabled:
@@ -153,7 +154,6 @@ _CHECKS = {
 }
 ASSETS = [
     *(stage_assets(stage, _CHECKS.get(stage, ()), {"quarantine": _reasons}) for stage in STAGES),
-    response_days,
     early_snapshot,
     snapshot,
     report,

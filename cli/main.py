@@ -13,6 +13,7 @@ from ..store.home import Home
 from ..store.interrupts import is_interrupt, resend_lost_interrupts
 from . import (
     alerting,
+    analysing,
     attachments,
     cards,
     checking,
@@ -48,7 +49,7 @@ _PANELS = {
     "Run": (checking, verifying, tidying, running, corpora),
     "Search": (searching,),
     "Audit": (reviewing, patching, usage, responses, alerting, summaries),
-    "Explore": (exploring,),
+    "Explore": (exploring, analysing),
     "Curate": (people, meetings, cards, knowledge, attachments, fetching, reports),
     "Serve": (hosting, serving),
     "Look after the home": (operating,),

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..store.errors import MemlensError, UsageError
+from ..store.errors import MemlensError, UsageError, require_choice
 from ..store.home import Home
 from .options import Audience, ForAgent, ForAudience, Json, Limit, OfKind, finding_kinds, open_memory
 from .output import Rows, counted, print_json, print_result, print_rows, say, warn
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from ..query import Memory
 
 app = typer.Typer()
@@ -52,6 +54,9 @@ def findings(
     save_baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save today's findings as a baseline.")
     ] = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="What the rules find in the notes as Git had them on that day.")
+    ] = None,
     limit: Limit = None,
     fail_on: Annotated[
         list[str] | None,
@@ -66,7 +71,13 @@ def findings(
     as_json: Json = False,
 ) -> None:
     """List the sure findings, the most harmful first."""
-    queue = open_memory(context, agent, audience).findings
+    memory = open_memory(context, agent, audience)
+    queue = memory.findings
+    if as_of:
+        if group or new or baseline or save_baseline or fail_on or status != "open":
+            raise UsageError("--as-of goes only with --kind, --leads, --limit and --agent.")
+        _show_past(memory.history.findings(as_of), kind, leads, limit, as_json)
+        return
     if save_baseline:
         count = queue.save_baseline(save_baseline)
         print_result(
@@ -155,6 +166,19 @@ def _audit_gaps(context: typer.Context, kinds: list[str]) -> list[str]:
     behind += missing_judgments(rows) if not kinds or "response" in kinds else []
     is_judged = not kinds or _JUDGED_KINDS.intersection(kinds) or rows("from audit_coverage where cases = 'rules'")
     return behind + (unavailable_judgments(rows) if is_judged else [])
+
+
+def _show_past(found: "pl.DataFrame", kinds: list[str] | None, leads: bool, limit: int | None, as_json: bool) -> None:
+    def show(rows: Rows) -> None:
+        for row in rows:
+            _show_finding(row)
+        say(f"{counted(len(found), 'finding')} in the notes that Git held. Transcripts are left out.", "dim")
+
+    for kind in kinds or ():
+        require_choice("kind", kind, finding_kinds())
+    found = found.filter(found["kind"].is_in(kinds)) if kinds else found
+    found = found if leads else found.filter(tier="sure")
+    print_rows(found, show, limit, as_json)
 
 
 def _show_group(row: Mapping[str, Any]) -> None:

@@ -10,10 +10,11 @@ import typer
 
 from ..analysis.search import RELEVANT_SCORE
 from ..analysis.search.request import ARGUMENTS, Argument, Mode, with_parameters
+from ..store.errors import UsageError
 from ..store.serialising import day_of, jsonable
 from .asking import ask_server
 from .options import Audience, ForAgent, ForAudience, Json, open_memory
-from .output import plain, print_json, print_result, print_table, say, warn
+from .output import counted, plain, print_json, print_result, print_table, say, warn
 
 app = typer.Typer()
 
@@ -112,11 +113,21 @@ def get(
 def sql(
     context: typer.Context,
     query: Annotated[str, typer.Argument(help="One read-only DuckDB query. Try `show tables`.")],
+    parquet: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the rows to this new file.")] = None,
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Query the tables."""
     frame = open_memory(context, agent).sql(query)
+    if parquet:
+        if parquet.exists():
+            raise UsageError(f"{parquet} exists. Name a new file.")
+        parquet.touch(0o600)
+        frame.write_parquet(parquet)
+        print_result(
+            {"path": parquet, "rows": len(frame)}, f"Wrote {counted(len(frame), 'row')} to {parquet}.", as_json
+        )
+        return
     if as_json:
         print_json(frame)
         return

@@ -88,6 +88,7 @@ def summarise(home: Home, job: str, metrics: Mapping[str, Mapping[str, Any]]) ->
             "reading": reading_progress(database.frame(PROGRESS_COLUMNS)),
             "unjudged": unavailable_judgments(database.rows) + missing_judgments(database.rows),
             "language_advice": _language_advice(metrics),
+            "table_warnings": [warning] if (warning := metrics["snapshot"].get("warnings")) else [],
             "vault_problems": metrics.get("vault", {}).get("problems", []),
             "responses": dict(database.rows("select outcome, count(*) from response_audits group by 1 order by 1")),
             "topics": [row | {"label": names.get(row["topic_id"], row["label"])} for row in largest]
@@ -134,7 +135,9 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
         for row in notable:
             more = f" and {row['files'] - 1:,} more" if row["files"] > 1 else ""
             say(f"{row['example']}{more} ({row['status']}, {row['reason']}): {row['detail']}", indent=2)
-    for problem in summary["unjudged"] + summary["vault_problems"] + summary["language_advice"]:
+    for problem in (
+        summary["table_warnings"] + summary["unjudged"] + summary["vault_problems"] + summary["language_advice"]
+    ):
         say(f"\n{problem}", "bold")
     if summary["topics"] is not None:
         say("\nLargest topics", "bold")

@@ -195,6 +195,7 @@ def _put_in_place(staged: Home, home: Home) -> None:
             path.rename(home.root / path.relative_to(staged.root))
         shutil.copyfile(home.snapshots / latest.file, home.warehouse)
         snapshots.point_to(home, [latest])
+        snapshots.link_latest(home)
 
 
 def _described(path: Path, manifest: dict) -> Backup:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..analysis.indexing import EMBED, drop_unused_spaces
 from ..quality.gate.stage import gate_problems
+from ..quality.gate.table_expectations import broken_table_expectations
 from ..sources.finding.vanishing import vanished_corpora
 from ..sources.ingest import INGEST
 from ..sources.writing.curated import ingest_curated
@@ -44,16 +45,20 @@ def publish(build: Build) -> Metrics:
     The blocking checks are repeated here, because Dagster honours a check only in a run that includes it.
     """
     _refuse(vanished_corpora(build.warehouse))
+    broken = list(broken_table_expectations(build))
+    _refuse([problem for expectation, problem in broken if expectation.is_blocking])
+    warnings = {"warnings": " ".join(problem for _, problem in broken)} if broken else {}
     if scrubbing.has_work(build.home):
-        return _purge(build)
+        return {**_purge(build), **warnings}
     metrics = _publish(build)
     _safeguard_journal(build.home)
-    return metrics
+    return {**metrics, **warnings}
 
 
 def publish_partial(build: Build) -> Metrics:
     """Publish though some chunks have no vector yet."""
     _refuse(vanished_corpora(build.warehouse))
+    _refuse([problem for expectation, problem in broken_table_expectations(build) if expectation.is_blocking])
     return _publish(build, required=[stage for stage in INDEX_STAGES if stage is not EMBED])
 
 

@@ -1,6 +1,8 @@
 """Every stage. The order in which they run follows from the tables that each reads."""
 
 from ..analysis.chunking.stage import CHUNK
+from ..analysis.fleet import COMPARE_AGENTS
+from ..analysis.history.stage import COPY_DAYS, TRACE_HISTORY
 from ..analysis.indexing import EMBED, INDEX
 from ..analysis.knowledge.maintenance import MAINTAIN
 from ..analysis.knowledge.proposals import PROPOSE_CARDS
@@ -40,6 +42,9 @@ LATER_STAGES = (
     CLUSTER,
     PROPOSE_CARDS,
     RATE_SEARCH,
+    TRACE_HISTORY,
+    COPY_DAYS,
+    COMPARE_AGENTS,
 )
 STAGES = INDEX_STAGES + LATER_STAGES
 """The assets, the jobs and the snapshot's dependencies all follow from this."""

@@ -5,9 +5,10 @@ from typing import Any
 import dagster as dg
 
 from ..analysis.knowledge.maintenance import MAINTENANCE_JOB
+from ..assets.extensions import extensions
 from ..assets.graph import RUN_TAGS
+from ..assets.partitions import DAILY
 from ..operations.stages import INDEX_STAGES
-from ..store.settings.declared import Settings
 
 _INDEX_TABLES = [table.name for stage in INDEX_STAGES for table in stage.tables if not table.is_internal]
 
@@ -15,31 +16,33 @@ _INDEX_TABLES = [table.name for stage in INDEX_STAGES for table in stage.tables 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}
 
 
-def jobs(settings: Settings) -> dict[str, Any]:
+def jobs() -> dict[str, Any]:
     """Return them by the names that the command line uses. Dagster reserves the name "all"."""
-    days = dg.DailyPartitionsDefinition(
-        settings.responses.first_day.isoformat(), timezone=settings.timezone, end_offset=1
-    )
-    return {
-        "all": dg.define_asset_job("everything", description="Every asset.", tags=RUN_TAGS, config=_QUIET),
-        "index": dg.define_asset_job(
-            "index",
-            dg.AssetSelection.assets(*_INDEX_TABLES, "early_snapshot", "snapshot"),
-            description="Read, chunk, gate, embed, index and publish.",
-            tags=RUN_TAGS,
-            config=_QUIET,
-        ),
-        "responses": dg.define_asset_job(
+    theirs = (spec for one in extensions() for asset in one.assets or () for spec in getattr(asset, "specs", ()))
+    daily = [*map(dg.AssetKey, DAILY), *(spec.key for spec in theirs if spec.partitions_def)]
+    everything = dg.AssetSelection.all() - dg.AssetSelection.assets(*daily)
+    index = dg.AssetSelection.assets(*_INDEX_TABLES, "early_snapshot", "snapshot")
+    responses = dg.AssetSelection.assets("memory_gaps").upstream()
+    wanted = {
+        "all": ("everything", everything, "Every asset that is not made a day at a time."),
+        "index": ("index", index, "Read, chunk, gate, embed, index and publish."),
+        "responses": (
             "responses",
-            dg.AssetSelection.assets("report").upstream(),
-            description="Audit the responses of one day, trace their corrections to memory, and publish.",
-            tags=RUN_TAGS,
-            config=dg.PartitionedConfig(days, run_config_for_partition_key_fn=lambda day: _QUIET),
+            index | responses,
+            "Audit some days' responses, trace their corrections to memory, and publish.",
         ),
-        "maintenance": dg.define_asset_job(
+        "history": (
+            "history",
+            index | dg.AssetSelection.assets("memory_days", "finding_days"),
+            "Check some past days' notes, and publish.",
+        ),
+        "maintenance": (
             MAINTENANCE_JOB,
-            description="Bring everything up to date, relink claims to their evidence, and leave a dated summary.",
-            tags=RUN_TAGS,
-            config=_QUIET,
+            everything,
+            "Bring everything up to date, relink claims to their evidence, and leave a dated summary.",
         ),
+    }
+    return {
+        key: dg.define_asset_job(name, selection, description=description, tags=RUN_TAGS, config=_QUIET)
+        for key, (name, selection, description) in wanted.items()
     }

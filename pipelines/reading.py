@@ -10,6 +10,7 @@ import dagster as dg
 
 from ..assets.graph import RUN_TAGS
 from ..operations.early import publish_findings
+from ..operations.extensions import extension_entries
 from ..store.errors import MemlensError
 from ..store.home import Home
 from ..store.settings.declared import RemoteJudge
@@ -26,7 +27,7 @@ def publish_verdicts(home: Home) -> None:
     from .runner import run_job
 
     with open_build(home) as build:
-        is_published = publish_findings(build)
+        is_published = not extension_entries() and publish_findings(build)
     if not is_published:
         run_job(home, "all")
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import dagster as dg
 
+from ..assets.extensions import failure_of
 from ..assets.resources import HomeResource
 from ..models.onnx.cluster import require_reachable
+from ..operations.extensions import extension_entries
 from ..operations.stages import is_up_to_date
 from ..store.cleaning.redaction import redacted
 from ..store.errors import MemlensError, UsageError, storage_fault
@@ -35,7 +37,7 @@ def run_job(
         path=str(home.root), confirm_deleted=list(confirm_deleted), rebuild=rebuild, refit_topics=refit_topics
     )
     settings = load_settings(home)
-    definition = build_definitions(resource).resolve_job_def(jobs(settings)[job].name)
+    definition = build_definitions(resource).resolve_job_def(jobs()[job].name)
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     require_reachable(settings.ray)
     with home.writer_lock(settings.run.lock_wait_seconds), open_instance(home) as instance:
@@ -43,7 +45,8 @@ def run_job(
         close_dead_runs(instance, COMMAND_LINE)
         Journal(home).require_whole()
         # Recording an asset costs Dagster about 40 ms, so a run with nothing to do records only what publishes.
-        is_idle = not (rebuild or confirm_deleted or refit_topics or job == "maintenance") and is_up_to_date(home, job)
+        is_forced = rebuild or confirm_deleted or refit_topics or job == "maintenance" or extension_entries()
+        is_idle = not is_forced and is_up_to_date(home, job)
         outputs = ["snapshot", "report"] if job == "all" else ["snapshot"]
         if job == "all" and settings.vault.path:
             outputs.append("vault")
@@ -66,7 +69,12 @@ def run_job(
 def _cause(result: dg.ExecuteInProcessResult, comfort: str) -> BaseException:
     for check in result.get_asset_check_evaluations():
         if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR:
-            return MemlensError(check.description)
+            is_own = check.check_name in ("contract", "corpora_present", "gate_expectations")
+            return MemlensError(
+                check.description
+                if is_own
+                else failure_of(check.asset_key, check.check_name, check.description) + comfort
+            )
     for event in result.all_events:
         if error := getattr(event.event_specific_data, "error", None):
             if _is_interrupt(error):

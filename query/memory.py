@@ -12,6 +12,7 @@ import polars as pl
 from ..analysis import citations
 from ..analysis.alerts.digest import digest_of
 from ..analysis.citations import Passage
+from ..analysis.fleet import drifted_rules
 from ..analysis.knowledge.pages import with_entities
 from ..analysis.knowledge.strength import record_uses
 from ..analysis.mood import label_of, mood_at
@@ -34,6 +35,7 @@ from .cards import Cards
 from .files import Attachments, Reports
 from .findings import Findings
 from .hinting import hints_for_turn
+from .history import History
 from .knowledge import Knowledge
 from .meetings import Meetings
 from .people import People
@@ -60,6 +62,7 @@ class Memory:
         self.people = People(self._reader)
         self.responses = Responses(self._reader)
         self.usage = Usage(self._reader)
+        self.history = History(self._reader)
         self.cards = Cards(self._reader)
         self.knowledge = Knowledge(self._reader)
         self.attachments = Attachments(self._reader)
@@ -100,6 +103,16 @@ class Memory:
     def sql(self, query: str, parameters: Parameters = None) -> pl.DataFrame:
         """One read-only DuckDB query over the tables. For the owner only."""
         return self._reader.read(lambda view: run_sql(view, query, parameters))
+
+    def export(self, folder: str | os.PathLike[str]) -> dict[str, int]:
+        """Write each table, and `vectors`, as Parquet in a new or empty folder. Return the rows in each."""
+        from .exporting import export
+
+        return export(self._reader, Path(folder).expanduser().resolve())
+
+    def drifted_rules(self) -> pl.DataFrame:
+        """Return the lines of prompt files that some agents have in one wording, and others in a slightly different one."""
+        return self._reader.read(drifted_rules)
 
     def feedback(self, query: str, chunk_id: str, rating: str, note: str | None = None) -> None:
         """Record in the journal that a hit was `good`, `bad` or `neutral` for a query."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import duckdb
@@ -48,13 +49,20 @@ class Reader:
         with self._lock:
             state = self._state(with_curated)
             if with_curated not in self._opened or self._opened[with_curated][0] != state:
-                settings = load_settings(self.home)
-                view = View.of_snapshot(
-                    self.home, settings, self.access, state.snapshot, (), with_curated, self.withholds_sensitive
-                )
-                view.live_tables = _LIVE_TABLES
-                self._opened[with_curated] = state, view
+                self._opened[with_curated] = state, self._open(state, with_curated, self.withholds_sensitive)
             return self._opened[with_curated][1]
+
+    def view_that_writes_to(self, folder: Path) -> View:
+        """Files for a wider audience leave out what an audit found sensitive, as its report does."""
+        return self._open(self._state(), True, self.access.audience != "owner", folder)
+
+    def _open(self, state: State, with_curated: bool, withholds_sensitive: bool, writes_to: Path | None = None) -> View:
+        settings = load_settings(self.home)
+        view = View.of_snapshot(
+            self.home, settings, self.access, state.snapshot, (), with_curated, withholds_sensitive, writes_to
+        )
+        view.live_tables = _LIVE_TABLES
+        return view
 
     def sources_view(self) -> View:
         """For checking a write. It does not follow cards and claims, so a run of writes opens it once."""

@@ -8,10 +8,12 @@ from typing import Any
 import ipywidgets as widgets
 import polars as pl
 from IPython.display import HTML, display
+from markupsafe import Markup
 
 from ..query import Hit, Memory, UsageError
 from . import charts, knowledge, responses
 from .charts import GREY, PALETTE
+from .history import size_chart, trend_sentence
 from .templating import plural
 
 __all__ = [
@@ -67,6 +69,13 @@ def all_rows(frame: pl.DataFrame) -> Any:
 def themes_over_time(topics: pl.DataFrame, weekly: pl.DataFrame) -> HTML:
     """From `Memory.topics.list()` and `.weekly()`."""
     return HTML(charts.themes_over_time(topics, weekly))
+
+
+def prompt_over_time(memory: Memory) -> HTML:
+    """The size of each agent's prompt files, and where it is heading."""
+    sizes = memory.history.prompt_sizes()
+    chart = size_chart(sizes) or "No prompt has changed on two days yet. Keep the notes in Git, or run memlens daily."
+    return HTML(Markup("<p>{}</p>{}").format(trend_sentence(sizes, memory.history.growth()), chart))
 
 
 def rate_chart(rates: pl.DataFrame, annotations: pl.DataFrame | None = None) -> HTML:

@@ -16,6 +16,7 @@ from ..query import Memory
 from ..query.memory import for_pages, reader_of
 from ..store.warehouse.packs import ACCEPTED_BLOCKS
 from . import charts
+from .history import size_chart, trend_sentence
 from .knowledge import knowledge_section
 from .map import topic_map
 from .people import people_section
@@ -53,6 +54,7 @@ def render_report(memory: Memory) -> str:
             responses=responses_section(memory),
             usage=_usage(memory),
             prompts=prompts_by_host(memory),
+            **_history(memory),
             **_findings(memory),
             **_topics(memory, topics),
             **reader_of(memory).read(_health),
@@ -81,6 +83,13 @@ def _findings(memory: Memory) -> dict[str, Any]:
         "lead_count": leads["findings"].sum(),
         "leads_by_kind": leads.group_by("kind", maintain_order=True).agg(pl.col("findings").sum()).rows(),
     }
+
+
+def _history(memory: Memory) -> dict[str, Any]:
+    if reader_of(memory).access.audience != "owner":
+        return {"prompt_trend": "", "prompt_chart": None}
+    sizes = memory.history.prompt_sizes()
+    return {"prompt_trend": trend_sentence(sizes, memory.history.growth()), "prompt_chart": size_chart(sizes)}
 
 
 def _usage(memory: Memory) -> dict[str, Any] | None:

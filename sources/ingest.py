@@ -222,7 +222,7 @@ INGEST = _IngestStage(
     "ingest",
     (tables.SOURCES, tables.CORPORA, *PER_DOCUMENT, *_FROM_GIT, CURATED_STATE),
     _update,
-    group="ingestion",
+    group="1_ingest",
     version=READER_VERSION,
     recipe=_recipe,
     watch=_content,

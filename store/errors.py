@@ -18,7 +18,13 @@ class ConflictError(MemlensError):
 
 
 def storage_fault(message: str) -> str | None:
-    """The cause and the fix, if an error from any library comes of a full or read-only disk."""
+    """The cause and the fix, if an error from any library comes of a full or read-only disk, or of a warehouse that is in use."""
+    if re.search(r"Could not set lock on file|same database file with a different configuration", message):
+        holder = re.search(r"\(PID \d+\)", message)
+        return (
+            f"Another connection{f' {holder[0]}' if holder else ''} has warehouse.duckdb open, and even one that only reads keeps "
+            "memlens from writing. Close it, and open latest.duckdb in the same folder, which never blocks a run."
+        )
     if re.search(r"(?i)no space left|disk is full|quota exceeded|file too large", message):
         return "The disk is full. Free some space and try again. Nothing that was saved is lost."
     if "disk I/O error" in message:

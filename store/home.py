@@ -87,6 +87,16 @@ class Home:
         return self.root / "ontology.toml"
 
     @property
+    def latest(self) -> Path:
+        """A link to the newest snapshot, for other programs."""
+        return self.root / "latest.duckdb"
+
+    @property
+    def outputs(self) -> Path:
+        """What the assets of other packages returned."""
+        return self.root / "outputs"
+
+    @property
     def data_docs(self) -> Path:
         return self.root / "data_docs"
 

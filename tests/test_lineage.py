@@ -46,7 +46,7 @@ def definitions(project):
 
 
 def test_every_job_publishes_after_all_of_its_stages(project):
-    for name in ("everything", "index", "responses", "maintenance"):
+    for name in ("everything", "index", "responses", "history", "maintenance"):
         job = definitions(project).resolve_job_def(name)
         waited_for = {
             output.node_name
@@ -57,9 +57,10 @@ def test_every_job_publishes_after_all_of_its_stages(project):
         assert stages and stages <= waited_for
 
 
-def test_no_asset_asks_for_a_partition_and_each_reports_its_versions(project):
+def test_only_daily_assets_are_partitioned_and_each_reports_its_versions(project):
     graph = definitions(project).resolve_asset_graph()
-    assert not any(node.is_partitioned for node in graph.asset_nodes)
+    assert {node.key.path[0] for node in graph.asset_nodes if node.is_partitioned} == {"response_days", "memory_days"}
+    assert definitions(project).resolve_job_def("everything").partitions_def is None
     assert graph.get(dg.AssetKey("chunks")).code_version
 
     def version_after_a_run(text):
@@ -70,3 +71,15 @@ def test_no_asset_asks_for_a_partition_and_each_reports_its_versions(project):
         return result.asset_materializations_for_node("gate_stage")[0].tags["dagster/data_version"]
 
     assert version_after_a_run("One.") == version_after_a_run(None) != version_after_a_run("Two.")
+
+
+def test_the_seven_groups_read_from_left_to_right(project):
+    graph = definitions(project).resolve_asset_graph()
+    assert len({node.group_name for node in graph.asset_nodes}) == 7
+    backwards = [
+        (parent.key, node.key)
+        for node in graph.asset_nodes
+        for parent in graph.get_parents(node)
+        if parent.group_name > node.group_name
+    ]
+    assert not backwards

@@ -289,7 +289,7 @@ CHUNK = Stage(
     (CANDIDATE_CHUNKS, LINKS, CHUNKED_DOCUMENTS),
     chunk_documents,
     prepare=choose_models,
-    group="gate",
+    group="2_chunk",
     version=CHUNKER_VERSION,
     reads=("documents", "messages", "records", "line_dates", "blamed_documents"),
     recipe=_recipe,

@@ -126,7 +126,7 @@ MAINTAIN = Stage(
     "maintain",
     (CLAIM_EVIDENCE, MAINTENANCE_RUNS),
     _update,
-    group="knowledge",
+    group="5_audit",
     reads=("chunks", "packed_blocks", "entities", "cards", "claims"),
     is_forced=lambda build: build.job == MAINTENANCE_JOB,
     before_pruning=lambda build: build.warehouse.execute(

@@ -139,7 +139,7 @@ PROPOSE_CARDS = Stage(
     "propose_cards",
     (CARD_PROPOSALS,),
     _update,
-    group="knowledge",
+    group="6_cluster",
     reads=_READS,
     version=2,
     watch=lambda build: Journal(build.home).mark("proposal_decisions"),

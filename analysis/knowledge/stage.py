@@ -88,7 +88,7 @@ DERIVE_GRAPH = Stage(
     "graph",
     (*COPIED, ENTITY_MENTIONS, BACKLINKS, TAGS),
     _update,
-    group="knowledge",
+    group="5_audit",
     reads=("documents", "records", "links", "chunks", "packed_blocks", "search_index", "people", "identities"),
     # Strength decays by the day.
     watch=lambda build: (last_change(Journal(build.home)), timestamp()[:10]),

@@ -86,7 +86,7 @@ FIND_PEOPLE = Stage(
     "people",
     (PEOPLE, IDENTITIES, PERSON_RECORDS, READ_PASSAGES),
     _update,
-    group="people",
+    group="5_audit",
     reads=("sources", "documents", "messages", "profiles", "chunks", "packed_blocks"),
     version=3,
     watch=lambda build: (Journal(build.home).mark("person_events"), cases_mark(Journal(build.home), "people")),

@@ -106,7 +106,7 @@ PRIME_PEOPLE = Stage(
     "prime_people",
     _TABLES,
     _update,
-    group="people",
+    group="5_audit",
     kinds=("duckdb", "onnx"),
     reads=(
         "documents",

@@ -235,7 +235,7 @@ FIND_EXCHANGES = Stage(
     "exchanges",
     (EXCHANGES, EXCHANGED_DOCUMENTS),
     _update,
-    group="responses",
+    group="5_audit",
     reads=("documents", "messages", "tool_calls", "records", "blamed_documents"),
     recipe=lambda build: (2, build.settings.timezone, build.settings.responses.settle_minutes),
     watch=lambda build: build.warehouse.value("select count(*) from exchanges where settles_at > now()"),

@@ -253,7 +253,7 @@ JUDGE_RESPONSES = Stage(
     "judge_responses",
     (RESPONSE_AUDITS,),
     _update,
-    group="responses",
+    group="5_audit",
     kinds=("duckdb", "onnx"),
     reads=("exchanges", "messages", "tool_calls"),
     after=("response_days",),

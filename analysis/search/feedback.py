@@ -103,7 +103,7 @@ RATE_SEARCH = Stage(
     "rate_search",
     (SEARCH_PRECISION, UNANSWERED_QUESTIONS),
     _update,
-    group="feedback",
+    group="7_serve",
     reads=("chunks", "search_index"),
     watch=lambda build: Journal(build.home).mark("feedback", "queries"),
 )

@@ -170,7 +170,7 @@ CLUSTER = Stage(
     "cluster",
     (TOPICS, CHUNK_TOPICS, TOPIC_TRENDS, TOPIC_FIT, TOPIC_EVENTS, TOPIC_MODEL),
     _update,
-    group="topics",
+    group="6_cluster",
     kinds=("duckdb", "scikitlearn"),
     version=TOPICS_VERSION,
     reads=("sources", "documents", "chunks", "search_index", "chunk_judgments", "findings"),

@@ -28,7 +28,7 @@ TRACE_USAGE = Stage(
     "trace_usage",
     (MEMORY_EVENTS, STANDING_INSTRUCTIONS),
     _update,
-    group="usage",
+    group="5_audit",
     reads=("corpora", "documents", "messages", "tool_calls", "chunks", "packed_blocks"),
     version=2,
     watch=lambda build: cases_mark(Journal(build.home), "chats"),

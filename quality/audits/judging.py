@@ -113,7 +113,7 @@ JUDGE_CHUNKS = Stage(
     "judge_chunks",
     (CHUNK_JUDGMENTS,),
     _update,
-    group="audits",
+    group="5_audit",
     kinds=("duckdb", "scikitlearn"),
     reads=("chunks", "search_index"),
     recipe=lambda build: passage_panel(build).version(ABOUT_A_PASSAGE),

@@ -166,7 +166,7 @@ AUDIT = Stage(
     "audit",
     (FINDINGS, PROMPT_FILES, TODOS, STANDING_LINES, LINE_VERDICTS, AUDIT_COVERAGE, FINDING_COUNTS),
     _update,
-    group="audits",
+    group="5_audit",
     version=RULES_VERSION,
     reads=_READS,
     recipe=_recipe,

@@ -179,7 +179,7 @@ TRACE_GAPS = Stage(
     "trace_gaps",
     (MEMORY_GAPS,),
     _update,
-    group="responses",
+    group="5_audit",
     kinds=("duckdb", "lancedb"),
     reads=(
         "corpora",

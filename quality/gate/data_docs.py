@@ -6,14 +6,14 @@ from ...store.hashing import digest
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import GATE_RESULTS
 from .rules import RULES, measure
-from .user_expectations import load_expectations
+from .user_expectations import gate_expectations
 
 # Drawing takes seconds, which is not worth it when all that is new is a total that has moved by less than this.
 _TOTAL_MAY_LAG_BY = 0.01
 
 
 def _update(build: Build) -> Metrics:
-    own, folder = load_expectations(build.home), build.home.data_docs
+    own, folder = gate_expectations(build.home), build.home.data_docs
     columns = {"text", "machine_reason", *(expectation.arguments["column"] for expectation in own)}
     passages = build.warehouse.frame(f"select {', '.join(sorted(columns))} from candidate_chunks")
     counts: dict[str, int] = measure(passages).select((~rule.is_kept).sum() for rule in RULES).row(0, named=True)
@@ -38,7 +38,7 @@ DOCUMENT_GATE = Stage(
     "document_gate",
     (GATE_RESULTS,),
     _update,
-    group="gate",
+    group="3_gate",
     kinds=("greatexpectations",),
     reads=("candidate_chunks", "chunks", "quarantine"),
     watch=lambda build: build.home.data_docs.exists(),

@@ -19,7 +19,7 @@ from .moves import follow_moves
 from .packing import pack_notes, packing_recipe, unpack_changed_notes
 from .recut_blocks import follow_recut_blocks
 from .rules import broken_rules
-from .user_expectations import UserExpectation, load_expectations
+from .user_expectations import UserExpectation, gate_expectations
 
 RULES_VERSION = 1
 _ROWS_PER_BATCH = 50_000
@@ -27,7 +27,7 @@ _UNJUDGED = f"candidate_chunks anti join {ACCEPTED_BLOCKS} using (row_hash) anti
 
 
 def _update(build: Build) -> Metrics:
-    warehouse, own = build.warehouse, load_expectations(build.home)
+    warehouse, own = build.warehouse, gate_expectations(build.home)
     follow_recut_blocks(build)
     follow_moves(warehouse, Journal(build.home))
     warehouse.keep("overrides", standing_overrides(Journal(build.home), warehouse, "candidate_chunks"))
@@ -109,10 +109,10 @@ GATE = Stage(
     "gate",
     (CHUNKS, QUARANTINE, GATE_WARNINGS, PACKED_BLOCKS, PACKED_NOTES),
     _update,
-    group="gate",
+    group="3_gate",
     kinds=("duckdb", "greatexpectations"),
     version=RULES_VERSION,
     reads=("candidate_chunks", "documents"),
-    recipe=lambda build: (RULES_VERSION, load_expectations(build.home), packing_recipe(build)),
+    recipe=lambda build: (RULES_VERSION, gate_expectations(build.home), packing_recipe(build)),
     watch=lambda build: Journal(build.home).mark("overrides"),
 )

@@ -1,14 +1,16 @@
 """Validate passages with Great Expectations. Only this module imports it, which takes seconds."""
 
+import pkgutil
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from ...store.errors import UsageError
+from ...store.errors import UsageError, require_choice
 from .rules import RULES, BrokenGateError, measure
 from .user_expectations import UserExpectation
 
@@ -19,6 +21,8 @@ try:
     from great_expectations import expectations
     from great_expectations.core import RunIdentifier
     from great_expectations.data_context.types.base import ProgressBarsConfig
+    from great_expectations.expectations.expectation import Expectation
+    from great_expectations.util import camel_to_snake
 finally:
     if _is_masked:
         del sys.modules["rfc3987_syntax"]
@@ -31,12 +35,45 @@ _STYLE = """<style>body { font: 15px system-ui; margin: 2em } td, th { padding: 
 table { border-collapse: collapse } tr { border-bottom: 1px solid #ddd } .modal, button { display: none }</style>"""
 
 
+def _built(code: str, kind: str, arguments: Mapping[str, Any]) -> Any:
+    names = {camel_to_snake(name): name for name in dir(expectations) if name.startswith("Expect")}
+    if ":" not in kind:
+        require_choice(f"type in [{code}]", kind, names)
+    try:
+        build = pkgutil.resolve_name(kind) if ":" in kind else getattr(expectations, names[kind])
+        if not (isinstance(build, type) and issubclass(build, Expectation)):
+            raise TypeError(f"{kind} is no expectation")
+        return build(**arguments, meta={"code": code})
+    except (ValueError, TypeError, ImportError, AttributeError) as error:
+        raise UsageError(f"The expectation [{code}] is not valid: {' '.join(str(error).split())}") from None
+
+
+def _batches(name: str) -> tuple[Any, Any]:
+    """Return a context that writes nothing, and what makes batches of frames in it."""
+    context: Any = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    asset = context.data_sources.add_pandas("memlens").add_dataframe_asset(name)
+    return context, asset.add_batch_definition_whole_dataframe("chunks")
+
+
+def outcome_on_table(own: UserExpectation, rows: pl.DataFrame) -> str | None:
+    """None if the table meets it. Otherwise what was observed, where that is a number."""
+    frame = rows.to_pandas().astype({name: object for name in rows.columns if rows[name].dtype == pl.String})
+    batch = _batches(own.table)[1].get_batch({"dataframe": frame})
+    outcome = batch.validate(_built(own.code, own.type, own.arguments))
+    if outcome.success:
+        return None
+    if not outcome.result:
+        raise UsageError(f"The expectation [{own.code}] could not be evaluated on {own.table}. Check its columns.")
+    if "unexpected_count" in outcome.result:
+        return f"Rows at fault: {outcome.result['unexpected_count']:,}."
+    observed = outcome.result.get("observed_value")
+    return f"It observed {observed:,g}." if isinstance(observed, Real) else ""
+
+
 class Suite:
     def __init__(self, own: Sequence[UserExpectation] = ()) -> None:
-        self._context: Any = gx.get_context(mode="ephemeral")
-        self._context.variables.progress_bars = ProgressBarsConfig(globally=False)
-        asset = self._context.data_sources.add_pandas("memlens").add_dataframe_asset("candidate_chunks")
-        self._batches = asset.add_batch_definition_whole_dataframe("chunks")
+        self._context, self._batches = _batches("candidate_chunks")
         self._own_columns = sorted({expectation.arguments["column"] for expectation in own})
         self._suite = gx.ExpectationSuite("gate")
         for rule in RULES:
@@ -52,11 +89,7 @@ class Suite:
             self._add(expectation.code, expectation.type, **expectation.arguments)
 
     def _add(self, code: str, kind: str, **arguments: Any) -> None:
-        try:
-            build = getattr(expectations, kind.title().replace("_", ""))
-            self._suite.expectations.append(build(**arguments, meta={"code": code}))
-        except (ValueError, TypeError) as error:
-            raise UsageError(f"The expectation [{code}] is not valid: {' '.join(str(error).split())}") from None
+        self._suite.expectations.append(_built(code, kind, arguments))
 
     def write_data_docs(self, passages: pl.DataFrame, folder: Path) -> dict[str, int]:
         """Returns the count of chunks that break each expectation. The pages hold counts, and no chunk's text."""

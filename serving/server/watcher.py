@@ -177,9 +177,10 @@ class _Runs:
 
 def _refreshes_quickly(home: Home) -> bool:
     """A first run, and one that fails, are left to Dagster, which publishes early and records the cause."""
+    from ...operations.extensions import extension_entries
     from ...operations.refresh import refresh_index
 
-    if not any(snapshot.is_whole for snapshot in snapshots.published(home)):
+    if extension_entries() or not any(snapshot.is_whole for snapshot in snapshots.published(home)):
         return False
     try:
         refresh_index(home)

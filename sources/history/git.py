@@ -130,6 +130,41 @@ class Repository:
         rows = self._run("log", "--format=%H %at", self.head, "--", f":(literal){path}").decode().splitlines()
         return [_commit(*row.split()) for row in rows]
 
+    def versions_of(self, path: str, since: str | None) -> list[tuple[Commit, str]]:
+        """Each commit on the main line that changed a file, the oldest first, with the id of its content then."""
+        options = ("--reverse", "--first-parent", "--raw", "--no-abbrev", "--no-renames", "--format=%x00%H %at")
+        span = [self.head, f"^{since}"] if since else [self.head]
+        output = (
+            self._run("log", *_NO_HELPERS, *options, *span, "--", f":(literal){path}") if since != self.head else b""
+        )
+        entries = (entry.split() for entry in output.decode(errors="replace").split("\0")[1:])
+        return [(_commit(*fields[:2]), fields[5]) for fields in entries if len(fields) > 5]
+
+    @cached_property
+    def _main_line(self) -> list[Commit]:
+        rows = self._run("log", "--first-parent", "--format=%H %at", self.head).decode().splitlines()
+        return [_commit(*row.split()) for row in rows]
+
+    def descends_from(self, commit: str) -> bool:
+        return commit == self.head or any(one.id == commit for one in self._main_line)
+
+    def last_commit_by(self, moment: datetime) -> str | None:
+        return next((commit.id for commit in self._main_line if commit.time <= moment), None)
+
+    def check_out(self, commit: str, folder: Path) -> None:
+        """Make a repository in `folder` that borrows this one's objects. No filter is run on the files."""
+        folder.mkdir(parents=True, exist_ok=True)
+        copy, objects = Repository(folder), self._run("rev-parse", "--path-format=absolute", "--git-path", "objects")
+        copy._run("init", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+        (folder / ".git/objects/info/alternates").write_bytes(objects)
+        if (shallow := Path(os.fsdecode(objects.strip())).with_name("shallow")).exists():
+            shutil.copyfile(shallow, folder / ".git/shallow")
+        (folder / ".git/HEAD").write_text(f"{commit}\n")
+        copy._run("read-tree", commit)
+        (folder / ".git/info").mkdir(exist_ok=True)
+        (folder / ".git/info/attributes").write_text("* -filter -ident -text\n")
+        copy._run("checkout-index", "--all")
+
     @cached_property
     def imports(self) -> set[str]:
         """Commits that took in text which was written earlier, so that their date is only the latest possible."""
@@ -247,6 +282,10 @@ class Repositories:
             else:
                 self._of_folder[folder] = self.holding(folder.parent) if folder.parent != folder else None
         return self._of_folder[folder]
+
+    def inside(self, folder: Path) -> Repository | None:
+        """The repository of an OpenClaw state folder is its workspace's."""
+        return self.holding(folder / "workspace") if (folder / "workspace").is_dir() else None
 
     def __iter__(self) -> Iterator[Repository]:
         return iter(dict.fromkeys(filter(None, self._of_folder.values())))

@@ -54,6 +54,7 @@ def drop_history(build: Build) -> None:
     drop_old_versions(build.home)
     drop_spare_copies(build.home)
     shutil.rmtree(build.home.root / "warehouse.duckdb.tmp", ignore_errors=True)
+    shutil.rmtree(build.home.outputs, ignore_errors=True)
     JudgmentCache(build.home).drop_text()
 
 

@@ -158,6 +158,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             subject text not null, case_key text not null, at text not null, reader text not null, verdicts text not null,
             primary key (subject, case_key))""",
     ),
+    # 19. The past, as hashes and counts: the versions of notes that Git does not hold, and the days that were backfilled.
+    (
+        """create table note_versions (
+            document_id text not null, at text not null, changed text not null, characters integer not null, lines integer not null)""",
+        "create index note_versions_by_document on note_versions (document_id)",
+        """create table finding_days (
+            day text not null, agent text not null, sure integer not null, leads integer not null, by_kind text not null,
+            prompt_tokens integer not null, prompt_lines integer not null, prompt_lines_read integer not null)""",
+    ),
 )
 
 FREE_TEXT_COLUMNS: dict[str, dict[str, FreeText]] = {

@@ -36,7 +36,7 @@ class DerivedStore:
             raise
         except BaseException as error:  # A panic in LanceDB is not an Exception.
             raise_if_interrupt(error)
-            if storage_fault(str(error)) or "Could not set lock" in str(error):
+            if storage_fault(str(error)):
                 raise
             return type(error).__name__
         return None

@@ -6,6 +6,7 @@ import shutil
 import uuid
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import duckdb
 
@@ -67,6 +68,7 @@ def publish(home: Home, warehouse: Warehouse, revision: str, keep: int) -> list[
         draft.unlink(missing_ok=True)
     kept = [Snapshot(name, revision, now.isoformat(), *index), *published(home)][:keep]
     point_to(home, kept)
+    link_latest(home)
     for file in home.snapshots.glob("*.duckdb"):
         if file.name not in {snapshot.file for snapshot in kept}:
             file.unlink()
@@ -92,8 +94,15 @@ def point_to(home: Home, kept: list[Snapshot]) -> None:
     write_atomically(home.snapshot_pointer, json.dumps(pointer, indent=1))
 
 
-def connect(home: Home, snapshot: Snapshot | None) -> Database:
-    """A connection that can read the snapshot and nothing else, and can write no file. None gives empty tables."""
+def link_latest(home: Home) -> None:
+    draft = home.snapshots / "link"
+    draft.unlink(missing_ok=True)
+    draft.symlink_to(Path(home.snapshots.name, current(home).file))
+    draft.replace(home.latest)
+
+
+def connect(home: Home, snapshot: Snapshot | None, writes_to: Path | None = None) -> Database:
+    """A connection that can read the snapshot and nothing else, and write in no folder but that one. None gives empty tables."""
     connection = duckdb.connect(config={**OFFLINE, "python_enable_replacements": False})
     if snapshot:
         connection.execute(
@@ -105,6 +114,8 @@ def connect(home: Home, snapshot: Snapshot | None) -> Database:
             ";".join(["attach ':memory:' as snapshot; use snapshot", *(t.ddl for t in tables.ALL.values())])
         )
     connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false; set temp_directory = ''")
+    if writes_to:
+        connection.execute(f"set allowed_directories = [{literal(str(writes_to))}]")
     connection.execute("set enable_external_access = false; set lock_configuration = true")
     return Database(connection)
 

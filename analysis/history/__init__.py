@@ -1,0 +1,1 @@
+"""How an agent's standing notes changed over time."""

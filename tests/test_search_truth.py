@@ -1,8 +1,10 @@
 """Search serves what holds now, finds names in any spelling, and picks its models by language."""
 
 import json
+from datetime import UTC, date, datetime
 
 import pytest
+from helpers import assistant, user
 
 from memlens.analysis.languages import MULTILINGUAL
 from memlens.operations.verifying import find_due, hand_out, take_answers
@@ -50,6 +52,14 @@ def test_an_outdated_line_gives_way_to_a_replacement_that_shares_no_word_with_th
     memory.findings.review(project.findings("contradiction")[0]["finding_id"], "dismiss")
     again = project.memory().search(QUESTION)[0]
     assert BROKEN in again.text and not again.outdated
+
+
+def test_a_wrong_line_is_counted_from_the_note_that_overtook_it(project):
+    project.chat("s1", user("Run the jobs."), assistant("Done."), start=datetime(2026, 7, 1, tzinfo=UTC))
+    project.chat("s0", user("Run the jobs again."), assistant("Done."), start=datetime(2026, 5, 2, tzinfo=UTC))
+    outdate(project)
+    (wrong,) = project.memory().history.wrong_lines().to_dicts()
+    assert (wrong["line"], wrong["wrong_since"].date(), wrong["turns"]) == (5, date(2026, 6, 5), 1)
 
 
 def test_a_group_is_told_that_a_line_is_outdated_but_not_the_private_line_that_replaced_it(project):

@@ -41,15 +41,16 @@ _LIFETIMES = """with lines as (select h.*, date_diff('hour', added_at, coalesce(
 _WITH_TOPICS = f"""join (select h.document_id, added_at, mode(label) as topic from line_history h
         join {ACCEPTED_BLOCKS} b on b.document_id = h.document_id and line between start_line and end_line
         join chunk_topics t on t.chunk_id = served_as join topics using (topic_id) group by all) using (document_id, added_at)"""
-_WRONG = f"""with wrong as (select v.agent, v.path, v.start_line as line, v.subject, min(b.event_time) as wrong_since
-        from line_verdicts v, unnest(evidence) as cited(citation)
+_WRONG = f"""with wrong as (select v.agent, v.path, v.start_line as line, v.subject, greatest(min(b.event_time), min(written_at)) as wrong_since
+        from line_verdicts v join (select document_id, start_line, written_at from standing_lines) using (document_id, start_line)
+        cross join unnest(evidence) as cited(citation)
         join {ACCEPTED_BLOCKS} b on regexp_replace(citation, ':\\d+(-\\d+)?$', '') = b.corpus || ':' || b.path
             and try_cast(regexp_extract(citation, ':(\\d+)(-\\d+)?$', 1) as bigint) between b.start_line and b.end_line
         where verdict = 'outdated' and b.event_time_basis != 'mtime' and v.document_id in (select document_id from prompt_files)
             and verdict_id not in (select details ->> 'verdict_id' from findings where status = 'dismissed' and rule = 'read_outdated')
         group by all)
     select *, date_diff('day', wrong_since, now()) as days,
-        (select count(*) from exchanges e where e.agent = wrong.agent and asked_at >= wrong_since) as turns
+        (select count(*) filter (asked_at >= wrong_since) from exchanges e where e.agent = wrong.agent having count(*) > 0) as turns
     from wrong order by days desc, path, line"""
 _CLEAN_UPS = f"""with sizes as (select *, lag(characters) over (partition by agent order by day) as before from ({_SIZES})),
     rates as (select agent, day, count(*) filter (feedback = 'correction') as corrections, count(feedback) as reactions

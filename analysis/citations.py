@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..store.access import literals
 from ..store.errors import UsageError
 from ..store.warehouse.packs import ACCEPTED_BLOCKS
-from .view import View
+
+if TYPE_CHECKING:
+    from .view import View
 
 _LINES = re.compile(r"(?P<place>.+?)(?::(?P<start>\d{1,15})(?:-(?P<end>\d{1,15}))?)?", re.DOTALL)
 # A record has its own agent and scope, so it may be visible when its document is not.
@@ -55,7 +57,7 @@ def spoken(message: Mapping[str, Any]) -> str:
     return f"{message['speaker'] or message['role']}: {message['text']}"
 
 
-def read(view: View, citation: str, offset: int = 0, max_characters: int = 8000, context_lines: int = 0) -> Passage:
+def read(view: "View", citation: str, offset: int = 0, max_characters: int = 8000, context_lines: int = 0) -> Passage:
     """`citation` is a chunk id, or `[corpus:]path[:line[-line]]`."""
     if offset < 0 or max_characters < 1 or context_lines < 0:
         raise UsageError("offset and context_lines cannot be negative, and max_characters must be at least 1.")
@@ -74,7 +76,7 @@ def read(view: View, citation: str, offset: int = 0, max_characters: int = 8000,
     return Passage(cite(*place), *place, text[offset:stop], len(text), stop if stop < len(text) else None)
 
 
-def lines_around(view: View, citation: str, context_lines: int) -> tuple[dict[str, Any], range, list[Lines]]:
+def lines_around(view: "View", citation: str, context_lines: int) -> tuple[dict[str, Any], range, list[Lines]]:
     """Return the cited document, the cited line numbers, and what is served of those lines and their neighbours."""
     document, first, last = _resolve(view, citation)
     start, end = first - context_lines, last + context_lines
@@ -82,7 +84,7 @@ def lines_around(view: View, citation: str, context_lines: int) -> tuple[dict[st
     return document, range(first, last + 1), [line for line in lines if line.last >= start and line.first <= end]
 
 
-def _lines_of(view: View, document: Mapping[str, Any], start: int, end: int) -> list[Lines]:
+def _lines_of(view: "View", document: Mapping[str, Any], start: int, end: int) -> list[Lines]:
     if document["text"] is not None:
         return _note_lines(view, document)
     if document["kind"] == "conversation":
@@ -90,7 +92,7 @@ def _lines_of(view: View, document: Mapping[str, Any], start: int, end: int) -> 
     return _record_lines(view, document, start, end)
 
 
-def served_lines(view: View, citation: str) -> tuple[dict[str, Any], dict[int, str]]:
+def served_lines(view: "View", citation: str) -> tuple[dict[str, Any], dict[int, str]]:
     """Return the cited document, and by number the cited lines of a note that are not blocked."""
     document, start, end = _resolve(view, citation)
     lines = _note_lines(view, document) if document["text"] is not None else []
@@ -99,30 +101,30 @@ def served_lines(view: View, citation: str) -> tuple[dict[str, Any], dict[int, s
     return document, {line.first: line.text for line in lines if start <= line.first <= end}
 
 
-def cited_chunks(view: View, citation: str) -> list[dict[str, Any]]:
+def cited_chunks(view: "View", citation: str) -> list[dict[str, Any]]:
     """The chunks at a citation, of which there is at least one."""
     return view.chunks([citation]) or _at_lines(view, citation, "chunks")
 
 
-def cited_blocks(view: View, citation: str, table: str = ACCEPTED_BLOCKS) -> list[dict[str, Any]]:
+def cited_blocks(view: "View", citation: str, table: str = ACCEPTED_BLOCKS) -> list[dict[str, Any]]:
     """The blocks on just the cited lines, or in the chunk with that id. There is at least one."""
     query = f"from {table} where chunk_id in {literals([citation, *blocks_of_pack(view, citation)])} order by position"
     return view.rows(query) or _at_lines(view, citation, table)
 
 
-def cited_block_ids(view: View, citations: Iterable[str]) -> list[str]:
+def cited_block_ids(view: "View", citations: Iterable[str]) -> list[str]:
     """Return the ids to override for just the cited lines, whether they are served or blocked now."""
     blocks = (block for citation in citations for block in cited_blocks(view, citation, "candidate_chunks"))
     return list(dict.fromkeys(block["chunk_id"] for block in blocks))
 
 
-def blocks_of_pack(view: View, chunk_id: str) -> list[str]:
+def blocks_of_pack(view: "View", chunk_id: str) -> list[str]:
     """Return no ids if it is not a pack."""
     query = f"select chunk_id from {_PACK_MEMBERS} where served_as = ?"
     return view.frame(query, [chunk_id])["chunk_id"].to_list()
 
 
-def _at_lines(view: View, citation: str, table: str) -> list[dict[str, Any]]:
+def _at_lines(view: "View", citation: str, table: str) -> list[dict[str, Any]]:
     document, start, end = _resolve(view, citation)
     query = f"from {table} where document_id = ? and end_line >= ? and start_line <= ? order by position"
     if found := view.rows(query, [document["document_id"], start, end]):
@@ -130,7 +132,7 @@ def _at_lines(view: View, citation: str, table: str) -> list[dict[str, Any]]:
     raise UsageError(f"No such chunk stands at {citation!r}.")
 
 
-def _resolve(view: View, citation: str) -> tuple[dict[str, Any], int, int]:
+def _resolve(view: "View", citation: str) -> tuple[dict[str, Any], int, int]:
     match = _LINES.fullmatch(citation.strip())
     if not match:
         raise UsageError("The citation is empty. Give a hit's `citation` or `chunk_id`.")
@@ -153,7 +155,7 @@ def _resolve(view: View, citation: str) -> tuple[dict[str, Any], int, int]:
     return found[0], start, end
 
 
-def _note_lines(view: View, document: Mapping[str, Any]) -> list[Lines]:
+def _note_lines(view: "View", document: Mapping[str, Any]) -> list[Lines]:
     """What the gate blocked is not served here either."""
     lines = document["text"].removesuffix("\n").split("\n")
     for chunk in _blocked(view, document):
@@ -163,7 +165,7 @@ def _note_lines(view: View, document: Mapping[str, Any]) -> list[Lines]:
     return [Lines(number, number, line) for number, line in enumerate(lines, 1)]
 
 
-def _conversation_lines(view: View, document: Mapping[str, Any]) -> list[Lines]:
+def _conversation_lines(view: "View", document: Mapping[str, Any]) -> list[Lines]:
     query = "from messages where document_id = ? and not is_machine order by position"
     messages = {message["position"]: message for message in view.rows(query, [document["document_id"]])}
     for chunk in _blocked(view, document):
@@ -174,7 +176,7 @@ def _conversation_lines(view: View, document: Mapping[str, Any]) -> list[Lines]:
     ]
 
 
-def _record_lines(view: View, document: Mapping[str, Any], start: int, end: int) -> list[Lines]:
+def _record_lines(view: "View", document: Mapping[str, Any], start: int, end: int) -> list[Lines]:
     """Those in the range, and the last of all. A table may be too large to load."""
     query = """select position, line, end_line, title, speaker, text from records where document_id = $1
         and (end_line >= $2 and line <= $3 or line = (select max(line) from records where document_id = $1))
@@ -189,7 +191,7 @@ def _record_lines(view: View, document: Mapping[str, Any], start: int, end: int)
     ]
 
 
-def _blocked(view: View, document: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _blocked(view: "View", document: Mapping[str, Any]) -> list[dict[str, Any]]:
     return view.rows("from quarantine where document_id = ? and reasons != ['empty']", [document["document_id"]])
 
 

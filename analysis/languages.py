@@ -1,10 +1,10 @@
 """Choose the search models by the language of the memory. The English ones are better and faster on English."""
 
 from ..models.words import is_english
+from ..store.queries import Queries
 from ..store.settings.declared import Embedding, Settings
 from ..store.settings.file import load_settings, remember_settings
 from ..store.stages import Build, Metrics
-from .view import Queries
 
 MULTILINGUAL = {
     "embedding": {"model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},

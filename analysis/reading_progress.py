@@ -1,26 +1,30 @@
 """How much of the prompt a reader has seen. Every summary says so, since rules alone miss most outdated lines."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
-from ..store.tables.audits import STANDING_LINES
 
 PROGRESS_COLUMNS = "select role, read_at from standing_lines"
 
 
-def reading_progress(lines: pl.DataFrame | Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+def reading_progress(lines: "pl.DataFrame | list[dict[str, Any]]") -> dict[str, Any]:
     """Takes rows of `standing_lines`."""
-    frame = lines if isinstance(lines, pl.DataFrame) else pl.DataFrame(list(lines), STANDING_LINES.polars_schema)
-    prompt, notes = frame.filter(role="prompt")["read_at"], frame.filter(role="curated")["read_at"]
+    rows = (
+        [(row["role"], row["read_at"]) for row in lines]
+        if isinstance(lines, list)
+        else lines.select("role", "read_at").rows()
+    )
+    prompt, notes = ([at for own, at in rows if own == role] for role in ("prompt", "curated"))
     return {
         "prompt_lines": len(prompt),
-        "prompt_lines_read": prompt.count(),
+        "prompt_lines_read": sum(map(bool, prompt)),
         "note_lines": len(notes),
-        "note_lines_read": notes.count(),
-        "last_read_at": frame["read_at"].max(),
+        "note_lines_read": sum(map(bool, notes)),
+        "last_read_at": max(filter(None, (*prompt, *notes)), default=None),
     }
 
 

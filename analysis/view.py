@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -24,12 +24,6 @@ from .knowledge.fresh import keep_fresh_rows
 from .withheld import screen_snapshot
 
 Derived = TypeVar("Derived")
-
-
-class Queries(Protocol):
-    """A view, or the warehouse itself."""
-
-    def frame(self, query: str, parameters: Parameters = None) -> pl.DataFrame: ...
 
 
 class View:

@@ -5,8 +5,8 @@ import polars as pl
 from ..sources.writing.withholding import Withheld
 from ..store import tables
 from ..store.cleaning.expunged import Expunged
-from ..store.cleaning.scrubbing import pending_purge
 from ..store.journal.database import Journal
+from ..store.journal.purges import pending_purge
 from ..store.schema import Table
 from ..store.warehouse.database import Database
 

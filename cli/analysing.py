@@ -55,8 +55,8 @@ def history(
             print_json(versions)
             return
         for row in versions.head(_VERSIONS_SHOWN).to_dicts():
-            until = f"{row['removed_at']:%Y-%m-%d}" if row["removed_at"] else "now"
-            say(f"{row['version_id']}  {row['path']}, {row['added_at']:%Y-%m-%d} to {until}", "bold")
+            until = f"{row['last_seen']:%Y-%m-%d}" if row["last_seen"] else "now"
+            say(f"{row['version_id']}  {row['path']}, {row['first_seen']:%Y-%m-%d} to {until}", "bold")
             say(past.text(row["version_id"]) or "(Git does not have its text.)", indent=4)
     else:
         if backfill:

@@ -10,58 +10,10 @@ import typer
 
 from ..store.errors import MemlensError, UsageError, storage_fault
 from ..store.home import Home
+from ..store.installation import HOW_TO_INSTALL, is_whole
 from ..store.interrupts import is_interrupt, resend_lost_interrupts
-from . import (
-    alerting,
-    analysing,
-    attachments,
-    cards,
-    checking,
-    corpora,
-    exploring,
-    fetching,
-    hosting,
-    knowledge,
-    meetings,
-    operating,
-    patching,
-    people,
-    reports,
-    responses,
-    reviewing,
-    running,
-    searching,
-    serving,
-    summaries,
-    tidying,
-    usage,
-    verifying,
-)
+from .commands import COMMANDS, InListedOrder, add_commands
 from .output import warn
-
-app = typer.Typer(
-    help="See what an AI agent remembers, what is wrong with it, and serve it back clean.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-)
-_PANELS = {
-    "Run": (checking, verifying, tidying, running, corpora),
-    "Search": (searching,),
-    "Audit": (reviewing, patching, usage, responses, alerting, summaries),
-    "Explore": (exploring, analysing),
-    "Curate": (people, meetings, cards, knowledge, attachments, fetching, reports),
-    "Serve": (hosting, serving),
-    "Look after the home": (operating,),
-}
-for panel, modules in _PANELS.items():
-    for module in modules:
-        if group := module.app.registered_callback:
-            app.add_typer(module.app, name=group.callback.__name__, rich_help_panel=panel)
-        else:
-            for command in module.app.registered_commands:
-                command.rich_help_panel = panel
-            app.add_typer(module.app)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -72,7 +24,11 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+def _print_every_command(is_asked: bool) -> None:
+    if is_asked:
+        build_app(shows_all=True)(["--help"], prog_name="memlens")
+
+
 def choose_home(
     context: typer.Context,
     home: Annotated[
@@ -82,11 +38,36 @@ def choose_home(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
+    help_all: Annotated[
+        bool, typer.Option("--help-all", callback=_print_every_command, is_eager=True, help="List every command.")
+    ] = False,
 ) -> None:
     context.obj = home
     if not (root := Home.locate(home).root).exists():
         # So that a mistyped name does not take writes in silence.
         context.call_on_close(lambda: warn(f"Made a new home: {root}") if root.exists() else None)
+
+
+def build_app(only: str | None = None, shows_all: bool = False) -> typer.Typer:
+    """With `only`, no other command is loaded, which would take as long as a small check."""
+    app = typer.Typer(
+        help="See what an AI agent remembers, what is wrong with it, and serve it back clean.",
+        epilog=None if shows_all else "`memlens --help-all` lists the other commands.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        cls=InListedOrder,
+    )
+    app.callback()(choose_home)
+    add_commands(app, [only] if only else list(COMMANDS), shows_all)
+    return app
+
+
+def _command_in(arguments: list[str]) -> str | None:
+    """`--home` comes first, if it is given."""
+    first = arguments[0] if arguments else ""
+    rest = arguments[2:] if first == "--home" else arguments[1:] if first.startswith("--home=") else arguments
+    return rest[0] if rest and rest[0] in COMMANDS else None
 
 
 def _with_home_first(arguments: list[str]) -> list[str]:
@@ -111,13 +92,17 @@ def main() -> None:
 def run_command(arguments: list[str]) -> None:
     """Always raises SystemExit."""
     try:
-        app(_with_home_first(arguments), prog_name="memlens")
+        arguments = _with_home_first(arguments)
+        build_app(_command_in(arguments))(arguments, prog_name="memlens")
     except BaseException as error:
         if is_interrupt(error):
             sys.exit(130)
         if isinstance(error, MemlensError):
             warn(f"Error: {error}")
             sys.exit(2 if isinstance(error, UsageError) else 1)
+        if isinstance(error, ModuleNotFoundError) and not is_whole():
+            warn(f"Error: The light install has only `check`, `rules` and `apply`. {HOW_TO_INSTALL}")
+            sys.exit(2)
         if not (fault := storage_fault(str(error))):
             raise
         warn(f"Error: {fault}")

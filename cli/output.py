@@ -2,30 +2,33 @@
 
 import json
 import re
+import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from itertools import takewhile
-from typing import Any
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING, Any
 
 from ..store.serialising import jsonable
 from .csv_output import print_csv
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 Rows = Sequence[Mapping[str, Any]]
-_ROWS_SHOWN = 20
+_ROWS_SHOWN, _WIDTH_OF_A_PIPE = 20, 120
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def console(stderr: bool = False) -> Console:
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 120)
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else _WIDTH_OF_A_PIPE
+    )
 
 
 def plain(text: str) -> str:
@@ -33,15 +36,20 @@ def plain(text: str) -> str:
 
 
 def say(text: str = "", style: str = "", indent: int = 0) -> None:
-    out = console()
     lines = plain(text).split("\n")
     if indent:
-        lines = [part for line in lines for part in textwrap.wrap(line, max(20, out.width - indent)) or [""]]
-    out.print(Text(textwrap.indent("\n".join(lines), " " * indent), style), soft_wrap=True)
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OF_A_PIPE
+        lines = [part for line in lines for part in textwrap.wrap(line, max(20, width - indent)) or [""]]
+    whole = textwrap.indent("\n".join(lines), " " * indent)
+    # Rich takes as long to load as a small check takes to run.
+    if style and sys.stdout.isatty():
+        console().print(whole, style=style, soft_wrap=True)
+    else:
+        print(whole, flush=True)
 
 
 def warn(text: str) -> None:
-    console(stderr=True).print(Text(plain(text)), soft_wrap=True)
+    print(plain(text), file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
@@ -78,6 +86,10 @@ def print_table(rows: Rows, columns: Iterable[str] | None = None, empty: str = "
     if not rows:
         say(empty)
         return
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
     names = list(columns or rows[0])
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in names:

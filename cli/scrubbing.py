@@ -12,8 +12,8 @@ def scrub_home(home: Home) -> None:
     from ..query.forgetting import finish_forgetting
     from ..report.publishing import refresh_report
     from ..report.vault import publish_vault
-    from ..store.cleaning.scrubbing import request_purge
     from ..store.journal.database import Journal
+    from ..store.journal.purges import request_purge
     from ..store.settings.file import load_settings
 
     with home.writer_lock(load_settings(home).run.lock_wait_seconds), redirect_stdout(sys.stderr):

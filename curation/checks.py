@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import polars as pl
-
 from ..analysis.citations import cited_blocks
 from ..analysis.people.directory import Directory, visible_people
 from ..analysis.people.senders import message_senders
 from ..analysis.search.hits import citation_of
 from ..analysis.view import View
-from ..quality.gate.rules import RULES, measure
+from ..quality.gate.rules import RULES, codes_of
 from ..store.access import AUDIENCES, literal, narrowest
 from ..store.cleaning.expunged import Expunged
 from ..store.errors import UsageError, require_choice
@@ -55,16 +53,11 @@ class Writer:
 
     def gated(self, what: str, given: object, max_characters: int) -> str:
         text = self.text(what, given, max_characters)
-        passage = pl.DataFrame(
-            {"text": [text], "machine_reason": [None]}, {"text": pl.String, "machine_reason": pl.String}
-        )
-        for rule, value in zip(RULES, measure(passage).row(0), strict=True):
-            if (rule.at_least is not None and value < rule.at_least) or (
-                rule.at_most is not None and value > rule.at_most
-            ):
-                raise UsageError(
-                    f"{what} breaks the gate's rule `{rule.code}`: {rule.meaning} Write the fact in plain words."
-                )
+        broken = codes_of(text)
+        if rule := next((rule for rule in RULES if rule.code in broken), None):
+            raise UsageError(
+                f"{what} breaks the gate's rule `{rule.code}`: {rule.meaning} Write the fact in plain words."
+            )
         return text
 
     def scope(self, given: str | None, sources: Sequence[str] = ()) -> str:

@@ -1,20 +1,23 @@
 """Write the reference pages from the code: `python docs/reference.py`. A test fails when they are out of date."""
 
+import ast
 import inspect
 import json
 import typing
 from collections.abc import Iterator
 from enum import EnumType
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import typer
 from pydantic import BaseModel
 
-from memlens.cli.main import app
+from memlens.cli.main import build_app
 from memlens.quality.linter.registry import registry
 from memlens.store import tables
 from memlens.store.schema import TIME
+from memlens.store.settings.corpus import Section
 from memlens.store.settings.declared import Settings
 
 _GENERATED = "This page is made from the code by `python docs/reference.py`."
@@ -54,7 +57,22 @@ def _command_sections(name: str, command: Any) -> Iterator[str]:
 def commands() -> list[str]:
     exits = "Data goes to stdout and progress to stderr. "
     exits += "The exit code is 0 for success, 1 for a failed run or check, and 2 for wrong usage."
-    return ["# Commands", f"{exits} {_GENERATED}", *_command_sections("memlens", typer.main.get_command(app))]
+    return [
+        "# Commands",
+        f"{exits} {_GENERATED}",
+        *_command_sections("memlens", typer.main.get_command(build_app(shows_all=True))),
+    ]
+
+
+def _meanings(model: type[BaseModel]) -> dict[str, str]:
+    """Return the docstring under each field. Pydantic could, but would read the source at every start of memlens."""
+    classes = (ast.parse(inspect.getsource(kind)).body[0] for kind in model.__mro__[::-1] if issubclass(kind, Section))
+    return {
+        field.target.id: inspect.cleandoc(text.value.value)
+        for declared in classes
+        for field, text in pairwise(declared.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
 
 
 def _setting_sections(heading: str, model: type[BaseModel]) -> Iterator[str]:
@@ -71,7 +89,7 @@ def _setting_sections(heading: str, model: type[BaseModel]) -> Iterator[str]:
                 if field.default is None
                 else f"`{json.dumps(field.default, default=str)}`"
             )
-            rows.append((f"`{name}`", default, field.description or ""))
+            rows.append((f"`{name}`", default, _meanings(model).get(name, "")))
     yield f"## {heading}\n\n{_table(('Key', 'Default', 'Meaning'), rows)}"
     for name, section in inner:
         yield from _setting_sections(name, section)

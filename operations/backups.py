@@ -12,11 +12,12 @@ from ..curation.forgetting.again import forget_again
 from ..store.archive import copy_settings, copy_sqlite, open_archive, verify_archive, write_archive
 from ..store.cleaning.deletions import scrub_due_at
 from ..store.cleaning.journal_text import clean_journal
-from ..store.cleaning.scrubbing import pending_purge, request_purge, scrub_copied_snapshot
+from ..store.cleaning.scrubbing import scrub_copied_snapshot
 from ..store.errors import MemlensError, UsageError
 from ..store.home import Home
 from ..store.journal.database import Journal, timestamp
 from ..store.journal.loss import accept_journal
+from ..store.journal.purges import pending_purge, request_purge
 from ..store.settings.declared import Run
 from ..store.warehouse import snapshots
 from ..store.warehouse.integrity import derived_stores, forget_sound, read_sqlite

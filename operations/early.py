@@ -9,6 +9,7 @@ from ..quality.audits.stage import AUDIT, audit_by_rule
 from ..quality.review.decisions import finding_groups
 from ..store.cleaning import scrubbing
 from ..store.journal.database import Journal
+from ..store.journal.purges import pending_purge
 from ..store.progress import tell
 from ..store.stages import Build, Metrics, Stage, run_stages
 from ..store.warehouse import snapshots
@@ -27,7 +28,7 @@ def publish_early(build: Build) -> Metrics:
     if any(snapshot.is_whole for snapshot in snapshots.published(build.home)):
         return {}
     texts = build.warehouse.value("select count(distinct text_hash) from chunks")
-    if texts < _FEWEST_TEXTS or scrubbing.pending_purge(Journal(build.home)):
+    if texts < _FEWEST_TEXTS or pending_purge(Journal(build.home)):
         return {}
     waiting = _run_parts(build, _embedding(0))[EMBED.name]["postponed"]
     if waiting < _FEWEST_TEXTS:

@@ -22,12 +22,12 @@ from ..models.remote.endpoint import read_key
 from ..quality.gate.user_expectations import load_expectations
 from ..sources.ingest import sources_are_unchanged
 from ..store.cleaning.deletions import is_scrub_due, scrub_due_at
-from ..store.cleaning.scrubbing import pending_purge
 from ..store.errors import MemlensError
 from ..store.home import Home
 from ..store.journal.alerts import undelivered
 from ..store.journal.database import Journal
 from ..store.journal.loss import automatic_copies
+from ..store.journal.purges import pending_purge
 from ..store.settings.declared import Endpoint, Settings
 from ..store.settings.file import load_settings, resolve_path, split_glob
 from ..store.warehouse import integrity, snapshots

@@ -19,7 +19,7 @@ from ..store.journal.database import Journal, insert
 from ..store.progress import progress
 from ..store.settings.corpus import Corpus
 from ..store.settings.file import load_settings, resolve_path, split_glob
-from .checking import read_afresh
+from .afresh import read_afresh
 
 
 @contextmanager
@@ -47,25 +47,26 @@ def audit_of_day(home: Home, day: date) -> Iterator[Audit | None]:
             yield None
             return
         journal = Journal(home)
-        with read_afresh(home, settings.model_copy(update={"corpora": corpora}), scratch, journal) as build:
-            audit = Audit(build, Linter(Choices(settings.audit, (), ())), end, journal)
-            audit.run(("notes",))
+        with read_afresh(home, settings.model_copy(update={"corpora": corpora}), journal) as store:
+            audit = Audit(store, Linter(Choices(settings.audit, (), ())), end, journal)
+            audit.run()
             yield audit
 
 
 def _counts(audit: Audit, day: date) -> Iterator[dict[str, Any]]:
     findings = audit.findings()
-    for (agent,) in audit.build.warehouse.rows("select distinct agent from documents where kind = 'note'"):
-        own, tokens = findings.filter(agent=agent), Counter[str]()
+    for agent in audit.store.agents():
+        own, tokens = [row for row in findings if row["agent"] == agent], Counter[str]()
+        sure = [row["kind"] for row in own if row["tier"] == "sure"]
         for row in (row for row in audit.prompt_files if row["agent"] == agent):
             tokens[row["host"]] += row["tokens"]
         read_at = [row["read_at"] for row in audit.standing_lines if (row["agent"], row["role"]) == (agent, "prompt")]
         yield {
             "day": day.isoformat(),
             "agent": agent,
-            "sure": len(own.filter(tier="sure")),
-            "leads": len(own.filter(tier="lead")),
-            "by_kind": json.dumps(Counter(own.filter(tier="sure")["kind"].to_list()), sort_keys=True),
+            "sure": len(sure),
+            "leads": len(own) - len(sure),
+            "by_kind": json.dumps(Counter(sure), sort_keys=True),
             "prompt_tokens": max(tokens.values(), default=0),
             "prompt_lines": len(read_at),
             "prompt_lines_read": sum(1 for at in read_at if at and at <= audit.now),

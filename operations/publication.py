@@ -20,6 +20,7 @@ from ..store.hashing import digest
 from ..store.home import Home
 from ..store.journal.copies import keep_copy
 from ..store.journal.database import Journal
+from ..store.journal.purges import pending_purge
 from ..store.journal.sightings import record_sightings
 from ..store.settings.file import load_settings
 from ..store.stages import Build, Metrics, Stage, in_order, open_build, revisions, run_stages
@@ -88,7 +89,7 @@ def purge_now(home: Home) -> None:
 
 def _clean_journal(home: Home) -> int | None:
     """Do the journal's part of a waiting purge, and return the purge's number."""
-    if purge := scrubbing.pending_purge(Journal(home)):
+    if purge := pending_purge(Journal(home)):
         with Journal(home).writing() as connection:
             clean_journal(connection)
         keep_copy(home, replaces_all=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..quality.linter.agent_notes import AgentNotes
 from ..quality.notes.model import Note
+from ..quality.notes.store import NoteStore
 from ..quality.reading.ledger import Ledger
 from ..quality.tidying.changes import Change
 from ..quality.tidying.packets import tidy_packets
@@ -21,7 +22,6 @@ from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.readings import packet_named
 from ..store.journal.tidyings import choices, choose, record_changes
-from ..store.stages import Build
 from .verifying import UNKNOWN_PACKET, Due, evidence_for, read_sources, within_budget
 
 
@@ -32,9 +32,9 @@ def _plan(journal: Journal, memory: AgentNotes, ledger: Ledger, paths: Sequence[
 
 
 @contextmanager
-def _plans(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build, Iterator[tuple[Plan, Ledger]]]]:
-    with read_sources(home, paths) as (build, agents):
-        yield build, ((_plan(Journal(home), memory, ledger, paths), ledger) for memory, ledger in agents)
+def _plans(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[NoteStore, Iterator[tuple[Plan, Ledger]]]]:
+    with read_sources(home, paths) as (store, agents):
+        yield store, ((_plan(Journal(home), memory, ledger, paths), ledger) for memory, ledger in agents)
 
 
 def _version(document_id: str, text: str) -> str:
@@ -44,9 +44,9 @@ def _version(document_id: str, text: str) -> str:
 def find_untidy(home: Home, paths: Sequence[Path], packet_tokens: int, max_tokens: int | None) -> Due:
     """A file that is as a reader left it is not sent again."""
     packets, tidy, unread = [], choices(Journal(home), "tidy"), 0
-    with _plans(home, paths) as (build, plans):
+    with _plans(home, paths) as (store, plans):
         for plan, ledger in plans:
-            prompt, evidence = plan.prompt, evidence_for(build, plan.prompt.memory, ledger, paths)
+            prompt, evidence = plan.prompt, evidence_for(store, plan.prompt.memory, ledger, paths)
             approved = {line.note for line in evidence.lines}
             due = [one for one in prompt.files if one in approved and _version(one.document_id, one.text) not in tidy]
             shown = {passage for one in plan.corrections for passage in one.evidence if evidence.is_shown(passage)}

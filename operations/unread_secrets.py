@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..quality.notes.store import NoteStore, Row
 from ..sources.finding.host_folders import imported_from
+from ..sources.reading import NOT_INSTALLED
+from ..sources.writing.rows import secret_row
 from ..store.cleaning.redaction import redact
 from ..store.decoding import UnreadableError, decode
-from ..store.stages import Build
-from ..store.tables.sources import REDACTIONS
 
 _MOST_BYTES = 64 << 20
-_UNREAD = """select source_id, s.corpus, agent, s.path, root, status, reason from sources s join corpora c on c.corpus = configured_corpus
-    where status != 'read' or reason is not null or format in ('csv', 'tsv') order by s.path"""
 # These are left out on purpose: by the user, as a tool's own state, or as a project's code.
 _LEFT_OUT = (
     "excluded",
@@ -27,16 +26,19 @@ _LEFT_OUT = (
 )
 
 
-def search_unread_files(build: Build, named: Sequence[Path], is_thorough: bool) -> tuple[int, list[str]]:
+def search_unread_files(store: NoteStore, named: Sequence[Path], is_thorough: bool) -> tuple[int, list[str]]:
     """Add their secrets to `redactions`. Return how many files were searched, and the paths of text files that could not be.
 
-    Unless `is_thorough`, it searches only the files that were refused for holding credentials.
+    Unless `is_thorough`, it searches only the files that were refused for holding credentials, or that a light install cannot read.
     """
     searched, unsearched = 0, []
-    known = set(build.warehouse.rows("select corpus, path, line from redactions"))
-    for row, file in _unread(build, named):
-        if not (is_thorough or row["reason"] == "credentials"):
-            continue
+    unread = list(_unread(store, named, is_thorough))
+    known = (
+        {(row["corpus"], row["path"], row["line"]) for agent in store.agents() for row in store.secrets(agent)}
+        if unread
+        else ()
+    )
+    for row, file in unread:
         try:
             if file.stat().st_size > _MOST_BYTES:
                 with file.open("rb") as stream:
@@ -50,24 +52,19 @@ def search_unread_files(build: Build, named: Sequence[Path], is_thorough: bool) 
             unsearched.append(row["path"])
             continue
         searched += row["status"] != "read"
-        place = {"document_id": row["source_id"], "scope": "private"} | {
-            name: row[name] for name in ("corpus", "agent", "path")
-        }
+        place = {**row, "document_id": row["source_id"], "scope": "private"}
         new = (one for one in secrets if (row["corpus"], row["path"], one.line_offset + 1) not in known)
-        build.warehouse.insert(
-            REDACTIONS,
-            [
-                place | {"line": one.line_offset + 1, "secret_kind": one.kind, "is_sure": one.is_sure, "tag": one.tag}
-                for one in new
-            ],
-        )
+        store.add_secrets([secret_row(place, one) for one in new])
     return searched, unsearched
 
 
-def _unread(build: Build, named: Sequence[Path]) -> Iterator[tuple[dict[str, str], Path]]:
+def _unread(store: NoteStore, named: Sequence[Path], is_thorough: bool) -> Iterator[tuple[Row, Path]]:
     loaded = {file for path in named if path.is_dir() for file in imported_from(path)}
-    for row in build.warehouse.frame(_UNREAD).to_dicts():
-        file = Path(row["root"], row["path"])
+    for row in store.sources:
+        is_read_whole = row["status"] == "read" and not row["reason"] and row["format"] not in ("csv", "tsv")
+        if is_read_whole or not (is_thorough or row["reason"] in ("credentials", NOT_INSTALLED[0])):
+            continue
+        file = store.roots[row["configured_corpus"]] / row["path"]
         is_wanted = row["reason"] not in _LEFT_OUT or (
             row["reason"] != "excluded" and (file in named or file in loaded)
         )

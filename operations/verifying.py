@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from ..quality.audits.linting import agents_notes
 from ..quality.linter.agent_notes import AgentNotes
+from ..quality.notes.store import NoteStore
 from ..quality.reading.checking import Checker
 from ..quality.reading.ledger import Ledger
 from ..quality.reading.packets import Packet, due_packets
 from ..quality.reading.places import Places
 from ..quality.reading.taking import Outcome, check_answer, record
+from ..sources.history.git import asking_once
 from ..store.errors import UsageError
 from ..store.hashing import digest
 from ..store.home import Home
@@ -23,9 +24,8 @@ from ..store.journal.database import Journal
 from ..store.journal.readings import packet_named, record_packets
 from ..store.settings.corpus import Corpus
 from ..store.settings.file import load_settings, resolve_path, split_glob
-from ..store.stages import Build
+from .afresh import read_afresh
 from .cases import READINGS, due_cases, subject_of, take_cases
-from .checking import read_afresh
 
 if TYPE_CHECKING:
     from ..quality.reading.evidence import Evidence
@@ -52,7 +52,9 @@ def root_of(home: Home, corpus: Corpus) -> Path:
 
 
 @contextmanager
-def read_sources(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build, Iterator[tuple[AgentNotes, Ledger]]]]:
+def read_sources(
+    home: Home, paths: Sequence[Path] = ()
+) -> Iterator[tuple[NoteStore, Iterator[tuple[AgentNotes, Ledger]]]]:
     """The files are read again each time, since a verdict counts only against them as they are now."""
     settings, journal = load_settings(home), Journal(home)
     if not settings.corpora:
@@ -63,21 +65,18 @@ def read_sources(home: Home, paths: Sequence[Path] = ()) -> Iterator[tuple[Build
         for name, corpus in settings.corpora.items()
         if not paths or any(path.is_relative_to(roots[name]) or roots[name].is_relative_to(path) for path in paths)
     }
-    with (
-        TemporaryDirectory(prefix="memlens-verify-") as folder,
-        read_afresh(home, settings.model_copy(update={"corpora": chosen}), Path(folder), journal) as build,
-    ):
-        places, agents = Places(build), agents_notes(build, datetime.now(UTC))
-        yield build, ((memory, Ledger(journal, places, memory.agent, memory.notes)) for memory in agents)
+    with asking_once(), read_afresh(home, settings.model_copy(update={"corpora": chosen}), journal) as store:
+        places, agents = Places(store), agents_notes(store, datetime.now(UTC))
+        yield store, ((memory, Ledger(journal, places, memory.agent, memory.notes)) for memory in agents)
 
 
-def evidence_for(build: Build, memory: AgentNotes, ledger: Ledger, paths: Sequence[Path]) -> "Evidence":
+def evidence_for(store: NoteStore, memory: AgentNotes, ledger: Ledger, paths: Sequence[Path]) -> "Evidence":
     """Naming `paths` approves the notes in them, and leaves all others unchecked."""
     from ..quality.reading.evidence import Evidence
 
-    listed = build.settings.remote.reading
-    approved = [name for name in build.settings.corpora if name in listed or "*" in listed]
-    return Evidence(build, memory, ledger, approved, [split_glob(path)[0] for path in paths])
+    listed = store.settings.remote.reading
+    approved = [name for name in store.settings.corpora if name in listed or "*" in listed]
+    return Evidence(store, memory, ledger, approved, [split_glob(path)[0] for path in paths])
 
 
 def find_due(
@@ -108,9 +107,9 @@ def _due_notes(
     home: Home, paths: Sequence[Path], packet_tokens: int, roles: Sequence[str]
 ) -> Iterator[tuple[list[Packet], set[str]]]:
     """Yield each agent's packets, and its corpora that were left out."""
-    with read_sources(home, paths) as (build, agents):
+    with read_sources(home, paths) as (store, agents):
         for memory, ledger in agents:
-            evidence = evidence_for(build, memory, ledger, paths)
+            evidence = evidence_for(store, memory, ledger, paths)
             own = [
                 one
                 for role in _OF_NOTES
@@ -155,12 +154,10 @@ def _take_notes(home: Home, answers: Mapping[str, str], reader: str) -> dict[str
     journal = Journal(home)
     manifests = {name: found for name in answers if (found := packet_named(journal, name))}
     outcomes: dict[str, Outcome] = {}
-    with read_sources(home) as (build, agents):
+    with read_sources(home) as (store, agents):
         for memory, ledger in agents:
-            query = "select distinct corpus from sources where agent = ? order by 1"
-            checker = Checker(
-                ledger, memory.notes, [name for (name,) in build.warehouse.rows(query, [memory.agent])], memory.facts
-            )
+            corpora = sorted({row["corpus"] for row in store.sources if row["agent"] == memory.agent})
+            checker = Checker(ledger, memory.notes, corpora, memory.facts)
             own = [
                 (check_answer(name, answers[name], lines, ledger, checker, reader), lines)
                 for name, (agent, lines) in manifests.items()

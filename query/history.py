@@ -48,7 +48,7 @@ class History:
     def lines(self, path: str) -> pl.DataFrame:
         """Return the rows of `line_history` for each file whose path ends so, the latest change first."""
         query = """from line_history where ends_with('/' || path, '/' || ?)
-            order by coalesce(removed_at, added_at) desc, removed_at is null, version_id"""
+            order by coalesce(last_seen, first_seen) desc, last_seen is null, version_id"""
         return self._read(lambda view: view.frame(query, [path]))
 
     def text(self, version_id: str) -> str | None:

@@ -1,20 +1,18 @@
 """The stage that brings the warehouse in line with the files on disk, reading only those that changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 from ..store.cleaning.deletions import note_deletion
 from ..store.cleaning.expunged import noticed_secrets
-from ..store.cleaning.scrubbing import pending_purge, request_purge
 from ..store.errors import UsageError, require_choice
-from ..store.hashing import digest
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.journal.items import last_change
+from ..store.journal.purges import pending_purge, request_purge
 from ..store.progress import progress
-from ..store.settings.declared import SKILLS_SUFFIX, Settings
+from ..store.settings.declared import Settings
 from ..store.stages import Build, Metrics, Stage, revisions
 from ..store.tables import sources as tables
 from ..store.tables.knowledge import CURATED_STATE
@@ -28,7 +26,7 @@ from .records import Document, Source, Unchanged
 from .writing.batches import PER_DOCUMENT
 from .writing.copies import settle_copies
 from .writing.curated import ingest_curated, ingested_change
-from .writing.rows import Row, document_id, label
+from .writing.rows import Row, document_id, label, source_id_of, source_row
 from .writing.withholding import Withheld
 from .writing.writer import Writer
 
@@ -93,7 +91,7 @@ class _Ingestion:
             folder = walk.root if walk.target.exists() else Path(root)
             corpora.append((name, str(folder), device_of(folder), None))
             for source in claim(found, claimed):
-                row = _source_row(name, source, seen)
+                row = source_row(name, source, seen) | {"fingerprint": fingerprint(source)}
                 seen.add(row["source_id"])
                 if known.get(row["source_id"]) != row["fingerprint"]:
                     changed.append((source, row))
@@ -145,28 +143,10 @@ def sources_are_unchanged(home: Home, settings: Settings, database: Database) ->
     claimed: set[str] = set()
     for name in settings.corpora:
         for source in claim(CorpusWalk(home, settings, name), claimed):
-            found[_source_id(name, source, found)] = fingerprint(source)
+            found[source_id_of(name, source, found)] = fingerprint(source)
     corpora = set(database.rows("select corpus, problem from corpora"))
     is_same = found == known and corpora == {(name, None) for name in settings.corpora}
     return is_same and repositories_are_unchanged(database, settings)
-
-
-def _source_id(corpus: str, source: Source, taken: Container[str]) -> str:
-    """Two names can differ only in how an accent is encoded. The second gets a `~` after its path."""
-    while (identifier := digest(corpus, source.path)) in taken:
-        source.path += "~"
-    return identifier
-
-
-def _source_row(corpus: str, source: Source, taken: set[str]) -> Row:
-    return {
-        "source_id": _source_id(corpus, source, taken),
-        "corpus": corpus + SKILLS_SUFFIX if source.is_skill else corpus,
-        "configured_corpus": corpus,
-        "agent": label(source.agent),
-        "path": label(source.path),
-        "fingerprint": fingerprint(source),
-    }
 
 
 def _update(build: Build) -> Metrics:

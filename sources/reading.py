@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
 from ..store.decoding import UnreadableError
+from ..store.installation import HOW_TO_INSTALL, is_whole
 from ..store.interrupts import raise_if_interrupt
 from .parsing.times import is_plausible
 from .plugins import BROKEN
@@ -16,6 +17,7 @@ Take = Callable[[Source, Document | Unchanged], bool]
 _EMPTY = ("empty", "It holds no text.")
 _IMPLAUSIBLE = ("implausible_date", "A date before 1900 or after 2200 was taken as unknown.")
 _TIME_FIELDS: dict[type, str] = {Message: "sent_at", ToolCall: "called_at", StoredMemory: "written_at"}
+NOT_INSTALLED = ("not_installed", f"The light install reads only notes. {HOW_TO_INSTALL}")
 _UNSUPPORTED = ("unsupported_format", "No reader recognises it.")
 
 
@@ -98,6 +100,8 @@ def _with_plausible_times(source: Source, document: Document | Unchanged) -> Doc
 def _explain(error: Exception) -> tuple[str, str]:
     if isinstance(error, UnreadableError):
         return error.reason, str(error)
+    if isinstance(error, ModuleNotFoundError) and not is_whole():
+        return NOT_INSTALLED
     if isinstance(error, OSError):
         return "unreadable", f"It could not be opened: {error.strerror}."
     # The error's own message could quote the file, secrets and all.

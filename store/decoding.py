@@ -7,8 +7,6 @@ import unicodedata
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-import chardet
-
 # A few accents cannot tell the Latin code pages apart, so only the commonest is guessed.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
@@ -32,6 +30,8 @@ class Decoded(NamedTuple):
 
 
 def _detect(raw: bytes) -> str | None:
+    import chardet
+
     return chardet.detect(raw, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
 
 

@@ -14,7 +14,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock, Timeout
 
 from .errors import MemlensError, UsageError, storage_fault
 from .journal.migrations import MIGRATIONS
@@ -150,6 +149,8 @@ class Home:
     @contextmanager
     def writer_lock(self, wait_seconds: float) -> Iterator[None]:
         """Re-entrant within a thread. The system frees it if its holder dies."""
+        from filelock import FileLock, Timeout
+
         self.require_known_format()
         self.create()
         lock = FileLock(self.lock, is_singleton=True)

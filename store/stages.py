@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .hashing import digest
 from .home import Home
@@ -15,8 +15,9 @@ from .progress import announce
 from .schema import Table
 from .settings.declared import Settings
 from .settings.file import load_settings
-from .warehouse import integrity
-from .warehouse.database import Database, Warehouse
+
+if TYPE_CHECKING:
+    from .warehouse.database import Database, Warehouse
 
 Metrics = Mapping[str, Any]
 
@@ -27,7 +28,7 @@ class Build:
 
     home: Home
     settings: Settings
-    warehouse: Warehouse
+    warehouse: "Warehouse"
     confirmed_deletions: tuple[str, ...] = ()
     refit_topics: bool = False
     job: str | None = None
@@ -45,6 +46,10 @@ def open_build(
     refit_topics: bool = False,
     job: str | None = None,
 ) -> Iterator[Build]:
+    # Rules name `Build`, and must load where DuckDB is not installed.
+    from .warehouse import integrity
+    from .warehouse.database import Warehouse
+
     with home.writer_lock(load_settings(home).run.lock_wait_seconds):
         Journal(home).require_whole()
         integrity.drop_damaged(home, checks_all=rebuild)
@@ -158,6 +163,6 @@ class Revision(NamedTuple):
     revision: str
 
 
-def revisions(database: Database) -> dict[str, Revision]:
+def revisions(database: "Database") -> dict[str, Revision]:
     """The state of each table that has been built, by name."""
     return {name: Revision(*state) for name, *state in database.rows("from stages")}

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 from tour import tour
 
 from memlens.assets.resources import HomeResource
-from memlens.cli.main import app
+from memlens.cli.main import build_app as build_commands
 from memlens.pipelines.assembly import build_definitions
 from memlens.query import Memory
 from memlens.serving.mcp_server import build_server
@@ -112,7 +112,11 @@ def settings(prefix, model):
 
 
 def surface():
-    lines = {*commands("memlens", typer.main.get_command(app)), *settings("", Settings), *calls("query.Memory", Memory)}
+    lines = {
+        *commands("memlens", typer.main.get_command(build_commands(shows_all=True))),
+        *settings("", Settings),
+        *calls("query.Memory", Memory),
+    }
     for module in ("query", "sources", "report.notebook", "quality.rules"):
         loaded = importlib.import_module(f"memlens.{module}")
         for name in loaded.__all__:

@@ -52,7 +52,7 @@ def test_it_finds_what_a_run_finds(project):
 def test_its_gate_agrees_with_great_expectations():
     texts = [GOOD_EXAMPLE, *(rule.example for rule in RULES)]
     passages = pl.DataFrame({"text": texts, "machine_reason": [*[None] * (len(texts) - 1), "dreaming"]})
-    assert broken_rules(passages).to_list() == Suite().reasons(passages)
+    assert broken_rules(passages.select("text", "machine_reason").rows()) == Suite().reasons(passages)
 
 
 def test_it_needs_no_home_model_or_dagster_and_leaves_nothing(project, tmp_path):

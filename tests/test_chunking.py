@@ -5,7 +5,7 @@ from helpers import START, user
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memlens.analysis.chunking.stage import Chunker
+from memlens.analysis.chunking.chunker import Chunker
 from memlens.models.encoder import Encoder
 from memlens.store.home import Home
 from memlens.store.settings.declared import Settings

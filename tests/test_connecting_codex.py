@@ -44,5 +44,5 @@ def test_doctor_misses_a_deleted_file_and_an_edited_skill_stays(live):
 def test_nothing_is_installed_without_codex_or_with_flags_for_tools(live):
     elsewhere = live.environment | {"CODEX_HOME": str(live.user / "none")}
     assert "Set Codex up first" in live.cli("connect", "codex", "--yes", env=elsewhere).stderr
-    assert "only the verify skill" in live.cli("connect", "codex", "--yes", "--allow-writes").stderr
+    assert "only the verify and tidy skills" in live.cli("connect", "codex", "--yes", "--allow-writes").stderr
     assert not live.skill.exists()

@@ -35,7 +35,7 @@ def test_the_graph(project):
         "chunks": "candidate_chunks documents",
         "search_index": "chunks embeddings",
         "response_audits": "exchanges messages response_days tool_calls",
-        "topics": "chunk_judgments chunks documents findings search_index",
+        "topics": "chunk_judgments chunks documents findings search_index sources",
         "report": "snapshot",
     }
     assert all(node.description and node.group_name != "default" for node in graph.asset_nodes)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from memlens.cli.main import app
+from memlens.cli.main import build_app
 from memlens.quality.gate.rules import RULES
 
 ROOT = Path(__file__).parent.parent
@@ -54,7 +54,7 @@ def test_every_command_that_a_page_or_a_message_names_exists():
     named = [(path.name, line) for path in PAGES + files for line in pattern.findall(path.read_text())]
     assert len(named) > 150
     for place, line in named:
-        command, words = typer.main.get_command(app), line.split()
+        command, words = typer.main.get_command(build_app(shows_all=True)), line.split()
         while words and re.fullmatch(r"[a-z][a-z-]*", words[0]) and getattr(command, "commands", None):
             command = command.commands.get(words.pop(0))
             assert command, f"{place}: memlens {line}"

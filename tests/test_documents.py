@@ -1,5 +1,6 @@
 import zipfile
 from datetime import UTC
+from functools import partial
 
 import pytest
 from helpers import START
@@ -12,6 +13,7 @@ from memlens.quality.audits.stage import AUDIT
 from memlens.quality.fixes.anchors import Outline
 from memlens.quality.fixes.edits import StoredEdit
 from memlens.quality.fixes.patching import Draft
+from memlens.quality.notes.loading import unread_notes
 from memlens.query.memory import reader_of
 from memlens.store.errors import UsageError
 
@@ -201,7 +203,7 @@ def test_every_format_is_found_cited_and_audited_but_only_text_is_patched(projec
     ]
 
     assert project.column("select distinct path from findings where kind = 'broken_link'") == ["people/Mira Holt.md"]
-    draft = Draft(view := reader_of(memory).view(), view.settings, str)
+    draft = Draft(partial(unread_notes, view := reader_of(memory).view()), view.settings, str)
     copies = view.rows(
         "select document_id, start_line, d.text from chunks c join documents d using (document_id) where c.text = ?",
         [repeated],

@@ -18,6 +18,7 @@ from memlens.store.cleaning import expunged, scrubbing
 from memlens.store.cleaning.expunged import Expunged, entry_for
 from memlens.store.journal.database import Journal
 from memlens.store.journal.loss import automatic_copies
+from memlens.store.journal.purges import request_purge
 
 NAME = "Ysolde Brackenthorpe"
 KEY = "ghp_" + "Z9y8X7w6v" * 4
@@ -137,7 +138,7 @@ def test_a_purge_redacts_what_an_earlier_detector_let_into_the_journal(project):
     project.refresh()
     assert copies_holding(project, KEY)
     with Journal(project.home).writing() as connection:
-        scrubbing.request_purge(connection)
+        request_purge(connection)
     purge_now(project.home)
     assert project.files_holding(KEY) == [] and copies_holding(project, KEY) == [] and automatic_copies(project.home)
     assert memory.attachments.original(file.file_id).startswith(b"It opens with [REDACTED:")

@@ -134,16 +134,17 @@ def test_ctrl_c_while_stores_are_checked_is_not_taken_for_damage(copy, monkeypat
 def test_ctrl_c_is_heard_wherever_it_lands(command):
     program = f"""
 import os, signal, threading, time, duckdb
-from memlens.cli.main import app, main
+from memlens.cli import operating
+from memlens.cli.main import main
 def ctrl_c(*_):
     os.kill(os.getpid(), signal.SIGINT)
     time.sleep(0.1)
-@app.command()
-def wait():
+def doctor():
     {command}
+operating.app.registered_commands[0].callback = doctor
 main()
 """
-    result = subprocess.run([sys.executable, "-c", program, "wait"], capture_output=True, text=True, check=False)
+    result = subprocess.run([sys.executable, "-c", program, "doctor"], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (130, "")
 
 

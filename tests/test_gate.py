@@ -93,7 +93,7 @@ def test_a_rule_that_stops_working_stops_publication(project, monkeypatch):
     monkeypatch.setattr(
         rules,
         "RULES",
-        [dataclasses.replace(r, measure=pl.lit(0)) if r.code == "blob" else r for r in rules.RULES],
+        [dataclasses.replace(r, measure=lambda *_: 0) if r.code == "blob" else r for r in rules.RULES],
     )
     with pytest.raises(MemlensError, match="gate is broken: the rule blob"):
         project.run("index")

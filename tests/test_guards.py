@@ -67,7 +67,7 @@ def test_a_write_cannot_silence_the_rule_about_its_own_secret(studio):
 
 def test_only_lines_that_exist_nowhere_else_are_lost(studio):
     lost = objections(studio, "write", path="memory/2026-03-02.md", content="- Swept the floor.\n")["lost_write"]
-    assert "1 line of" in lost and "landlord" in lost and "kiln" not in lost
+    assert "drops 1 line" in lost and "landlord" in lost and "kiln" not in lost
 
 
 def test_a_file_may_not_grow_past_its_limit(studio):

@@ -38,8 +38,8 @@ def versions(project):
 
 def test_each_line_has_its_dates_and_its_text_stays_in_git(aged):
     found = versions(aged)
-    assert [found[KILN][end].date() for end in ("added_at", "removed_at")] == [date(2026, 1, 5), date(2026, 3, 1)]
-    assert (found[WHEEL]["added_at"].date(), found[WHEEL]["removed_at"], found[WHEEL]["line"]) == (
+    assert [found[KILN][end].date() for end in ("first_seen", "last_seen")] == [date(2026, 1, 5), date(2026, 3, 1)]
+    assert (found[WHEEL]["first_seen"].date(), found[WHEEL]["last_seen"], found[WHEEL]["line"]) == (
         date(2026, 1, 15),
         None,
         1,
@@ -69,7 +69,7 @@ def test_without_git_the_runs_are_the_history_and_outlive_a_rebuild(project):
         project.write("MEMORY.md", f"{text}\n")
         project.run()
     project.run(rebuild=True)
-    assert project.rows("select basis, removed_at is null from line_history order by added_at") == [
+    assert project.rows("select basis, last_seen is null from line_history order by first_seen") == [
         ("run", False),
         ("run", True),
     ]

@@ -62,6 +62,8 @@ def test_the_command_line_starts_light():
 def test_the_wheel_would_hold_every_package_under_one_name():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = (path.parent for layer in (*LAYERS, "notebooks", "examples") for path in (ROOT / layer).rglob("*.py"))
+    # The example of another package is shipped as files, and is no part of this one.
+    folders = (folder for folder in folders if "extension" not in folder.parts)
     assert set(listed) == {".".join(("memlens", *folder.relative_to(ROOT).parts)) for folder in folders}
 
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from secret_samples import invent
 from typer.testing import CliRunner
 
-from memlens.cli.main import app
+from memlens.cli.main import build_app
 from memlens.pipelines.runner import RunResult
 from memlens.sources import Source, UnreadableError, json_items, load_json, parse_time, plugins
 from memlens.sources.finding import limits
@@ -49,7 +49,7 @@ class InMemory(Source):
 
 
 def command(project, *arguments):
-    result = CliRunner().invoke(app, ["--home", str(project.home.root), *map(str, arguments), "--json"])
+    result = CliRunner().invoke(build_app(), ["--home", str(project.home.root), *map(str, arguments), "--json"])
     assert result.exception is None, result.exception
     return json.loads(result.stdout)
 

@@ -46,7 +46,7 @@ def test_case(project, rule, name):
         assert bool(edits) == ("fixed" in case)
         if edits:
             assert all(edit.is_safe for edit in edits) == case.get("is_safe", True)
-            draft = Draft(checked.build.warehouse, checked.build.settings, str)
+            draft = Draft(checked.store.unread_notes, checked.store.settings, str)
             draft.add(edits)
             apply_patch(project.home, draft.patch().diff)
             assert {path: (project.root / path).read_text() for path in case["fixed"]} == case["fixed"]

@@ -4,7 +4,7 @@ import json
 
 from typer.testing import CliRunner
 
-from memlens.cli.main import app
+from memlens.cli.main import build_app
 
 
 def _reading(project, memory, citation):
@@ -118,7 +118,7 @@ def tour(project, as_json):
     for name, *arguments in (step for part in parts for step in part):
         has_subcommands = name.startswith(("people", "cards", "knowledge")) and name != "knowledge trash"
         command = ["--home", project.home.root, *name.split()[: 1 + has_subcommands], *arguments, *["--json"] * as_json]
-        result = CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+        result = CliRunner().invoke(build_app(), list(map(str, command)), catch_exceptions=False)
         assert result.exit_code == 0, f"{name}: {result.output}"
         printed[name] = json.loads(result.stdout) if as_json else result.stdout
     return printed

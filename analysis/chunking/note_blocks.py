@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
-from functools import cache
+from functools import lru_cache
 from itertools import groupby
-from typing import Any
 
 from ...sources.documents.symbols import spans
 from ...sources.openclaw.note_noise import noise_lines
 from ...sources.parsing.times import CLOCK, at_clock, find_date, is_plausible, parse_time
+from .markdown_blocks import extents
 
 COMMENT = re.compile(r"<!--((?:(?!<!--).){0,2000}?)-->", re.DOTALL)
 _FIELD = re.compile(r"\s*(observed|status|importance|trigger|project|also|openclaw[\w:-]*)\s*:\s*(.*?)\s*$", re.DOTALL)
@@ -27,18 +27,7 @@ _MACHINE_SPANS = (
     ),
 )
 _MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
-# Text that was pasted from a web page or a word processor has a no-break space after a bullet or a hash.
-_SPACED_MARK = re.compile(r"^( *+(?:[-*+]|\d{1,9}[.)]|#{1,6}))\xa0", re.MULTILINE)
-_SHAPES = {
-    "paragraph_open": "paragraph",
-    "list_item_open": "item",
-    "fence": "code",
-    "code_block": "code",
-    "table_open": "table",
-    "blockquote_open": "quote",
-    "html_block": "html",
-    "heading_open": "heading",
-}
+_CLOSING_HASHES = re.compile(r"[ \t]#+$")
 _WEEKDAY = re.compile(r"\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b")
 _LEAD_IN_CHARACTERS, _LONGEST_HEADING = 80, 160
 _BULLET = re.compile(r" {0,3}(?:[-*+•◦▪]|\d{1,3}[.)])[ \t\xa0]+(?=\S)")
@@ -66,6 +55,7 @@ class _Section:
     moment: datetime | None
 
 
+@lru_cache(maxsize=4096)
 def undated(heading: str) -> str:
     """A heading without its date and time, which would make the notes of one day look alike."""
     if found := find_date(heading):
@@ -157,18 +147,10 @@ def _take_fields(text: str) -> tuple[str, dict[str, str]]:
     return text, fields
 
 
-@cache
-def _parser() -> Any:
-    from markdown_it import MarkdownIt
-
-    # Without `reference`, link definitions stay in a paragraph and are not swallowed.
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
-
-
 def _raw_blocks(text: str, body_line: int) -> Iterator[tuple[Block, int]]:
     """Top-level blocks and list items, with a heading's level. Machine spans are parsed on their own."""
     lines = text.split("\n")
-    noise, separators = noise_lines(lines), _separators(lines)
+    noise, separators = noise_lines(lines), _separators(lines) if "§" in text else set[int]()
     for span_first, span_last, span_reason in _spans(lines, body_line - 1):
         for first, last, is_noise in _runs(lines, span_first, span_last, noise, separators):
             blocks = list(_parsed(lines, first, last, span_reason or ("transport" if is_noise else None)))
@@ -189,6 +171,9 @@ def _runs(
     lines: list[str], first: int, last: int, noise: set[int], separators: set[int]
 ) -> Iterator[tuple[int, int, bool]]:
     """Cut a range of lines at each separator, and wherever noise begins or ends. Yields whether each run is noise."""
+    if not (noise or separators):
+        yield first, last, False
+        return
     start, is_noise = first, False
     for number in range(first, last):
         if number in separators:
@@ -213,16 +198,13 @@ def _as_entry(blocks: list[tuple[Block, int]], lines: list[str]) -> Iterator[tup
 
 
 def _parsed(lines: list[str], first: int, last: int, reason: str | None) -> Iterator[tuple[Block, int]]:
-    tokens = _parser().parse(_SPACED_MARK.sub(r"\1 ", "\n".join(lines[first:last])))
-    for number, token in enumerate(tokens):
-        shape = _SHAPES.get(token.type)
-        if not shape or token.level != (shape == "item"):
-            continue
-        start, end = (first + offset for offset in token.map)
+    for shape, start, end, level in extents("\n".join(lines[first:last])):
+        start, end = first + start, first + end
         body = "\n".join(lines[start:end])
-        level = int(token.tag[1]) if shape == "heading" else 0
-        if level:
-            body = tokens[number + 1].content
+        if level and end > start + 1:
+            body = "\n".join(lines[start : end - 1])
+        elif level:
+            body = _CLOSING_HASHES.sub("", body.strip().lstrip("#"))
         elif shape == "item":
             body = body[marker.end() :] if (marker := _MARKER.match(body)) else body
         skipped = body[: len(body) - len(body.lstrip())].count("\n") if body.strip() else 0

@@ -31,17 +31,18 @@ _GROWTH = """with ends as (select agent, max(changed_at) as last from file_histo
         size_limit, unit, case when room_share <= 0 then 0
             when characters_a_day > 0 then ceil(room_share * characters / characters_a_day)::bigint end as days_to_limit
     from paces join limits using (document_id) order by days_to_limit nulls last, characters desc"""
-_LIFETIMES = """with lines as (select h.*, date_diff('hour', added_at, coalesce(removed_at, now())) / 24 as days,
-            date_diff('day', added_at, now()) >= 30 as is_old_enough from line_history h)
-    select agent, {name}, count(*) as versions, count(*) filter (removed_at is null) as standing,
-        round(median(days) filter (removed_at is not null), 1) as median_days_until_changed,
+_LIFETIMES = """with lines as (select h.*, date_diff('hour', first_seen, coalesce(last_seen, now())) / 24 as days,
+            date_diff('day', first_seen, now()) >= 30 as is_old_enough from line_history h)
+    select agent, {name}, count(*) as versions, count(*) filter (last_seen is null) as standing,
+        round(median(days) filter (last_seen is not null), 1) as median_days_until_changed,
         round(avg((days >= 30)::int) filter (is_old_enough), 2) as share_lasting_30_days
     from lines {join} group by all order by versions desc, 2"""
 # A line that is gone has no vector, so it takes the topic that holds most of what was written with it.
-_WITH_TOPICS = f"""join (select h.document_id, added_at, mode(label) as topic from line_history h
+_WITH_TOPICS = f"""join (select h.document_id, first_seen, mode(label) as topic from line_history h
         join {ACCEPTED_BLOCKS} b on b.document_id = h.document_id and line between start_line and end_line
-        join chunk_topics t on t.chunk_id = served_as join topics using (topic_id) group by all) using (document_id, added_at)"""
-_WRONG = f"""with wrong as (select v.agent, v.path, v.start_line as line, v.subject, greatest(min(b.event_time), min(written_at)) as wrong_since
+        join chunk_topics t on t.chunk_id = served_as join topics using (topic_id) group by all) using (document_id, first_seen)"""
+_WRONG = f"""with wrong as (select v.agent, v.path, v.start_line as line, v.subject,
+        greatest(min(b.event_time), min(written_at)) as wrong_since
         from line_verdicts v join (select document_id, start_line, written_at from standing_lines) using (document_id, start_line)
         cross join unnest(evidence) as cited(citation)
         join {ACCEPTED_BLOCKS} b on regexp_replace(citation, ':\\d+(-\\d+)?$', '') = b.corpus || ':' || b.path
@@ -102,4 +103,4 @@ def text_of_version(view: View, version_id: str) -> str | None:
     content = repository.content(f"{row['added_in']}:{file.relative_to(repository.folder).as_posix()}")
     text = "\n".join(clean_lines(decode(content, corpus.encoding).text))
     pairs = zip(text.split("\n"), Cleaner.load(Journal(view.home)).text(text).split("\n"), strict=True)
-    return next((shown.strip() for line, shown in pairs if fingerprint(line) == row["line_hash"]), None)
+    return next((shown.strip() for line, shown in pairs if fingerprint(line) == row["text_hash"]), None)

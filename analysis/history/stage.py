@@ -83,20 +83,20 @@ def _from_runs(journal: Journal, file: Row) -> Iterable[_Version]:
 
 def _follow(file: Row, versions: Iterable[_Version], lines: list[Row], sizes: list[Row]) -> None:
     """Add the versions to the file's rows."""
-    standing = {row["line_hash"]: row for row in lines if row["removed_at"] is None}
+    standing = {row["text_hash"]: row for row in lines if row["last_seen"] is None}
     for version in versions:
         # Authors' dates can run backwards, as after a rebase.
         at = max(version.at, sizes[-1]["changed_at"]) if sizes else version.at
         for gone in standing.keys() - set(version.hashes):
-            standing.pop(gone).update(removed_at=at, removed_in=version.commit_id)
+            standing.pop(gone).update(last_seen=at, removed_in=version.commit_id)
         for new in (one for one in version.hashes if one not in standing):
             standing[new] = {
                 "version_id": digest(file["document_id"], new, len(sizes))[:12],
-                "line_hash": new,
+                "text_hash": new,
                 "basis": "git" if version.commit_id else "run",
-                "added_at": at,
+                "first_seen": at,
                 "added_in": version.commit_id,
-                "removed_at": None,
+                "last_seen": None,
                 "removed_in": None,
             }
             lines.append(standing[new])
@@ -104,7 +104,7 @@ def _follow(file: Row, versions: Iterable[_Version], lines: list[Row], sizes: li
         sizes.append({"number": len(sizes) + 1, "changed_at": at, "commit_id": version.commit_id, **size})
     numbers = {fingerprint(line): number for number, line in reversed(list(enumerate(file["text"].split("\n"), 1)))}
     for row in lines:
-        row["line"] = None if row["removed_at"] else numbers.get(row["line_hash"])
+        row["line"] = None if row["last_seen"] else numbers.get(row["text_hash"])
     for row in (*lines, *sizes):
         row.update({name: file[name] for name in (*_PLACE, "is_prompt")})
 

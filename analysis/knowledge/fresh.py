@@ -18,12 +18,12 @@ from ...store.warehouse.database import Database
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..chunking.stage import Chunker
+    from ..chunking.chunker import Chunker
 
 
 @lru_cache(maxsize=4)
 def _chunker(encoder: Encoder, max_tokens: int, zone: str) -> "Chunker":
-    from ..chunking.stage import Chunker
+    from ..chunking.chunker import Chunker
 
     return Chunker.for_encoder(encoder, max_tokens, ZoneInfo(zone))
 

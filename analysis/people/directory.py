@@ -12,8 +12,9 @@ from ...store.access import Access
 from ...store.errors import UsageError, unknown_choice
 from ...store.journal.database import Journal
 from ...store.journal.senders import erased_identities
+from ...store.queries import Queries
 from ...store.tables.people import IDENTITIES, PEOPLE
-from ..view import Queries, View
+from ..view import View
 from .records import comparable
 
 Row = dict[str, Any]

@@ -12,9 +12,9 @@ from ...models.judges.attribution import Setting
 from ...models.words import STOP_WORDS
 from ...store.access import literal, literals
 from ...store.hashing import digest
+from ...store.queries import Queries
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..borrowed import BORROWED_DOCUMENTS
-from ..view import Queries
 from .directory import Directory, Person
 from .senders import message_senders
 

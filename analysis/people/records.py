@@ -12,10 +12,10 @@ from ...models.words import DATED
 from ...store.hashing import digest
 from ...store.journal.cases import CaseReading, case_readings, forget_cases
 from ...store.journal.database import Journal
+from ...store.queries import Queries
 from ...store.settings.declared import CURATED
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..borrowed import BORROWED_DOCUMENTS
-from ..view import Queries
 from .in_notes import Entry, Fact, entries_in
 from .statements import tells_of_an_end
 

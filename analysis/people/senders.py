@@ -8,9 +8,9 @@ import polars as pl
 from ...store.journal.cases import cases_mark
 from ...store.journal.database import Journal
 from ...store.journal.senders import SENDER_COLUMNS, erased_identities, identity_id
+from ...store.queries import Queries
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.people import IDENTITIES, PEOPLE, PERSON_RECORDS, READ_PASSAGES
-from ..view import Queries
 from .directory import Directory
 from .records import people_in_notes, read_passages
 

@@ -13,10 +13,10 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from ...store.hashing import digest
+from ...store.queries import Queries
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.responses import EXCHANGED_DOCUMENTS, EXCHANGES
 from ..chunking.stage import DOCUMENT_REVISIONS, batches_of
-from ..view import Queries
 
 Row = Mapping[str, Any]
 MAX_CHARACTERS, HISTORY_MESSAGES = 24_000, 6

@@ -6,7 +6,7 @@ from typing import Any
 from ...store.hashing import digest
 from ...store.journal.cases import CaseReading, case_readings, forget_cases
 from ...store.journal.database import Journal
-from ..view import Queries
+from ...store.queries import Queries
 
 
 def message_case(message: Mapping[str, Any]) -> str:

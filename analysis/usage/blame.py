@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from ...sources.history.blaming import commit_of_each_line
 from ...sources.history.git import Repositories
-from ...sources.history.line_dates import commit_of_each_line
 from ...sources.tools.memory_files import fingerprint
 from ...store.errors import UsageError
 from ..citations import cite, served_lines

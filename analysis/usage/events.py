@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...store.access import narrowest
+from ...store.queries import Queries
 from ..citations import cite
-from ..view import Queries
 from .note_files import NoteFiles
 
 _CALLS = """

@@ -12,15 +12,14 @@ from ...store.hashing import digest
 from ...store.journal.cases import CaseReading
 from ...store.journal.database import Journal
 from ...store.journal.sightings import appeared_at
+from ...store.queries import Queries
 from ..citations import cite
 from ..responses.said import message_case
-from ..view import Queries
 from .note_files import NoteFiles
-from .note_lines import NoteLines, rule_terms
+from .note_lines import SAVED_FROM, NoteLines, rule_terms
 
 Row = Mapping[str, Any]
-SAVED_FROM = 0.6
-"""The share of a rule's terms that a note must hold."""
+
 _SAME_RULE_FROM = 0.6
 # A turn ends at the next message of a person. The agent often asks first, so a write in the turn after counts too.
 _SAID = """

@@ -9,7 +9,7 @@ from os.path import isdir
 from pathlib import Path
 
 from ...sources.tools.memory_files import is_memory_file
-from ..view import Queries
+from ...store.queries import Queries
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from functools import cached_property
 
 from ...models.terms import TermIndex, terms
 from ...sources.tools.memory_files import fingerprint
-from ...store.journal.sightings import TEXT_KEY
-from ...store.warehouse.packs import ACCEPTED_BLOCKS
+from ...store.queries import Queries
+from ...store.warehouse.packs import ACCEPTED_BLOCKS, TEXT_KEY
 from ..citations import cite
-from ..view import Queries
+
+SAVED_FROM = 0.6
+"""The share of a rule's terms that a note must hold."""
 
 _BLOCKS = f"""select document_id, corpus, path, start_line, text, if(event_time_basis = 'mtime', null, event_time), {TEXT_KEY}
     from {ACCEPTED_BLOCKS} where kind = 'note' and agent = ? order by corpus, path, position"""

@@ -1,9 +1,9 @@
 """Repeat in a restored journal the forgetting that was done after its backup."""
 
 from ...store.cleaning.journal_text import clean_journal
-from ...store.cleaning.scrubbing import request_purge
 from ...store.journal.database import Journal, insert
 from ...store.journal.items import purge
+from ...store.journal.purges import request_purge
 from ...store.journal.senders import erased_identities
 from .erasure import erase_from_journal
 

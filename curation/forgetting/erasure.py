@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from ...analysis.people.directory import Person
 from ...analysis.view import View
-from ...store.cleaning.scrubbing import request_purge
 from ...store.journal.database import Journal, insert, timestamp
 from ...store.journal.items import purge_person
+from ...store.journal.purges import request_purge
 from ...store.journal.senders import SENDER_COLUMNS, identity_id
 
 

@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 from ...store.cleaning.expunged import MARKER, Expunged, entry_for
 from ...store.cleaning.folding import search_form
 from ...store.cleaning.journal_text import clean_journal
-from ...store.cleaning.scrubbing import drop_spare_copies, request_purge
+from ...store.cleaning.scrubbing import drop_spare_copies
 from ...store.decoding import tidy
 from ...store.errors import UsageError
 from ...store.journal.database import insert, timestamp
 from ...store.journal.items import TRASH_DAYS, Receipt, items, purge, purge_one
+from ...store.journal.purges import request_purge
 from ..checks import Writer
 
 _MIN_CHARACTERS, _MAX_CHARACTERS = 4, 2000

@@ -26,7 +26,8 @@ from ..linter.choices import Choices
 from ..linter.registry import registry
 from ..linter.running import Linter
 from ..notes.hosts import host_settings
-from ..reading.ledger import forget_departed
+from ..notes.in_warehouse import WarehouseNotes
+from ..reading.departed import forget_departed
 from ..tidying.rewrites import notice_rewrites
 from ..tidying.stored import forget_spent_changes
 from .following import follow_findings
@@ -40,9 +41,10 @@ RULES_VERSION = 7
 def _update(build: Build) -> Metrics:
     warehouse, journal, now = build.warehouse, Journal(build.home), datetime.now(UTC)
     notice_rewrites(build)
-    audit = Audit(build, Linter(Choices(build.settings.audit)), now, journal)
-    audit.run(("notes", "transcripts", "warehouse"))
-    _store(audit, with_first_seen(audit.findings(), journal, now))
+    audit = Audit(WarehouseNotes(build), Linter(Choices(build.settings.audit)), now, journal)
+    audit.run()
+    audit.run_on_warehouse(build)
+    _store(build, audit, with_first_seen(pl.DataFrame(audit.findings(), FINDINGS.polars_schema), journal, now))
     _record_coverage(build, audit.linter.problems)
     record_counts(build, journal, now)
     return dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
@@ -51,23 +53,23 @@ def _update(build: Build) -> Metrics:
 def audit_by_rule(build: Build) -> Metrics:
     """The part of the stage that can run before any vector exists. It leaves the journal's history of findings alone."""
     notice_rewrites(build)
-    audit = Audit(build, Linter(Choices(build.settings.audit)), datetime.now(UTC), Journal(build.home))
-    audit.run(("notes", "transcripts"))
-    _store(audit, audit.findings())
+    audit = Audit(WarehouseNotes(build), Linter(Choices(build.settings.audit)), datetime.now(UTC), Journal(build.home))
+    audit.run()
+    _store(build, audit, pl.DataFrame(audit.findings(), FINDINGS.polars_schema))
     return {"is_unfinished": True}
 
 
-def _store(audit: Audit, findings: pl.DataFrame) -> None:
-    warehouse = audit.build.warehouse
-    keep_reviews(warehouse, Journal(audit.build.home))
+def _store(build: Build, audit: Audit, findings: pl.DataFrame) -> None:
+    warehouse = build.warehouse
+    keep_reviews(warehouse, Journal(build.home))
     with warehouse.lend(found=findings):
         warehouse.replace(FINDINGS, warehouse.frame(f"{reviewed('found')} order by harm desc, finding_id"))
     warehouse.replace(PROMPT_FILES, audit.prompt_files)
     warehouse.replace(TODOS, audit.todos)
     warehouse.replace(STANDING_LINES, audit.standing_lines)
     warehouse.replace(LINE_VERDICTS, audit.verdicts)
-    forget_departed(audit.build)
-    forget_spent_changes(audit.build)
+    forget_departed(build)
+    forget_spent_changes(build)
 
 
 def _record_coverage(build: Build, broken_rules: list[str]) -> None:

@@ -17,10 +17,10 @@ from ...sources.tools.memory_files import fingerprints
 from ...store.access import Access, literal, literals
 from ...store.hashing import digest
 from ...store.journal.database import Journal
-from ...store.journal.sightings import TEXT_KEY, sightings
+from ...store.journal.sightings import sightings
 from ...store.settings.declared import Search
 from ...store.stages import Build
-from ...store.warehouse.packs import ACCEPTED_BLOCKS
+from ...store.warehouse.packs import ACCEPTED_BLOCKS, TEXT_KEY
 from .disputes import Dispute, values_of
 
 _RETRIEVED, _READ = 20, {"note": 6, "conversation": 3}

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from ...sources.history.git import Commit, Repository
@@ -29,6 +29,7 @@ class Instructions:
     def __init__(self, repository: Repository, notes: Sequence[Note]) -> None:
         self.repository, self.code, self._notes = repository, Codebase(repository), notes
         self.lines = [line for note in notes for line in note.lines if is_a_statement(line)]
+        self._dependencies_at: dict[str, set[str]] = {}
 
     @cached_property
     def _additions(self) -> list[tuple[Commit, str]]:
@@ -91,13 +92,20 @@ class Instructions:
         removed = {name: path for path, lines in versions.items() for name in _PACKAGE_IN_A_LINE.findall(lines.lower())}
         return {name: path for name, path in removed.items() if name not in self.dependencies}
 
-    def dependencies_at(self, commit: str) -> Iterator[tuple[str, str]]:
-        """Yield each package of that commit, with a manifest that asked for it."""
-        blobs = {path: blob for path, blob in self.repository.files_at(commit).items() if DEPENDENCY_FILES.search(path)}
-        contents = self.repository.contents(set(blobs.values()))
-        for path, blob in blobs.items():
-            text = contents.get(blob, b"").decode("utf-8-sig", errors="replace")
-            yield from ((name, path) for name in dependencies(posixpath.basename(path), text))
+    def dependencies_at(self, commit: str) -> set[str]:
+        """Return the packages that the manifests of that commit asked for."""
+        if commit not in self._dependencies_at:
+            blobs = {
+                path: blob for path, blob in self.repository.files_at(commit).items() if DEPENDENCY_FILES.search(path)
+            }
+            contents = self.repository.contents(set(blobs.values()))
+            texts = {
+                path: contents.get(blob, b"").decode("utf-8-sig", errors="replace") for path, blob in blobs.items()
+            }
+            self._dependencies_at[commit] = {
+                name for path, text in texts.items() for name in dependencies(posixpath.basename(path), text)
+            }
+        return self._dependencies_at[commit]
 
     def last_change(self, words: str, path: str) -> Commit | None:
         """Return the commit that put these words into the file or took them out, or None if that is not committed yet."""

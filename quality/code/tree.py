@@ -74,13 +74,18 @@ class Project:
         if exact[0].startswith("..") or any(os.path.lexists(self.folder / one) for one in exact):
             return None
         alive, gone = _ending_in(path, self._present), _ending_in(path, self._deleted)
-        gone_exactly = [one for one in gone if one in exact]
-        if alive and not (gone_exactly and ("/" in path or is_link) and EXTENSION.search(path)):
+        if alive and not (any(one in exact for one in gone) and ("/" in path or is_link) and EXTENSION.search(path)):
             return None
-        if self.repository and self.repository.ignored(
-            [one for one in (*exact[-1:], *gone[:3]) if not one.startswith("..")]
-        ):
-            return None
+        dead = self._missing(written, bases, exact, gone, has_namesake=bool(alive))
+        # Git is asked last, since each question starts a process.
+        places = [one for one in (*exact[-1:], *gone[:3]) if not one.startswith("..")]
+        return None if dead and self.repository and self.repository.ignored(places) else dead
+
+    def _missing(
+        self, written: str, bases: list[Path], exact: list[str], gone: list[str], has_namesake: bool
+    ) -> Dead | None:
+        """`exact` has the path from each of the folders in `bases`, and `gone` the deleted paths that end in it."""
+        path, gone_exactly = posixpath.normpath(written), [one for one in gone if one in exact]
         # A bare name that several files had does not say which is meant.
         if gone and (gone_exactly or len(gone) == 1 or ("/" in path and EXTENSION.search(path))):
             dead = self._removed(written, (gone_exactly or gone)[0])
@@ -95,7 +100,7 @@ class Project:
                 dead = replace(dead, new_path=posixpath.basename(dead.new_path))
             if dead and dead.new_path:
                 dead = replace(dead, new_path=dead.new_path.rstrip("/") + "/" * written.endswith("/"))
-            return dead and replace(dead, has_namesake=bool(alive), is_guessed=is_guessed)
+            return dead and replace(dead, has_namesake=has_namesake, is_guessed=is_guessed)
         # With no history, a path is known to be of this project only if its folder is here. Data is often made on demand.
         has_folder = ("/" in path or written.startswith("./")) and any(
             (self.folder / one).parent.is_dir() for one in exact if not one.startswith("..")

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...analysis.view import Queries
-from ...store.access import literals
 from ...store.settings.declared import Settings
 from ..linter.choices import Choices
 from ..notes.budget import estimate_tokens
@@ -18,10 +16,6 @@ from .anchors import Anchor
 from .diffs import ARCHIVE, FilePatch, content_hash, hunks_of, split_lines, write_patch
 from .edits import StoredEdit
 from .source_files import NotEditableError, SourceFile
-
-_DOCUMENTS = """select document_id, d.corpus, d.agent, d.scope, d.path, root, s.format
-    from documents d left join sources s using (source_id) left join corpora c on c.corpus = d.corpus
-    where document_id in {}"""
 
 
 @dataclass(frozen=True)
@@ -51,8 +45,11 @@ class _Placed:
 class Draft:
     """Takes edits in the order of their rank. One that would get in the way of an earlier one is left for the next patch."""
 
-    def __init__(self, database: Queries, settings: Settings, clean: Callable[[str], str]) -> None:
-        self._database, self._settings, self._clean = database, settings, clean
+    def __init__(
+        self, notes: Callable[[Iterable[str]], Iterable[Note]], settings: Settings, clean: Callable[[str], str]
+    ) -> None:
+        """`notes` gives the place and format of the notes with some ids."""
+        self._notes, self._settings, self._clean = notes, settings, clean
         self._choices = Choices(settings.audit)
         self.files: dict[str, SourceFile] = {}
         self._kept: dict[SourceFile, set[int]] = defaultdict(set)
@@ -74,9 +71,7 @@ class Draft:
                 self._skipped.append(str(error))
 
     def _open(self, document_ids: Iterable[str]) -> None:
-        for row in self._database.frame(_DOCUMENTS.format(literals(sorted(document_ids)))).to_dicts():
-            names = (row[name] for name in ("document_id", "corpus", "agent", "scope", "path"))
-            note = Note(*names, root=row["root"] and Path(row["root"]), text="", format=row["format"])
+        for note in self._notes(document_ids):
             corpus = self._settings.corpora.get(note.corpus)
             try:
                 file = self.files[note.document_id] = SourceFile.open(note, corpus and corpus.encoding, self._clean)

@@ -14,12 +14,12 @@ from typing import Any
 
 import polars as pl
 
-from ...analysis.view import Queries
 from ...store.hashing import digest
 from ...store.journal.database import Journal, insert, timestamp
 from ...store.journal.decisions import OVERRIDE_TARGETS, inherit_overrides
-from ...store.journal.sightings import TEXT_KEY
+from ...store.queries import Queries
 from ...store.settings.declared import CURATED
+from ...store.warehouse.packs import TEXT_KEY
 
 _SAMPLED_BLOCKS = 32
 _SAME_NOTE_FROM = 0.5

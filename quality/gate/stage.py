@@ -51,9 +51,9 @@ def _update(build: Build) -> Metrics:
 
 def _codes(rows: pl.DataFrame, own: Sequence[UserExpectation]) -> pl.Series:
     """Great Expectations takes seconds to load, so it judges only where the user has expectations of their own."""
-    built_in = broken_rules(rows)
+    built_in = broken_rules(rows.select("text", "machine_reason").iter_rows())
     if not own:
-        return built_in
+        return pl.Series(built_in, dtype=pl.List(pl.String))
     from .suite import Suite
 
     return pl.Series(Suite(own).reasons(rows), dtype=pl.List(pl.String))
@@ -63,7 +63,7 @@ def gate_by_rules(build: Build, journal: Journal) -> Metrics:
     """Fill `chunks` and `quarantine` once, by the built-in rules and the reviews in `journal`, and pack nothing."""
     build.warehouse.keep("overrides", standing_overrides(journal, build.warehouse, "candidate_chunks"))
     rows = build.warehouse.frame(with_set_times("candidate_chunks"))
-    _file(build.warehouse, rows.with_columns(codes=broken_rules(rows)), [])
+    _file(build.warehouse, rows.with_columns(codes=_codes(rows, ())), [])
     return {"chunks_judged": len(rows)}
 
 

@@ -4,6 +4,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from math import isfinite
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from ...store.errors import UsageError, require_choice
-from .rules import RULES, BrokenGateError, measure
+from .rules import RULES, BrokenGateError
 from .user_expectations import UserExpectation
 
 # jsonschema would spend over a second compiling a grammar for IRIs, which nothing here validates.
@@ -81,8 +82,8 @@ class Suite:
                 rule.code,
                 "expect_column_values_to_be_between",
                 column=rule.code,
-                min_value=rule.at_least,
-                max_value=rule.at_most,
+                min_value=rule.at_least or None,
+                max_value=rule.at_most if isfinite(rule.at_most) else None,
                 description=f"No chunk is {rule.code}: {rule.meaning}",
             )
         for expectation in own:
@@ -116,7 +117,11 @@ class Suite:
         return {r.expectation_config.meta["code"]: r.result.get("unexpected_count", 0) for r in outcome.results}
 
     def _measured(self, passages: pl.DataFrame) -> Any:
-        frame = measure(passages).hstack(passages.select(self._own_columns).get_columns()).to_pandas()
+        rows = passages.select("text", "machine_reason").rows()
+        measures = pl.DataFrame(
+            pl.Series(rule.code, [float(rule.measure(*row)) for row in rows], pl.Float64) for rule in RULES
+        )
+        frame = measures.hstack(passages.select(self._own_columns).get_columns()).to_pandas()
         # As objects, so that a user's regex means what it does in Python and not what it does in Arrow.
         return frame.astype({name: object for name in self._own_columns if passages[name].dtype == pl.String})
 

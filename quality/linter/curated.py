@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from ...analysis.knowledge.entities import all_entities
-from ...analysis.people.directory import Directory
-from ...analysis.people.dossiers import Dossier, current_dossiers
 from ...store.access import Access
 from ...store.journal.database import Journal
 from ...store.journal.items import Item, items
@@ -14,6 +12,11 @@ from ...store.settings.declared import CURATED
 from ...store.stages import Build
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from .rule import Finding, Row, at_lines, excerpt
+
+# Every rule must load in the light install, which lacks what these modules need.
+if TYPE_CHECKING:
+    from ...analysis.people.directory import Directory
+    from ...analysis.people.dossiers import Dossier
 
 _FOLDERS = {"entity": "entities", "claim": "claims", "relation": "relations"}
 
@@ -23,7 +26,9 @@ class CuratedLayer:
         self._warehouse, self._journal = build.warehouse, Journal(build.home)
 
     @cached_property
-    def directory(self) -> Directory:
+    def directory(self) -> "Directory":
+        from ...analysis.people.directory import Directory
+
         return Directory(self._warehouse, self._journal)
 
     @cached_property
@@ -37,11 +42,15 @@ class CuratedLayer:
     @cached_property
     def entities(self) -> dict[str, Item]:
         """People too, whether or not anything was written of them."""
+        from ...analysis.knowledge.entities import all_entities
+
         return {item.item_id: item for item in all_entities(self._journal, Access(), self.directory)}
 
     @cached_property
-    def dossiers(self) -> list[tuple[Dossier, str, list[datetime | None]]]:
+    def dossiers(self) -> list[tuple["Dossier", str, list[datetime | None]]]:
         """Each with its person's name, and the time of each passage that it cites, or None where that is gone."""
+        from ...analysis.people.dossiers import current_dossiers
+
         dossiers = [dossier for dossier in current_dossiers(self._journal) if dossier.evidence]
         # By text, so that evidence which only moved to another file still stands.
         hashes = [cited["text_hash"] for dossier in dossiers for cited in dossier.evidence]
@@ -73,7 +82,7 @@ def item_finding(item: Item, cause: str, evidence: str, fix: str, about: object 
 
 
 def dossier_finding(
-    dossier: Dossier, name: str, cause: str, evidence: str, against: Sequence[str], gone: Sequence[str]
+    dossier: "Dossier", name: str, cause: str, evidence: str, against: Sequence[str], gone: Sequence[str]
 ) -> Finding:
     return Finding(
         cause=cause,

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from ...analysis.usage.note_files import NoteFiles
 from ...analysis.usage.note_lines import NoteLines
-from ...analysis.view import Queries
 from ...sources.tools.touches import FILE_READERS
+from ...store.queries import Queries
 from ..notes.model import Line
 from .agent_notes import AgentNotes
 from .rule import Row, at_lines, counted

@@ -1,7 +1,7 @@
 """A note as the rules read it: lines that know their headings, their parent and when they were written."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -19,6 +19,7 @@ MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+•◦▪]|\d{1,9}[.)])(?:\s+|$))?")
 OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
 """What the patches of format version 2 put at the end of a line."""
 _FIELD = re.compile(r"(?P<key>[^:：|.!?]{1,40}?)(?::(?!//)(?:\s+|$)|：\s*)(?P<value>.*)")
+_UNSPACED = re.compile("[^\x00-\u2e7f]")
 _READ_AS_ORDERS = ("TOOLS.md", "HEARTBEAT.md", "BOOT.md")
 # Past this a line is data, and patterns read only its start.
 LONGEST_LINE = 2000
@@ -119,7 +120,12 @@ class Line:
         """Chinese and Japanese have no spaces, and about two characters to a word."""
         if self.text.isascii():
             return len(self.text.split())
-        return sum(max(1, sum(letter > "\u2e7f" for letter in word) // 2) for word in self.text.split())
+        words = self.text.split()
+        return (
+            sum(max(1, len(_UNSPACED.findall(word)) // 2) for word in words)
+            if _UNSPACED.search(self.text)
+            else len(words)
+        )
 
     @property
     def is_logged(self) -> bool:
@@ -183,10 +189,25 @@ class Note:
     """Those that load it into the prompt."""
     is_loaded: bool = False
     """Whether any host loads it, if only on demand."""
-    lines: list[Line] = field(default_factory=list)
-    """All but the blank ones."""
-    sections: list[Section] = field(default_factory=list)
-    """In order. The first has no heading, and the others lie under it."""
+    parse: Callable[["Note"], None] | None = None
+    """Sets its lines and sections when they are first asked for. No rule reads those of most of a project's documents."""
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """All but the blank ones."""
+        self._parse()
+        return self.lines
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """In order. The first has no heading, and the others lie under it."""
+        self._parse()
+        return self.sections
+
+    def _parse(self) -> None:
+        parse, self.parse, self.lines, self.sections = self.parse, None, [], []
+        if parse:
+            parse(self)
 
     @property
     def name(self) -> str:

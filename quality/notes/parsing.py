@@ -36,7 +36,8 @@ def note_from_text(location: Path, text: str, is_markdown: bool = True) -> Note:
 def plain(raw: str) -> str:
     start = MARKER.match(raw)
     words = OUTDATED_MARK.sub("", raw[start.end() if start else 0 : LONGEST_LINE])
-    return " ".join(_EMPHASIS.sub("", words).split())
+    # Most emphasis is stars, and taking those out is many times faster than the pattern.
+    return " ".join((_EMPHASIS.sub("", words) if "_" in words or "<" in words else words.replace("*", "")).split())
 
 
 def read_lines(note: Note, blocks: Iterable[Block]) -> None:
@@ -45,7 +46,7 @@ def read_lines(note: Note, blocks: Iterable[Block]) -> None:
     for block in blocks:
         for number in range(block.start_line, block.end_line + 1):
             at_line.setdefault(number, []).append(block)
-    note.sections, fence = [Section()], ""
+    note.lines, note.sections, fence = [], [Section()], ""
     for number, raw in enumerate(note.text.split("\n"), 1):
         if not raw.strip():
             continue
@@ -55,7 +56,7 @@ def read_lines(note: Note, blocks: Iterable[Block]) -> None:
             note.lines.append(_open_section(note, number, raw, len(heading[1]), heading[2], own))
             fence = ""
             continue
-        opened = _FENCE.match(raw[:LONGEST_LINE])
+        opened = _FENCE.match(raw[:LONGEST_LINE]) if "```" in raw or "~~~" in raw else None
         shape = "code" if fence or opened else _shape(raw, own)
         if opened and (not fence or opened[1].startswith(fence)):
             fence = "" if fence else opened[1]

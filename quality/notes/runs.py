@@ -1,7 +1,7 @@
 """Which lines can be taken out of a note without harming what stays."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from .model import Line, Note
@@ -106,3 +106,15 @@ def fences(note: Note) -> Iterator[list[Line]]:
                 yield block
                 block = []
         yield from [block] if block else ()
+
+
+def context_lines(line: Line) -> Sequence[Line]:
+    """Return the lines that it stands under, with the rule below a table's header. The file's title is not among them."""
+    found, above, section = [], line, line.section
+    while above := above.parent:
+        body = above.section.body
+        found += [above, *above.wrapped, *(body[body.index(above) + 1 :][:1] if above.shape == "row" else ())]
+    while section and section.heading:
+        found += [section.heading] if section.heading is not line.note.lines[0] else []
+        section = section.above
+    return found

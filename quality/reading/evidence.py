@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ...sources.parsing.times import find_date
-from ...store.stages import Build
 from ..code.mentions import paths_in
 from ..linter.agent_notes import AgentNotes
 from ..notes.model import Line, Period
+from ..notes.store import NoteStore
 from .code_evidence import CodeEvidence
 from .ledger import Ledger
 from .places import COMMITS, Passage, text_hash
@@ -26,8 +26,8 @@ _SAID = """select m.corpus, m.path, line, string_agg(m.text, chr(10) order by po
         and (list_contains($formats, s.format) or list_contains($approved, m.corpus))
         and m.message_id not in (select unnest(message_ids) from quarantine where agent = $agent)
     group by all order by 1, 2, 3"""
-_STATE_FILES = """select corpus, path from sources where size_bytes <= 4000 and reason in ('not_memory', 'unsupported_format')
-    and regexp_matches(path, '[.](?:json|ya?ml|toml)$')"""
+_STATE_FILE = re.compile(r"[.](?:json|ya?ml|toml)$")
+_LARGEST_STATE_FILE = 4000
 # Redaction finds most secrets, and a file that is made for them is not worth the rest.
 _MAY_HOLD_SECRETS = re.compile(r"(?i)secret|cred|token|auth|key|passw|cookie|wallet|env|config|settings|openclaw\.json")
 _PLAIN_NOTES = ("markdown", "text")
@@ -40,9 +40,9 @@ class Evidence:
     """An agent's own notes may be shown, and those in the `named` paths. Only `approved` corpora show mail and chats."""
 
     def __init__(
-        self, build: Build, memory: AgentNotes, ledger: Ledger, approved: Collection[str], named: Collection[Path]
+        self, store: NoteStore, memory: AgentNotes, ledger: Ledger, approved: Collection[str], named: Collection[Path]
     ) -> None:
-        self._build, self._memory, self._approved, self.ledger = build, memory, approved, ledger
+        self._store, self._memory, self._approved, self.ledger = store, memory, approved, ledger
         own = {one.note.corpus for one in memory.loaded if not one.note.is_skill}
         asked = {note for note in memory.notes if note.root and any(map(note.location.is_relative_to, named))}
         self._notes = [
@@ -69,7 +69,7 @@ class Evidence:
     @cached_property
     def _said(self) -> list[Passage]:
         named = {"agent": self._memory.agent, "formats": list(AGENT_TRANSCRIPTS), "approved": [*self._approved, ""]}
-        rows = self._build.warehouse.rows(_SAID, named)
+        rows = self._store.build.warehouse.rows(_SAID, named) if self._store.build else []
         return [Passage(corpus, path, line, text, Period(time, time)) for corpus, path, line, text, time in rows]
 
     @cached_property
@@ -90,9 +90,16 @@ class Evidence:
     @cached_property
     def _state_files(self) -> dict[tuple[str, str], list[str]]:
         found: dict[tuple[str, str], list[str]] = {}
-        for corpus, path in self._build.warehouse.rows(_STATE_FILES):
-            if not _MAY_HOLD_SECRETS.search(path):
-                found.setdefault((corpus, PurePosixPath(path).name), []).append(path)
+        for row in self._store.sources:
+            is_unread = row["reason"] in ("not_memory", "unsupported_format")
+            is_small = row["size_bytes"] is not None and row["size_bytes"] <= _LARGEST_STATE_FILE
+            if (
+                is_unread
+                and is_small
+                and _STATE_FILE.search(path := row["path"])
+                and not _MAY_HOLD_SECRETS.search(path)
+            ):
+                found.setdefault((row["corpus"], PurePosixPath(path).name), []).append(path)
         return found
 
     def state(self, line: Line) -> Iterator[Passage]:

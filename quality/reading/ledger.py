@@ -7,8 +7,6 @@ from datetime import datetime
 from typing import Any
 
 from ...store.journal.database import Journal
-from ...store.journal.readings import drop_verdicts
-from ...store.stages import Build
 from ..notes.model import Line, Note
 from .places import Passage, Places, text_hash
 from .statements import is_withheld, statements
@@ -129,16 +127,7 @@ def _place(lines: Sequence[Line]) -> dict[str, Any]:
     return place | {"start_line": lines[0].number, "end_line": lines[-1].last_number}
 
 
-def forget_departed(build: Build) -> None:
-    """Delete each verdict whose lines or evidence have left the sources, since its words may repeat them."""
-    journal, places = Journal(build.home), Places(build)
-
-    def stands(row: dict[str, Any]) -> bool:
-        own = [mark for name in ("lines", "evidence") for passage in json.loads(row[name]) for mark in passage]
-        return all(mark["hash"] in places.numbers(mark["corpus"], mark["path"]) for mark in own)
-
-    rows = journal.rows("select verdict_id, lines, evidence from verdicts")
-    if gone := [row["verdict_id"] for row in rows if not stands(row)]:
-        drop_verdicts(journal, gone)
-        build.warehouse.execute("delete from line_verdicts where list_contains(?, verdict_id)", [gone])
-        build.warehouse.execute("delete from findings where list_contains(?, details ->> 'verdict_id')", [gone])
+def secret_place(verdict: Verdict) -> object:
+    """Names a secret's finding by what redaction leaves as it is."""
+    line = verdict.lines[0]
+    return line.note.corpus, line.note.path, line.section.titles(), [*line.section.lines()].index(line)

@@ -9,16 +9,13 @@ from pathlib import Path
 from ...sources.history.git import Repositories, Repository
 from ...store.cleaning.expunged import Cleaner
 from ...store.hashing import digest
-from ...store.journal.database import Journal
-from ...store.stages import Build
 from ..notes.model import Line, Period
+from ..notes.store import NoteStore, NumberedLine, numbered
 from .statements import whole_text
 
 COMMITS = "git:log"
 """The path under which a corpus's commit subjects are cited. The oldest commit is line 1."""
 _LARGEST_FILE = 2_000_000
-_MESSAGES = """select line, string_agg(text, chr(10) order by position), min(sent_at) from messages
-    where corpus = ? and path = ? group by 1"""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,9 +44,8 @@ def text_hash(text: str) -> str:
 class Places:
     """Every text that it returns is redacted."""
 
-    def __init__(self, build: Build) -> None:
-        self._build, self._repositories = build, Repositories()
-        self.roots = {name: Path(root) for name, root in build.warehouse.rows("select corpus, root from corpora")}
+    def __init__(self, store: NoteStore) -> None:
+        self._store, self._repositories, self.roots = store, Repositories(), store.roots
         self.passages: Callable[[str, str], dict[int, Passage]] = cache(self._passages)
         """The lines of a corpus's file, by number. It is empty if there is no such file."""
         self.numbers: Callable[[str, str], dict[str, list[int]]] = cache(self._numbers)
@@ -57,7 +53,7 @@ class Places:
 
     @cached_property
     def _cleaner(self) -> Cleaner:
-        return Cleaner.load(Journal(self._build.home))
+        return Cleaner.load(self._store.journal)
 
     def _numbers(self, corpus: str, path: str) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
@@ -68,15 +64,9 @@ class Places:
     def _passages(self, corpus: str, path: str) -> dict[int, Passage]:
         if corpus not in self.roots:
             return {}
-        warehouse = self._build.warehouse
-        if path == COMMITS:
-            rows = self._commits(corpus)
-        elif stored := warehouse.rows("select text from documents where corpus = ? and path = ?", [corpus, path]):
-            # A file that was read counts only as it is stored, without what was erased from it.
-            rows = [(number, text, None) for number, text in enumerate((stored[0][0] or "").split("\n"), 1)]
-            rows = rows if stored[0][0] else warehouse.rows(_MESSAGES, [corpus, path])
-        else:
-            rows = [(number, text, None) for number, text in enumerate(self._file(corpus, path).split("\n"), 1)]
+        # A file that was read counts only as it is stored, without what was erased from it.
+        rows = self._commits(corpus) if path == COMMITS else self._store.lines(corpus, path)
+        rows = numbered(self._file(corpus, path)) if rows is None else rows
         return {
             number: Passage(corpus, path, number, text, Period(time, time))
             for number, text, time in rows
@@ -84,10 +74,10 @@ class Places:
         }
 
     def _repository(self, corpus: str) -> Repository | None:
-        settings = self._build.settings.corpora.get(corpus)
+        settings = self._store.settings.corpora.get(corpus)
         return self._repositories.holding(self.roots[corpus]) if settings and settings.git else None
 
-    def _commits(self, corpus: str) -> list[tuple]:
+    def _commits(self, corpus: str) -> list[NumberedLine]:
         repository = self._repository(corpus)
         commits = repository.subjects(self.roots[corpus]) if repository else []
         subjects = self._cleaner.text("\n".join(subject for _, subject in commits)).split("\n")

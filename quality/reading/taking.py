@@ -15,7 +15,7 @@ from ..linter.rows import pattern_key
 from ..notes.model import Line, Note
 from .answers import Answer, Claim, first_fault, unfenced
 from .checking import Checker, RejectedError, flat
-from .ledger import Ledger, Verdict, marks
+from .ledger import Ledger, Verdict, marks, secret_place
 from .places import Passage
 from .statements import statements
 
@@ -132,12 +132,6 @@ def _noticed(outcome: Outcome) -> list[dict[str, Any]]:
         note = verdict.lines[0].note
         rows.append(entry | {"content_key": pattern_key("secret", secret_place(verdict), note.agent, note.scope)})
     return rows
-
-
-def secret_place(verdict: Verdict) -> object:
-    """Names a secret's finding by what redaction leaves as it is."""
-    line = verdict.lines[0]
-    return line.note.corpus, line.note.path, line.section.titles(), [*line.section.lines()].index(line)
 
 
 def _verdict_row(verdict: Verdict, keys: Mapping[Line, str], clean: Callable[[str], str]) -> dict[str, Any]:

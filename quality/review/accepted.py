@@ -4,13 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ...analysis.view import View
 from ...store.access import literals
 from ...store.cleaning.expunged import Cleaner
 from ...store.journal.database import Journal
-from ...store.journal.decisions import acceptances
+from ...store.journal.decided import acceptances
 from ...store.settings.declared import CURATED
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..fixes.anchors import Anchor
@@ -18,6 +19,7 @@ from ..fixes.edits import StoredEdit, from_json, to_json
 from ..fixes.patching import Draft, Patch
 from ..linter.rows import note_version
 from ..notes.budget import estimate_tokens
+from ..notes.loading import unread_notes
 
 Row = Mapping[str, Any]
 MAX_EDITED_LINES = 40
@@ -106,7 +108,7 @@ def draft_patch(view: View, accepted: Mapping[str, Sequence[StoredEdit]], others
     """The reviewer's own text ranks first, then what was accepted, and then the other edits."""
     chosen = [edit for edits in accepted.values() for edit in edits]
     ranked = {edit.edit_id: edit for edit in (*sorted(chosen, key=lambda edit: not edit.is_own), *others)}
-    draft = Draft(view, view.settings, Cleaner.load(Journal(view.home)).text)
+    draft = Draft(partial(unread_notes, view), view.settings, Cleaner.load(Journal(view.home)).text)
     draft.add(list(ranked.values()))
     return draft
 

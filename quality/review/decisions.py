@@ -10,13 +10,15 @@ import polars as pl
 
 from ...analysis.citations import blocks_of_pack, cited_block_ids
 from ...analysis.search.filters import Moment, moment
-from ...analysis.view import Queries, View
+from ...analysis.view import View
 from ...store.access import literal, literals
 from ...store.cleaning.redaction import redacted
 from ...store.decoding import tidy
 from ...store.errors import UsageError, require_choice
 from ...store.journal.database import Journal, insert, timestamp
-from ...store.journal.decisions import TEXT_OVERRIDE, acceptances
+from ...store.journal.decided import acceptances
+from ...store.journal.decisions import TEXT_OVERRIDE
+from ...store.queries import Queries
 from ...store.tables.audits import STATUSES, TIERS
 from ..gate.moves import anchor
 from ..linter.registry import registry

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from ...analysis.responses.rates import AUDITED
 from ...store.stages import Build
 from . import Finding, excerpt, rule
 
@@ -21,6 +20,8 @@ def bad_response(build: Build) -> Iterator[Finding]:
 
     A finding is keyed by its exchange alone, so a decision on it survives any rescoring.
     """
+    from ...analysis.responses.rates import AUDITED
+
     rows = build.warehouse.frame(
         f"""select e.*, g.kind as gap, g.explanation, g.suggestion from ({AUDITED}) e left join memory_gaps g using (exchange_id)
         where (outcome = 'shortfall' and confidence >= {_CLEAR_FROM}) or (is_dissatisfied and (intensity >= 2 or is_frustrated))

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from ...analysis.people.statements import conflicts
 from ...store.stages import Build
 from ..linter.curated import CuratedLayer, dossier_finding
 from . import Finding, excerpt, rule
@@ -9,6 +8,8 @@ from . import Finding, excerpt, rule
 @rule("dossier", "lead", weight=15, reads="warehouse")
 def dossier_contradicted(build: Build) -> Iterator[Finding]:
     """Evidence that is newer than all that a person's dossier cites speaks against it."""
+    from ...analysis.people.statements import conflicts
+
     layer = CuratedLayer(build)
     for dossier, name, cited in layer.dossiers:
         later = build.warehouse.frame(

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 
-from ..tidying.composing import context_lines
+from ..notes.runs import context_lines
 from ..tidying.losses import Loss, Losses
 from . import AgentNotes, Edit, Finding, Line, Note, at_lines, counted, rule
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from ...analysis.usage.instructions import SAVED_FROM
-from ...models.judges.instructions import claimed_save
+from ...analysis.usage.note_lines import SAVED_FROM
 from ..linter.transcripts import Transcripts, place_of
 from . import Finding, excerpt, rule
 
@@ -14,6 +13,8 @@ _CLAIMS = """select m.*, m.corpus || ':' || m.path || ':' || line as citation, c
 @rule("unsaved_instruction", "lead", weight=56, reads="transcripts")
 def false_claim(record: Transcripts) -> Iterator[Finding]:
     """The agent said that it had saved something, and it had written nothing in that conversation."""
+    from ...models.judges.instructions import claimed_save
+
     covered = {(one["document_id"], one["position"]) for one in record.instructions if one["status"] != "saved"}
     query = """select max(position) as position from messages
         where agent = $agent and document_id = $document and role = 'user' and position < $position"""

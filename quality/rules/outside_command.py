@@ -1,7 +1,6 @@
 import re
 from collections.abc import Iterator
 
-from ...models.judges.passages import ruled_answers
 from ...sources.writing.curated import curated_kind
 from ...store.stages import Build
 from ...store.tables.audits import JUDGED_BLOCKS
@@ -27,6 +26,8 @@ def outside_command(build: Build) -> Iterator[Finding]:
 
     An agent's own files are made of commands, so one is suspect only for where it came from.
     """
+    from ...models.judges.passages import ruled_answers
+
     where = "instruction >= 0.5 and role is distinct from 'assistant'"
     for chunk in build.warehouse.frame(JUDGED_BLOCKS.format(where)).iter_rows(named=True):
         is_plain = "instruction" in ruled_answers(chunk["text"]) or not chunk["judge"].startswith("local")

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..reading.taking import secret_place
+from ..reading.ledger import secret_place
 from . import AgentNotes, Finding, rule
 
 

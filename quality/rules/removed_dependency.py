@@ -13,14 +13,18 @@ def removed_dependency(memory: AgentNotes) -> Iterator[Finding]:
     If other code or settings still have the word, it may be installed in another way, and the finding is a lead.
     """
     for project in memory.references.instructions:
+        lower = {line: line.whole_raw.lower() for line in project.lines}
+        everything = "\n".join(lower.values())
         for name, manifest in project.dropped_dependencies.items():
             # Of a Go module, prose gives the last part.
             word = re.sub(r"/v\d+$", "", name).rpartition("/")[2] if manifest.endswith("go.mod") else name
+            if word not in everything:
+                continue
             pattern = re.compile(rf"(?i)(?<![\w./@-]){re.escape(word)}(?![\w/-]|\.\w)")
             named = {
                 line: found[0]
                 for line in project.lines
-                if word in line.whole_raw.lower() and (found := pattern.search(line.whole_raw))
+                if word in lower[line] and (found := pattern.search(line.whole_raw))
             }
             if lines := [line for line, written in named.items() if _means_the_package(project, line, written, name)]:
                 commit, is_mentioned = project.last_change(name, manifest), project.code.mentions(word)
@@ -39,4 +43,4 @@ def removed_dependency(memory: AgentNotes) -> Iterator[Finding]:
 def _means_the_package(project: Instructions, line: Line, written: str, name: str) -> bool:
     if line.note.is_skill or is_hedged(line, written):
         return False
-    return any(name in dict(project.dependencies_at(commit)) for commit in project.written_at(written))
+    return any(name in project.dependencies_at(commit) for commit in project.written_at(written))

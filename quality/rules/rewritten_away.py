@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ..reading.places import text_hash
-from ..tidying.rewrites import FEWEST_LOST
+from ..tidying.losses import FEWEST_LOST
 from . import AgentNotes, Finding, at_lines, counted, rule
 
 

@@ -1,7 +1,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...analysis.usage.instructions import SAVED_FROM
+from ...analysis.usage.note_lines import SAVED_FROM
 from ...sources.finding.agent_files import HOST_NAMES
 from ...sources.tools.memory_files import fingerprint
 from ..linter.rule import Row

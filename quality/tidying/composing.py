@@ -1,10 +1,11 @@
 """Put changes into a note's text, and know where each new line came from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..notes.model import Line, Note
 from ..notes.parsing import note_from_text
+from ..notes.runs import context_lines
 from .changes import Change, Place
 from .corrections import Correction
 
@@ -56,15 +57,3 @@ def moved_text(change: Change, corrected: Mapping[Place, Correction]) -> str:
             elif number in numbers or number in context or (not raw.strip() and parts and parts[-1].strip()):
                 parts.append(raw)
     return "\n".join(parts).strip("\n")
-
-
-def context_lines(line: Line) -> Sequence[Line]:
-    """Return the lines that it stands under, with the rule below a table's header. The file's title is not among them."""
-    found, above, section = [], line, line.section
-    while above := above.parent:
-        body = above.section.body
-        found += [above, *above.wrapped, *(body[body.index(above) + 1 :][:1] if above.shape == "row" else ())]
-    while section and section.heading:
-        found += [section.heading] if section.heading is not line.note.lines[0] else []
-        section = section.above
-    return found

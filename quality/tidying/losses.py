@@ -14,6 +14,9 @@ from ..notes.templates import line_hash, template_lines
 from ..reading.statements import says_something
 from .survival import Survival, claims_of, in_context, words_of
 
+# One or two lines that go were most likely meant to.
+FEWEST_LOST = 3
+
 _COMPARED, _FEWEST_TERMS = 6, 3
 _REWORDED_FROM, _IN_PLACE_FROM = 0.5, 0.5
 # A loss is sure if no line has this share of its words, the new lines together have little more, and some words are nowhere.

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from ..fixes.source_files import NotEditableError
 from ..notes.model import Note, spans
-from ..notes.runs import left_bare
+from ..notes.runs import context_lines, left_bare
 from ..reading.checking import RejectedError
 from .account import Account, Fate, HeldError, disturbed, require_well_formed
 from .changes import Change, Place
-from .composing import Composed, compose, context_lines, moved_text
+from .composing import Composed, compose, moved_text
 from .corrections import Correction
 from .must_stay import must_stay
 from .prompt import Prompt

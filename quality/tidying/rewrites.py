@@ -1,23 +1,18 @@
 """Notice, in a run, that a prompt file was rewritten and lost lines. No old text is kept, so that deleted text stays deleted."""
 
-import json
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ...sources.history.git import Repositories
-from ...store.journal.database import Journal, timestamp
+from ...store.journal.database import Journal
 from ...store.journal.tidyings import record_rewrite
 from ...store.stages import Build
 from ..notes.loading import load_notes
 from ..notes.model import Note
 from ..notes.parsing import note_from_text
 from ..reading.places import text_hash
-from .losses import Losses
+from .losses import FEWEST_LOST, Losses
 
-# One or two lines that go were most likely meant to.
-FEWEST_LOST = 3
-_REPORTED_FOR = timedelta(days=30)
 _COMMITS_SEARCHED = 10
 _REWRITTEN = f"""select s.document_id, any_value(s.agent),
         list({{line: start_line, text: s.text, verdict: verdict}} order by start_line)
@@ -55,10 +50,3 @@ def _as_it_was(note: Note, rows: Sequence[dict[str, Any]]) -> Note:
     before = note_from_text(note.location, "\n".join(lines))
     before.root, before.path = note.root, note.path
     return before
-
-
-def recent_rewrites(journal: Journal, agent: str) -> list[dict[str, Any]]:
-    """Each has its `document_id`, when it was noticed as `at`, and the `hashes` of the lost lines."""
-    since = timestamp(datetime.now(UTC) - _REPORTED_FOR)
-    rows = journal.rows("select * from rewrites where agent = ? and at >= ?", agent, since)
-    return [row | {"hashes": json.loads(row["hashes"])} for row in rows]

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ...analysis.search.projects import auto_memory_folders, is_read_in
-from ...analysis.usage.instructions import SAVED_FROM
-from ...analysis.usage.note_lines import rule_terms
+from ...analysis.usage.note_lines import SAVED_FROM, rule_terms
 from ...models.judges.instructions import claimed_save, instructions_in
 from ...quality.guards.changes import Change, planned_changes
 from ...quality.guards.standing import StandingNotes

@@ -9,6 +9,8 @@ import re
 import shutil
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -268,16 +270,30 @@ class Repository:
         return result.stdout
 
 
+_opened: ContextVar[dict[Path, Repository] | None] = ContextVar("opened", default=None)
+
+
+@contextmanager
+def asking_once() -> Iterator[None]:
+    """Inside it each repository is taken not to change, and what Git has said of it is not asked again."""
+    token = _opened.set({})
+    try:
+        yield
+    finally:
+        _opened.reset(token)
+
+
 class Repositories:
     """Finds the repository that a folder lies in, and opens each one once."""
 
     def __init__(self) -> None:
         self._of_folder: dict[Path, Repository | None] = {}
+        self._shared = _opened.get()
 
     def holding(self, folder: Path) -> Repository | None:
         if folder not in self._of_folder:
             if os.path.lexists(folder / ".git"):
-                repository = Repository(folder)
+                repository = (self._shared if self._shared is not None else {}).setdefault(folder, Repository(folder))
                 self._of_folder[folder] = repository if repository.head else None
             else:
                 self._of_folder[folder] = self.holding(folder.parent) if folder.parent != folder else None

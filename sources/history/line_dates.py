@@ -1,22 +1,19 @@
 """Date the lines of notes from Git, where their names give no date."""
 
-import difflib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
-from ...store.cleaning.redaction import redacted
-from ...store.decoding import UnreadableError, decode
 from ...store.hashing import digest
 from ...store.settings.declared import Settings
 from ...store.tables.sources import BLAMED_DOCUMENTS, LINE_DATES, REPOSITORIES
 from ...store.warehouse.database import Database, Warehouse
 from ..writing.rows import Row
-from .git import Commit, Repositories, Repository
+from .blaming import dated_runs, is_dated_by_git
+from .git import Repositories, Repository
 
-_NOTES = """select document_id, d.corpus, d.agent, d.scope, d.path, revision, root, event_time_basis
+_NOTES = """select document_id, d.corpus, d.agent, d.scope, d.path, revision, root, event_time_basis, kind, syntax
     from documents d join corpora using (corpus)
     where kind = 'note' and syntax != 'code' and text is not null and not contains(d.path, '#')"""
 _BLAMES_AT_ONCE = 4
@@ -49,12 +46,8 @@ def update_line_dates(warehouse: Warehouse, settings: Settings) -> int:
     query = "select document_id, text from documents where document_id in (select unnest(?::varchar[]))"
     texts = dict(warehouse.rows(query, [[one.note["document_id"] for one in pending]]))
     with ThreadPoolExecutor(_BLAMES_AT_ONCE) as pool:
-        blames = pool.map(lambda one: one.repository.blame(one.path), pending)
-        rows = [
-            row
-            for one, blame in zip(pending, blames, strict=True)
-            for row in _date_rows(one, texts[one.note["document_id"]], blame, settings)
-        ]
+        runs = pool.map(lambda one: _date_rows(one, texts[one.note["document_id"]], settings), pending)
+        rows = [row for own in runs for row in own]
     warehouse.insert(LINE_DATES, rows)
     warehouse.insert(
         BLAMED_DOCUMENTS, [{"document_id": one.note["document_id"], "state": one.state} for one in pending]
@@ -87,41 +80,11 @@ def _in_repositories(database: Database, settings: Settings, repositories: Repos
 
 def _tracked(database: Database, settings: Settings, repositories: Repositories) -> Iterator[_Tracked]:
     for one in _in_repositories(database, settings, repositories):
-        if one.note["event_time_basis"] != "file_name" and one.path in one.repository.files:
+        if is_dated_by_git(one.note) and one.path in one.repository.files:
             yield one
 
 
-def _date_rows(tracked: _Tracked, text: str, blame: list[tuple[Commit, bytes]], settings: Settings) -> Iterator[Row]:
+def _date_rows(tracked: _Tracked, text: str, settings: Settings) -> list[Row]:
     shared = {name: tracked.note[name] for name in ("document_id", "corpus", "agent", "scope", "path")}
-    commits = commit_of_each_line(text, blame, settings.corpora[tracked.note["corpus"]].encoding)
-    start = 1
-    for commit, lines in groupby(commits):
-        end = start + len(list(lines)) - 1
-        yield shared | {
-            "start_line": start,
-            "end_line": end,
-            "commit_id": commit and commit.id,
-            "committed_at": commit and commit.time,
-            "is_imported": bool(commit and commit.id in tracked.repository.imports),
-        }
-        start = end + 1
-
-
-def commit_of_each_line(text: str, blame: list[tuple[Commit, bytes]], encoding: str | None) -> list[Commit | None]:
-    """None for a line that was written since the last commit. Empty when the committed file cannot be compared."""
-    try:
-        committed = redacted(decode(b"".join(line + b"\n" for _, line in blame), encoding).text).split("\n")[:-1]
-    except UnreadableError:
-        return []
-    if not blame or len(committed) != len(blame):
-        return []
-    lines = text.removesuffix("\n").split("\n")
-    commits: list[Commit | None] = [None] * len(lines)
-    matches = [(0, 0, len(lines))] if lines == committed else _matching(committed, lines)
-    for old, new, count in matches:
-        commits[new : new + count] = [commit for commit, _ in blame[old : old + count]]
-    return commits
-
-
-def _matching(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
-    return [(a, b, size) for a, b, size in difflib.SequenceMatcher(None, old, new).get_matching_blocks()]
+    encoding = settings.corpora[tracked.note["corpus"]].encoding
+    return [shared | run for run in dated_runs(tracked.repository, tracked.path, text, encoding)]

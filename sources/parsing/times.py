@@ -56,6 +56,8 @@ def month_number(name: str) -> int:
 
 def find_date(text: str) -> tuple[datetime, tuple[int, int]] | None:
     """The first unambiguous date in the text, without a zone, and where it stands."""
+    if "20" not in text and "19" not in text:
+        return None
     for pattern in _DATES:
         for match in pattern.finditer(text):
             month = match["month"]

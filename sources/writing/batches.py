@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ...store.cleaning.redaction import Secret, redact_column
+from ...store.cleaning.redaction import redact_column
 from ...store.hashing import digest
 from ...store.schema import Table
 from ...store.tables import sources as tables
@@ -13,7 +13,7 @@ from ..records import Entry, Message, StoredMemory, ToolCall
 from . import entry_columns
 from .copies import FORKED_RANK
 from .entry_columns import EntryColumns
-from .rows import UNREDACTED, Row
+from .rows import UNREDACTED, Row, described, secret_row
 from .withholding import Withheld
 
 PER_DOCUMENT = (
@@ -95,9 +95,7 @@ def store(warehouse: Warehouse, batch: Batch, withheld: Withheld) -> dict[str, t
     owners = documents.select("document_id", "channel", "account", *_INHERITED).with_row_index("slot")
     owners = owners.with_columns(copy_rank=pl.Series([draft.copy_rank for draft in batch.drafts]))
     secrets = [
-        owners.row(slot, named=True) | _described(secret) | {"line": 1 + secret.line_offset}
-        for slot, secret in found
-        if batch.drafts[slot].is_whole
+        secret_row(owners.row(slot, named=True), secret) for slot, secret in found if batch.drafts[slot].is_whole
     ]
     for kind, columns in batch.entries.items():
         if len(columns):
@@ -113,10 +111,6 @@ def store(warehouse: Warehouse, batch: Batch, withheld: Withheld) -> dict[str, t
     return _finish(warehouse, batch.drafts, documents)
 
 
-def _described(secret: Secret) -> Row:
-    return {"secret_kind": secret.kind, "is_sure": secret.is_sure, "tag": secret.tag}
-
-
 def _redacted(entries: pl.DataFrame, owners: pl.DataFrame, secrets: list[Row]) -> pl.DataFrame:
     """Adds to `secrets` a row of `redactions` for each one that was in a text."""
     if "text" in entries:
@@ -126,7 +120,7 @@ def _redacted(entries: pl.DataFrame, owners: pl.DataFrame, secrets: list[Row]) -
             own = {name: value for name, value in places.row(at, named=True).items() if value is not None}
             # A message in a JSON file has one line, however many its text has.
             own["line"] = min(own["line"] + secret.line_offset, own.get("end_line", own["line"]))
-            secrets.append(owners.row(own["slot"], named=True) | own | _described(secret))
+            secrets.append(owners.row(own["slot"], named=True) | own | described(secret))
         entries = entries.with_columns(texts)
     return entries.with_columns(redact_column(entries[name])[0] for name in entry_columns.UNREDACTED if name in entries)
 

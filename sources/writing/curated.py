@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...store.access import Access
 from ...store.hashing import digest
@@ -11,7 +11,9 @@ from ...store.journal.items import Item, items, last_change
 from ...store.settings.declared import CURATED
 from ...store.tables.knowledge import CURATED_STATE
 from ...store.tables.sources import DOCUMENTS
-from ...store.warehouse.database import Database, Warehouse
+
+if TYPE_CHECKING:
+    from ...store.warehouse.database import Database, Warehouse
 
 
 def curated_document_id(item_id: str) -> str:
@@ -59,7 +61,7 @@ def _document(item: Item) -> dict[str, Any]:
     return row | {"revision": digest(row)}
 
 
-def ingested_change(database: Database) -> int:
+def ingested_change(database: "Database") -> int:
     """The last change to an item that these tables have taken in."""
     return database.value("select max(change) from curated_state") or 0
 
@@ -73,7 +75,7 @@ def changed_documents(journal: Journal, since: int, access: Access) -> tuple[dic
     return {curated_document_id(row["item_id"]): _path(**row) for row in rows}, list(map(_document, live))
 
 
-def ingest_curated(warehouse: Warehouse, journal: Journal, is_complete: bool = False) -> int:
+def ingest_curated(warehouse: "Warehouse", journal: Journal, is_complete: bool = False) -> int:
     """`is_complete` takes every item in again, for when their text has been changed in place."""
     latest, since = last_change(journal), ingested_change(warehouse)
     if is_complete or latest < since:  # A journal from a backup is behind the warehouse.

@@ -1,12 +1,14 @@
 """Turn a reader's document into table rows. Every string passes through redaction here or in `batches`."""
 
 import json
+from collections.abc import Container
 from functools import lru_cache
 from typing import Any
 
-from ...store.cleaning.redaction import redacted
+from ...store.cleaning.redaction import Secret, redacted
 from ...store.decoding import tidy
 from ...store.hashing import digest
+from ...store.settings.declared import SKILLS_SUFFIX
 from ..records import Document, Source
 
 Row = dict[str, Any]
@@ -61,3 +63,30 @@ def profile_rows(row: Row, document: Document) -> list[Row]:
         | {"speaker_id": speaker_id, "name": label(profile.name), "handles": list(map(label, profile.handles))}
         for speaker_id, profile in profiles.items()
     ]
+
+
+def source_id_of(corpus: str, source: Source, taken: Container[str]) -> str:
+    """Two names can differ only in how an accent is encoded. The second gets a `~` after its path."""
+    while (identifier := digest(corpus, source.path)) in taken:
+        source.path += "~"
+    return identifier
+
+
+def source_row(corpus: str, source: Source, taken: set[str]) -> Row:
+    return {
+        "source_id": source_id_of(corpus, source, taken),
+        "corpus": corpus + SKILLS_SUFFIX if source.is_skill else corpus,
+        "configured_corpus": corpus,
+        "agent": label(source.agent),
+        "path": label(source.path),
+    }
+
+
+def secret_row(document: Row, secret: Secret) -> Row:
+    """Return the row of `redactions` for a secret in a file's text."""
+    place = {name: document[name] for name in ("document_id", "corpus", "agent", "scope", "path")}
+    return place | {"line": 1 + secret.line_offset} | described(secret)
+
+
+def described(secret: Secret) -> Row:
+    return {"secret_kind": secret.kind, "is_sure": secret.is_sure, "tag": secret.tag}

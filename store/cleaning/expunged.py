@@ -138,6 +138,13 @@ class Expunged:
 
         return self.frame(pl.DataFrame(rows, table.polars_schema), table)
 
+    def row_of(self, table: Table, row: dict[str, Any]) -> dict[str, Any]:
+        """As `frame`, for one row."""
+        if not self:
+            return row
+        free = {name: kind for name, kind in table.free_text.items() if row.get(name)}
+        return row | {name: (self.json if kind.is_json else self.value)(row[name]) for name, kind in free.items()}
+
     def value(self, value: Any) -> Any:
         """Of anything that JSON can hold."""
         if isinstance(value, dict):

@@ -4,27 +4,16 @@ DuckDB reuses freed blocks without clearing them, and LanceDB only marks rows as
 """
 
 import shutil
-import sqlite3
 from contextlib import suppress
 
 from ..errors import MemlensError
 from ..home import Home
 from ..journal.database import Journal, timestamp
+from ..journal.purges import pending_purge
 from ..stages import Build
 from ..warehouse import snapshots
 from ..warehouse.judgments import JudgmentCache
 from .deletions import is_scrub_due
-
-
-def request_purge(connection: sqlite3.Connection) -> None:
-    """In the transaction that deletes from the journal. Whichever run publishes next carries it out."""
-    connection.execute("insert into purges (at) values (?)", [timestamp()])
-
-
-def pending_purge(journal: Journal) -> int | None:
-    """The number of the latest unfinished one."""
-    found = journal.rows("select max(rowid) as number from purges where finished_at is null")
-    return found[0]["number"] if found else None
 
 
 def has_work(home: Home) -> bool:

@@ -1,7 +1,7 @@
 """The words that name a credential, in the languages that people write notes in."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 Sort = Literal["password", "pin", "api_key", "passphrase", "recovery_code", "one_time_secret", "cookie", "login"]
@@ -40,14 +40,14 @@ def _pattern(label: str) -> str:
     return label.replace(".", r"\.").replace(" ", "[ _-]?").replace("(", "(?:").replace(")", ")?")
 
 
-def _by_opening() -> dict[str, tuple[re.Pattern[str], list[Sort]]]:
+def _by_opening() -> dict[str, tuple[str, list[Sort]]]:
     """Return a pattern for the labels that begin alike, the longest first, with the sort of each of its groups."""
     grouped: dict[str, list[tuple[str, Sort]]] = {}
     for label, sort in _WRITTEN:
         grouped.setdefault(re.split(r"[ (]", label)[0][:4], []).append((label, sort))
     return {
         opening: (
-            re.compile(f"(?:{'|'.join(f'({_pattern(label)})' for label, _ in own)})(?![a-zà-ÿа-я])"),
+            f"(?:{'|'.join(f'({_pattern(label)})' for label, _ in own)})(?![a-zà-ÿа-я])",
             [sort for _, sort in own],
         )
         for opening, own in grouped.items()
@@ -55,6 +55,8 @@ def _by_opening() -> dict[str, tuple[re.Pattern[str], list[Sort]]]:
 
 
 _BY_OPENING = _by_opening()
+# Compiling them all takes as long as searching a hundred kilobytes, and most are never needed.
+_compiled = cache(re.compile)
 SCREEN = "(?i)" + "|".join(_pattern(label) for label, _ in _WRITTEN)
 """Any text with a label matches it, in Polars's dialect too."""
 
@@ -92,7 +94,7 @@ def labels_in(text: str, lower: str) -> list[Label]:
     for opening, (pattern, sorts) in _BY_OPENING.items():
         at = lower.find(opening) if opening.isascii() or not is_ascii else -1
         while at >= 0:
-            if (match := pattern.match(lower, at)) and _begins_a_word(text, lower, match):
+            if (match := _compiled(pattern).match(lower, at)) and _begins_a_word(text, lower, match):
                 found.append(Label(sorts[(match.lastindex or 1) - 1], at, match.end()))
             at = lower.find(opening, at + 1)
     found.sort(key=lambda label: (label.start, -label.end))

@@ -6,8 +6,6 @@ import time
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 
-from filelock import FileLock
-
 from ..archive import copy_settings, copy_sqlite, write_archive
 from ..errors import MemlensError
 from ..hashing import digest
@@ -36,6 +34,8 @@ def keep_copy(home: Home, replaces_all: bool = False) -> None:
     """
     if not home.journal.exists():
         return
+    from filelock import FileLock
+
     with FileLock(home.root / "journal-copies.lock"):
         with closing(connect_sqlite(home.journal)) as connection:
             mark = authored_mark(connection)

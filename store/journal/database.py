@@ -7,8 +7,6 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from filelock import FileLock
-
 from ..cleaning.expunged import Cleaner
 from ..errors import MemlensError, storage_fault
 from ..home import Home, connect_sqlite
@@ -115,6 +113,8 @@ class Journal:
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
+        from filelock import FileLock
+
         # Switching to WAL does not wait for a busy database, so the first users of a journal take turns.
         with FileLock(self._home.root / "journal.lock"):
             connection.execute("pragma journal_mode = wal")

@@ -7,7 +7,6 @@ the very next read.
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 import polars as pl
 
@@ -15,6 +14,7 @@ from ..access import literals
 from ..warehouse.database import Database
 from ..warehouse.packs import accepted_blocks
 from .database import Journal, timestamp
+from .decided import latest_decisions
 
 BLOCKED_BY_REVIEW = "blocked_by_review"
 BY_TEXT = "text:"
@@ -37,16 +37,8 @@ def decisions_mark(journal: Journal, *other_tables: str) -> object:
 
 
 def standing_decisions(journal: Journal) -> pl.DataFrame:
-    """The latest decision on each content key. A deferral that has run out is open again."""
-    rows = journal.rows(
-        """select content_key, kind, iif(status = 'deferred' and until <= ?, 'open', status) as decided, note as decision_note,
-            chunk_id, covers
-        from decisions where id in (select max(id) from decisions group by content_key) order by id""",
-        timestamp()[:10],
-    )
-    return pl.DataFrame(
-        rows, dict.fromkeys(("content_key", "kind", "decided", "decision_note", "chunk_id", "covers"), pl.String)
-    )
+    names = ("content_key", "kind", "decided", "decision_note", "chunk_id", "covers")
+    return pl.DataFrame(latest_decisions(journal), dict.fromkeys(names, pl.String))
 
 
 def keep_reviews(database: Database, journal: Journal) -> bool:
@@ -186,20 +178,3 @@ def overlays(
     if keep_reviews(database, journal):
         queries["findings"] = reviewed(current("findings"))
     return queries
-
-
-def acceptances(journal: Journal) -> dict[str, dict[str, Any]]:
-    """Return each latest decision that accepts a finding, by content key. `is_seen` says whether the last audit raised it."""
-    rows = journal.rows(
-        """select *, content_key in (select content_key from findings_seen) as is_seen from decisions
-        where id in (select max(id) from decisions group by content_key) and status = 'resolved' order by id desc"""
-    )
-    return {row["content_key"]: row for row in rows}
-
-
-def decided_before_rules(journal: Journal) -> dict[tuple[str, str], str]:
-    """Return the content keys that were dismissed or deferred under formats 1 and 2, by their kind and first block."""
-    rows = journal.rows(
-        "select * from decisions where edits is null and status in ('dismissed', 'deferred') order by id"
-    )
-    return {(row["kind"], row["chunk_id"]): row["content_key"] for row in rows}

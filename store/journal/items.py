@@ -9,10 +9,10 @@ from datetime import datetime
 from typing import Any
 
 from ..access import Access, narrowest
-from ..cleaning.scrubbing import request_purge
 from ..errors import ConflictError, UsageError
 from ..hashing import digest
 from .database import Journal, insert, timestamp
+from .purges import request_purge
 
 TRASH_DAYS = 30
 FILE_KINDS = ("attachment", "page", "report")

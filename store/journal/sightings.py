@@ -6,11 +6,8 @@ import polars as pl
 
 from ..stages import Build
 from ..warehouse import snapshots
-from ..warehouse.packs import ACCEPTED_BLOCKS
+from ..warehouse.packs import ACCEPTED_BLOCKS, TEXT_KEY
 from .database import Journal, timestamp
-
-TEXT_KEY = "left(md5(agent || chr(10) || text), 20)"
-"""By text and not by chunk, so that renaming a note does not make it new."""
 
 
 def record_sightings(build: Build) -> None:

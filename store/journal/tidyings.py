@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from .database import Journal, insert, timestamp
+
+_REPORTED_FOR = timedelta(days=30)
 
 
 def record_changes(journal: Journal, packet: str, rows: Sequence[Mapping[str, Any]], replaced: Collection[str]) -> None:
@@ -39,3 +42,10 @@ def record_rewrite(journal: Journal, agent: str, document_id: str, hashes: Seque
     row = {"agent": agent, "document_id": document_id, "hashes": json.dumps(hashes), "last_commit": commit}
     with journal.writing() as connection:
         insert(connection, "rewrites", row | {"at": timestamp()}, "insert or ignore")
+
+
+def recent_rewrites(journal: Journal, agent: str) -> list[dict[str, Any]]:
+    """Each has its `document_id`, when it was noticed as `at`, and the `hashes` of the lost lines."""
+    since = timestamp(datetime.now(UTC) - _REPORTED_FOR)
+    rows = journal.rows("select * from rewrites where agent = ? and at >= ?", agent, since)
+    return [row | {"hashes": json.loads(row["hashes"])} for row in rows]

@@ -13,3 +13,5 @@ def accepted_blocks(chunks: str = "chunks", packed_blocks: str = "packed_blocks"
 ACCEPTED_BLOCKS = accepted_blocks()
 CHUNKS_AND_BLOCKS = "(from chunks union all select * exclude (served_as) from packed_blocks)"
 """For looking up an id that may be of either."""
+TEXT_KEY = "left(md5(agent || chr(10) || text), 20)"
+"""By text and not by chunk, so that renaming a note does not make it new."""

@@ -51,3 +51,4 @@ install: .venv/installed
 # Pins versions that work together.
 constraints: install
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet --output-file constraints.txt
+	$(BIN)/uv pip compile --group check --constraint constraints.txt --universal --python-version 3.11 --no-header --no-annotate --quiet --output-file requirements-check.txt

@@ -141,6 +141,7 @@ def _resolve(view: "View", citation: str) -> tuple[dict[str, Any], int, int]:
         return document, chunk["start_line"], chunk["end_line"]
     found = view.rows(f"from {_READABLE} where corpus || ':' || path = ?", [match["place"]])
     found = found or view.rows(f"from {_READABLE} where path = ? order by corpus limit 5", [match["place"]])
+    found = found or _ending_in(view, match["place"], int(match["start"] or 0))
     # The same words whether it does not exist or may not be seen.
     if not found:
         query = f"from {_READABLE} where starts_with(path, $1) or starts_with(corpus || ':' || path, $1) order by path limit 1"
@@ -148,11 +149,22 @@ def _resolve(view: "View", citation: str) -> tuple[dict[str, Any], int, int]:
             raise UsageError(f"That file is indexed in parts. Name one, such as {part['corpus']}:{part['path']}.")
         raise UsageError(f"Nothing indexed matches {citation!r}. Give a hit's `citation` or `chunk_id`.")
     if len(found) > 1:
-        raise UsageError(f"Several corpora hold that path. Write it as {found[0]['corpus']}:{citation}.")
+        lines = citation.strip().removeprefix(match["place"])
+        choices = " or ".join(f"{row['corpus']}:{row['path']}{lines}" for row in found)
+        raise UsageError(f"Several files have that path. Write it as {choices}.")
     start, end = int(match["start"] or 0), int(match["end"] or match["start"] or 10**15)
     if end < start:
         raise UsageError(f"The lines in {citation!r} end before they start.")
     return found[0], start, end
+
+
+def _ending_in(view: "View", name: str, line: int) -> list[dict[str, Any]]:
+    """Return the files whose paths end in this one. Where some are too short to have that line, the others."""
+    found = view.rows(
+        f"from {_READABLE} where ends_with(path, ?) order by length(path), path, corpus limit 50", [f"/{name}"]
+    )
+    long_enough = [row for row in found if not row["text"] or row["text"].removesuffix("\n").count("\n") + 1 >= line]
+    return (long_enough or found)[:5]
 
 
 def _note_lines(view: "View", document: Mapping[str, Any]) -> list[Lines]:

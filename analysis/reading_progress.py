@@ -28,6 +28,10 @@ def reading_progress(lines: "pl.DataFrame | list[dict[str, Any]]") -> dict[str, 
     }
 
 
+def is_all_read(progress: Mapping[str, Any]) -> bool:
+    return all(progress[name] == progress[f"{name}_read"] for name in ("prompt_lines", "note_lines"))
+
+
 def progress_sentence(progress: Mapping[str, Any]) -> str:
     """Empty where there is nothing to read."""
     parts = [
@@ -39,5 +43,6 @@ def progress_sentence(progress: Mapping[str, Any]) -> str:
         return ""
     last: datetime | None = progress["last_read_at"]
     said = f"A model has read {' and '.join(parts)}{f', last on {last:%Y-%m-%d}' if last else ''}."
-    is_whole = all(progress[name] == progress[f"{name}_read"] for name in ("prompt_lines", "note_lines"))
-    return said if is_whole else f"{said} Rules miss most outdated lines, so run memlens verify for the rest."
+    return (
+        said if is_all_read(progress) else f"{said} Rules miss most outdated lines, so run memlens verify for the rest."
+    )

@@ -1,6 +1,8 @@
 """`memlens check` and `memlens rules`: the rules that need no model, straight from the files."""
 
+import gc
 import json
+import shlex
 import sys
 from enum import StrEnum
 from itertools import islice
@@ -9,10 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..analysis.reading_progress import is_all_read, progress_sentence
 from ..store.errors import MemlensError, UsageError, require_choice
 from ..store.home import Home
+from ..store.installation import is_whole
 from .options import Json
 from .output import Rows, counted, print_json, print_result, print_table, say, warn
+from .way_in import found_paths, reader_options, reading_step, say_next
 
 if TYPE_CHECKING:
     from ..operations.checking import Checked
@@ -32,7 +37,12 @@ class Format(StrEnum):
 @app.command()
 def check(
     context: typer.Context,
-    paths: Annotated[list[str], typer.Argument(help="Files, folders, ZIPs or quoted globs.")],
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Files, folders, ZIPs or quoted globs. By default this folder, or else this machine's hosts."
+        ),
+    ] = None,
     fail_on: Annotated[
         list[str] | None,
         typer.Option(metavar="KIND", help="Exit with 1 if a finding of this kind, or of `any`, is listed."),
@@ -59,16 +69,23 @@ def check(
     output: Annotated[Format, typer.Option("--format", help="SARIF is for code scanning and editors.")] = Format.text,
     as_json: Json = False,
 ) -> None:
-    """Audit files in seconds, with no model. With --home, that home's settings and dismissals hold."""
+    """Find what rules can prove, in seconds and with no model.
+
+    With --home, that home's settings and dismissals hold.
+    """
     from ..operations.checking import check_paths
     from ..quality.review.baselines import read_baseline, write_baseline
     from ..sources.history.git import ignored_by_git
     from ..store.settings.file import check_source_path
 
+    # It keeps all that it makes until it ends, so looking for garbage only costs time.
+    context.call_on_close(gc.enable)
+    gc.disable()
     output = Format.json if as_json else output
     if diff and (output is not Format.text or save_baseline):
         raise UsageError("--diff prints a patch and nothing else, so it takes no other form of output.")
     failing, known = _failing_kinds(fail_on or []), set(read_baseline(baseline) if baseline else ())
+    given, paths = paths or [], paths or found_paths()
     sources, home = [check_source_path(path) for path in paths], context.obj and Home.locate(context.obj)
     _require_checkable(select or [])
     with check_paths(sources, exclude or (), home, select or (), ignore or (), "secret" in failing, since) as checked:
@@ -97,6 +114,9 @@ def check(
             print_json(list(map(_printed, listed)))
         else:
             _show(list(map(_printed, listed)), checked, unlisted, is_against_baseline=bool(baseline))
+            _name_next_step(
+                Home.locate(context.obj), given, paths, checked, sum(row["fix"] == "safe" for row in listed)
+            )
     _warn_of_gaps(checked)
     if failed := sorted(row["kind"] for row in listed if row["kind"] in failing):
         raise MemlensError(f"{counted(len(failed), 'finding')} of kind {', '.join(dict.fromkeys(failed))}.")
@@ -168,8 +188,6 @@ def _warn_of_gaps(checked: "Checked") -> None:
 
 
 def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_baseline: bool) -> None:
-    from ..analysis.reading_progress import progress_sentence
-
     causes: dict[str, list[Any]] = {}
     for row in findings:
         causes.setdefault(row["group_id"], []).append(row)
@@ -197,8 +215,18 @@ def _show(findings: Rows, checked: "Checked", hidden_leads: int, is_against_base
         )
     if how_much := progress_sentence(checked.progress):
         say(how_much, "dim")
-    if safe := sum(row["fix"] == "safe" for row in findings):
-        say(f"{safe:,} can be fixed safely: add `--diff > fixes.patch`, and run `memlens apply fixes.patch`.", "dim")
+
+
+def _name_next_step(home: Home, given: list[str], paths: list[str], checked: "Checked", safe_fixes: int) -> None:
+    if safe_fixes:
+        write = f"{home.command} {shlex.join(['check', *given, '--diff'])} > fixes.patch"
+        say(f"{safe_fixes:,} can be fixed safely: {write} && {home.command} apply fixes.patch", "dim")
+    if not is_whole():
+        return
+    if is_all_read(checked.progress) and checked.progress["prompt_lines"]:
+        say_next(home, reading_step("tidy", reader_options(), paths), "have your model shorten the prompt")
+    elif not is_all_read(checked.progress):
+        say_next(home, reading_step("verify", reader_options(), paths), "have your model find what is no longer true")
 
 
 @app.command()

@@ -73,8 +73,24 @@ COMMANDS = {
 
 
 class InListedOrder(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args or "--help" in args:
+            _hide_python_types(self, ctx)
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: Any) -> list[str]:
         return [name for name in COMMANDS if name in self.commands]
+
+
+def _hide_python_types(command: Any, context: Any) -> None:
+    """Typer would print `<bool>` beside a flag, and `<list[str]>` beside an argument."""
+    for parameter in command.get_params(context):
+        if parameter.param_type_name == "argument" or getattr(parameter, "is_flag", False):
+            parameter.display_type_rich = lambda ctx: None
+        elif parameter.metavar is None and parameter.multiple:
+            parameter.metavar = "TEXT"
+    for inner in getattr(command, "commands", {}).values():
+        _hide_python_types(inner, context)
 
 
 def add_commands(app: typer.Typer, names: Sequence[str], shows_all: bool) -> None:

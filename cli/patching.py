@@ -1,6 +1,5 @@
 """Commands that write the fixes as a patch, apply it and take it back."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +10,7 @@ from ..store.errors import UsageError
 from ..store.home import Home, write_atomically
 from .options import ForAgent, Json, OfKind, Yes, open_memory
 from .output import counted, print_json, print_result, say, warn
+from .way_in import say_next
 
 if TYPE_CHECKING:
     from ..query import Patch, WhatIf
@@ -50,7 +50,6 @@ def patch(
         print_json({"path": file if proposed.diff else None, "root": proposed.root, **vars(effect), **counts})
     elif proposed.diff:
         _describe(proposed, effect)
-        say(f"Read it, then apply it:\n  {Home.locate(context.obj).command} apply {shlex.quote(str(file))}")
     else:
         say("There is nothing to patch." + (f" {file} is left as it was." if file.exists() else ""))
     waiting = (
@@ -61,6 +60,8 @@ def patch(
             f"The fixes of {counted(waiting, 'more finding')} wait for you in `memlens review` or `memlens explore`.",
             "dim",
         )
+    if proposed.diff and not as_json:
+        say_next(Home.locate(context.obj), ["apply", str(file)], "read the patch, and apply it")
 
 
 def require_patch_or_nothing(file: Path) -> None:
@@ -131,3 +132,5 @@ def apply(
     applied = apply_patch(home, diff)
     sentence = f"Changed {counted(len(applied.changed), 'file')}. `{home.command} apply --undo` takes it back."
     print_result(applied, sentence, as_json)
+    if not as_json:
+        say_next(home, ["check", str(applied.root)], "see what is left")

@@ -11,6 +11,7 @@ import typer
 from ..store.errors import UsageError
 from ..store.home import Home
 from .output import counted, print_json, say, warn
+from .way_in import found_paths, say_next
 
 if TYPE_CHECKING:
     from ..operations.verifying import Due
@@ -52,7 +53,7 @@ def prepare(
     from ..operations import packet_files, readers, verifying
     from ..store.settings.file import check_source_path, load_settings, plan_corpora, remember_corpora
 
-    sources = [check_source_path(path) for path in paths]
+    sources = [check_source_path(path) for path in paths or ([] if load_settings(home).corpora else found_paths())]
     roots = [verifying.root_of(home, corpus) for corpus in load_settings(home).corpora.values()]
     new = [path for path in sources if not any(map(path.is_relative_to, roots))]
     if new and (home.root / "demo").exists():
@@ -76,7 +77,8 @@ def hand_out_packets(home: Home, due: "Due", folder: Path, command: str, as_json
     packet_files.write_packets(folder, due.packets)
     report_due(due, f"in {folder}", as_json)
     if due.packets and not as_json:
-        say(f"Have a model read each NAME.md and write NAME.json. Then: {home.command} {command} --answers {folder}")
+        words = [command, "--answers", str(folder), *(["--output", "tidy.patch"] if command == "tidy" else [])]
+        say_next(home, words, "have a model read each NAME.md and write NAME.json, and then")
 
 
 def report_due(due: "Due", destination: str, as_json: bool) -> None:

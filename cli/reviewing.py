@@ -11,6 +11,7 @@ from ..store.errors import MemlensError, UsageError, require_choice
 from ..store.home import Home
 from .options import Audience, ForAgent, ForAudience, Json, Limit, OfKind, finding_kinds, open_memory
 from .output import Rows, counted, print_json, print_result, print_rows, say, warn
+from .way_in import say_next
 
 if TYPE_CHECKING:
     import polars as pl
@@ -101,17 +102,18 @@ def findings(
     def show(rows: Rows) -> None:
         for row in rows:
             (_show_group if is_grouped else _show_finding)(row)
-        advice = "`memlens findings GROUP` lists a group, `memlens review` goes through them, and `memlens patch FILE` writes the fixes."
-        say(
-            advice if rows else f"No {'new ' if new or baseline else ''}{'sure ' if tier == 'sure' else ''}findings.",
-            "dim",
-        )
+        if not rows:
+            say(f"No {'new ' if new or baseline else ''}{'sure ' if tier == 'sure' else ''}findings.", "dim")
+        elif is_grouped:
+            say(f"`{Home.locate(context.obj).command} findings GROUP` lists the places of a group.", "dim")
 
     print_rows(frame, show, limit, as_json)
     if tier == "sure" and (hidden := len(queue.list(kind, status, tier="lead", **since))):
         (warn if as_json else say)(f"{counted(hidden, 'lead')} not shown: less certain, and listed by --leads.")
     if how_much := _how_much_was_read(context):
         (warn if as_json else say)(how_much)
+    if len(frame) and not as_json:
+        say_next(Home.locate(context.obj), ["explore"], "decide on them in a browser, or with `review` in the terminal")
     gaps = _audit_gaps(context, failing_kinds)
     if len(still_open):
         raise MemlensError(f"{counted(len(still_open), 'open finding')} of kind {', '.join(failing)}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.indexing import EMBED
-from ..analysis.reading_progress import PROGRESS_COLUMNS, progress_sentence, reading_progress
+from ..analysis.reading_progress import PROGRESS_COLUMNS, is_all_read, progress_sentence, reading_progress
 from ..analysis.responses.judging import missing_judgments
 from ..analysis.topics.identity import given_names
 from ..operations.stages import STAGES
@@ -18,6 +18,7 @@ from ..store.journal.database import Journal
 from ..store.settings.declared import CURATED
 from ..store.warehouse import snapshots
 from .output import counted, print_table, say
+from .way_in import reader_options, reading_step, say_next
 
 _ROUTINE = "('bookkeeping', 'not_memory', 'hidden', 'copy', 'runtime_trace', 'machine_text', 'no_indexable_text', 'memlens_vault')"
 _OPEN_LEADS = "status = 'open' and tier = 'lead'"
@@ -147,18 +148,13 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
             say(summary["topics_note"], indent=2)
         say(f"\nThe report is at {Home(Path(summary['home'])).report}")
     _print_findings(summary, command)
-    say("\nNext", "bold")
-    for step in (
-        "verify --with claude",
-        "explore",
-        "findings",
-        "patch fixes.patch",
-        'search "your question"',
-        "people",
-        "lab",
-        "ui",
-    ):
-        say(f"  {command} {step}")
+    home = Home(Path(summary["home"]))
+    if summary["topics"] is None:
+        say_next(home, ["search", "your question"], "search it")
+    elif summary["open_findings"] or is_all_read(summary["reading"]):
+        say_next(home, ["explore"], "go through the findings in a browser")
+    else:
+        say_next(home, reading_step("verify", reader_options()), "have your model find what is no longer true")
 
 
 def _print_findings(summary: Mapping[str, Any], command: str) -> None:

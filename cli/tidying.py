@@ -1,6 +1,5 @@
 """`memlens tidy`."""
 
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from .options import Json
 from .output import counted, print_json, print_table, say, warn
 from .patching import require_patch_or_nothing, save_patch
 from .reading import Answers, DryRun, MaxTokens, Model, Packets, PacketTokens, Paths, With
+from .way_in import reader_options, reading_step, say_next
 
 if TYPE_CHECKING:
     from ..quality.tidying.result import Tidied
@@ -135,15 +135,14 @@ def _print(result: "Tidied", outcomes: Sequence["Answered"], output: Path | None
     for row in result.held:
         say(f"{row['id']}  {row['lines']}\n{row['proposal']}\n{row['why']}", indent=2)
     if not result.diff:
-        say(
-            "\nThere is nothing to change."
-            + ("" if outcomes else f" To have a model tidy: {home.command} tidy --with claude")
-        )
+        say("\nThere is nothing to change.")
+        if not outcomes:
+            say_next(home, reading_step("tidy", reader_options()), "have a model tidy")
     elif output:
-        say(f"\nNo file has changed. Read the patch, then apply it:\n  {home.command} apply {shlex.quote(str(output))}")
+        say_next(home, ["apply", str(output)], "read the patch, since no file has changed yet, and apply it")
     else:
         say("\n" + result.diff.decode(errors="replace").partition("\n")[2].replace("\r\n", "\n"))
-        say(f"No file has changed. To write the patch: {home.command} tidy --output tidy.patch")
+        say_next(home, ["tidy", "--output", "tidy.patch"], "write this as a patch, since no file has changed yet")
 
 
 def _print_sizes(result: "Tidied") -> None:

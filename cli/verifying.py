@@ -14,6 +14,7 @@ from . import reading
 from .options import Json
 from .output import counted, print_json, say
 from .reading import Answers, DryRun, MaxTokens, Model, Packets, PacketTokens, Paths, With
+from .way_in import reader_options, reading_step, say_next
 
 if TYPE_CHECKING:
     from ..quality.reading.taking import Outcome
@@ -49,7 +50,7 @@ def verify(
     job = reading.prepare(Home.locate(context.obj), paths or (), packets, reader, model, packet_tokens, max_tokens)
     home = job.home
     if answers:
-        _finish(home, packet_files.take_folder(home, answers, tasks.VERIFY), as_json)
+        _finish(home, packet_files.take_folder(home, answers, tasks.VERIFY), as_json, [])
         return
     roles = ("prompt",) if prompt_only else verifying.ROLES
     due = verifying.find_due(home, job.paths, job.packet_tokens, job.max_tokens, roles)
@@ -61,10 +62,15 @@ def verify(
         from ..pipelines.reading import read_all
 
         reading.announce(due, f"for {readers.title(job.reader)}")
-        _finish(home, read_all(home, job.reader, due, job.paths, job.packet_tokens, job.max_tokens), as_json)
+        _finish(
+            home,
+            read_all(home, job.reader, due, job.paths, job.packet_tokens, job.max_tokens),
+            as_json,
+            reader_options(reader, model),
+        )
 
 
-def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool) -> None:
+def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool, reader: Sequence[str]) -> None:
     from ..analysis.reading_progress import PROGRESS_COLUMNS, reading_progress
     from ..pipelines.reading import publish_verdicts
     from ..query import Memory
@@ -87,6 +93,7 @@ def _finish(home: Home, outcomes: Sequence["Outcome"], as_json: bool) -> None:
         print_json(result)
     else:
         _print_result(result, home.command)
+        say_next(home, reading_step("tidy", reader), "have the prompt corrected and shortened")
     if outcomes and not any(
         outcome.verdicts or outcome.secrets or outcome.read or outcome.cases_read for outcome in outcomes
     ):
@@ -121,6 +128,4 @@ def _print_result(result: dict[str, Any], command: str) -> None:
             f"`{command} responses --gaps`, `people` and `topics` show what came of it."
         )
     if result["findings"]:
-        say(
-            f"No file has changed. `{command} review ID resolve` accepts a rewrite, and `{command} patch FILE` writes the patch."
-        )
+        say(f"No file has changed. To decide on these one by one: {command} explore")

@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/ in the repository that holds the agent's memory, and set the
-# repository variable MEMLENS_SOURCE to git+URL@COMMIT of memlens.
+# repository variables MEMLENS_REPOSITORY and MEMLENS_COMMIT to the address and a commit of memlens.
 name: memory
 on: [push, pull_request]
 
@@ -16,8 +16,12 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install "$SOURCE"
+      - name: The light install of memlens, which checks notes
+        run: |
+          git clone --quiet "$REPOSITORY" "$RUNNER_TEMP/memlens" && cd "$RUNNER_TEMP/memlens" && git checkout --quiet "$COMMIT"
+          pip install --no-deps . --requirement requirements-check.txt
         env:
-          SOURCE: ${{ vars.MEMLENS_SOURCE }}
+          REPOSITORY: ${{ vars.MEMLENS_REPOSITORY }}
+          COMMIT: ${{ vars.MEMLENS_COMMIT }}
       # To accept today's findings, commit a baseline and add --baseline baseline.json.
       - run: memlens check . --fail-on any

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..analysis.search.projects import claude_folder
 from ..query import Memory
 from ..serving.client import serve_command
 from ..serving.connections import Connection, EditedFile, Setting
+from ..sources.finding.nearby_memory import host_folder
 from ..store.errors import UsageError
 from ..store.hashing import digest
 from ..store.home import Home
@@ -64,7 +64,7 @@ def plan_claude_code(home: Home, connection: Connection) -> Plan:
     """The plugin's parts go into Claude Code's own settings, with full paths, so nothing depends on the path."""
     if connection.has_memory_slot:
         raise UsageError("Only OpenClaw has a memory slot.")
-    folder = claude_folder()
+    folder = host_folder("claude_code")
     hooks = _shipped_json("claude_code", "hooks", "hooks.json")["hooks"]
     for (group,) in hooks.values():
         group["hooks"][0]["command"] = shlex.join(
@@ -104,7 +104,7 @@ def plan_codex(home: Home, connection: Connection) -> Plan:
     """Codex gets only the skills. It skips a hook until its user has trusted it, so those are theirs to add."""
     if connection.has_memory_slot or connection.allow_writes:
         raise UsageError("Codex gets only the verify and tidy skills, so it has no memory slot and no tools to allow.")
-    folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().absolute()
+    folder = host_folder("codex")
     if not folder.is_dir():
         raise UsageError(f"There is no {folder}. Set Codex up first, or name its folder in CODEX_HOME.")
     files = {}
@@ -123,7 +123,7 @@ def plan_codex(home: Home, connection: Connection) -> Plan:
 
 
 def plan_openclaw(home: Home, connection: Connection) -> Plan:
-    state = Path(os.environ.get("OPENCLAW_STATE_DIR") or Path.home() / ".openclaw").expanduser().absolute()
+    state = host_folder("openclaw")
     config = Path(os.environ.get("OPENCLAW_CONFIG_PATH") or state / "openclaw.json").expanduser().absolute()
     if not config.is_file():
         raise UsageError(f"There is no {config}. Set OpenClaw up first, or name its folder in OPENCLAW_STATE_DIR.")

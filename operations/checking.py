@@ -113,7 +113,9 @@ def _checked(audit: Audit, within: Sequence[Path]) -> Checked:
     closed = {
         row["content_key"] for row in latest_decisions(audit.journal) if row["decided"] in ("dismissed", "deferred")
     }
-    findings = [row | {"file": f"{roots.get(row['corpus'], row['corpus'])}/{row['path']}"} for row in audit.findings()]
+    findings: list[dict[str, Any]] = [
+        row | {"file": f"{roots.get(row['corpus'], row['corpus'])}/{row['path']}"} for row in audit.findings()
+    ]
     rows = [row for row in findings if row["content_key"] not in closed]
     audit.linter.silenced += len(findings) - len(rows)
     prompts = {row["document_id"] for row in audit.standing_lines if row["role"] == "prompt"}

@@ -15,6 +15,8 @@ from ..store.journal.items import last_change
 from ..store.settings.declared import Settings
 from ..store.settings.file import load_settings
 
+_SECONDS_BETWEEN_LOOKS = 60
+
 
 def schedules(settings: Settings, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefinition]:
     wanted = (
@@ -65,7 +67,7 @@ def sources_sensor(home: Home, settings: Settings, index_job: Any) -> dg.SensorD
     @dg.sensor(
         job=index_job,
         description="Indexes again when a source file, a card or a claim changes. `schedule.watch` in memlens.toml turns it off.",
-        minimum_interval_seconds=settings.schedule.watch_seconds,
+        minimum_interval_seconds=_SECONDS_BETWEEN_LOOKS,
         default_status=dg.DefaultSensorStatus.RUNNING if settings.schedule.watch else dg.DefaultSensorStatus.STOPPED,
     )
     def changed_sources(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:

@@ -68,6 +68,8 @@ class History:
         with audit_of_day(self._reader.home, day) as audit:
             if audit is None:
                 raise UsageError(f"No corpus is in a Git repository with a commit on or before {day}.")
-            found = audit.findings().select(column.name for column in FINDINGS.public_columns)
+            found = pl.DataFrame(audit.findings(), FINDINGS.polars_schema).select(
+                column.name for column in FINDINGS.public_columns
+            )
         found = found.filter(agent=access.agent) if access.agent else found
         return found.sort("tier", "harm", "finding_id", descending=[True, True, False])

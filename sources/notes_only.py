@@ -45,9 +45,8 @@ def read_notes(home: Home, settings: Settings, expunged: Expunged, must_be_all: 
     """If a file needs the warehouse, return None with `must_be_all`, and otherwise list that file as failed."""
     read = NotesRead()
     found = list(_discover(home, settings, read))
-    # Other files come first, since one of them may end the work.
-    for wanted in (False, True):
-        some = [(source, row) for source, row in found if (source.suffix == ".md") == wanted]
+    for rank in sorted({_rank(source) for source, _ in found}):
+        some = [(source, row) for source, row in found if _rank(source) == rank]
         for _, file in on_all_cores(partial(_read_file, expunged), some, [_size(source) for source, _ in some]):
             if file.needs_warehouse and must_be_all:
                 return None
@@ -70,6 +69,11 @@ def _discover(home: Home, settings: Settings, read: NotesRead) -> Iterator[tuple
             row = source_row(name, source, seen)
             seen.add(row["source_id"])
             yield source, row
+
+
+def _rank(source: Source) -> int:
+    """The files that are likeliest to need the warehouse are read first, since one of them may end the work."""
+    return 2 if source.suffix == ".md" else 0 if ".jsonl" in source.name or source.suffix in (".sqlite", ".db") else 1
 
 
 def _size(source: Source) -> int:

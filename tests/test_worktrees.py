@@ -4,11 +4,12 @@ import subprocess
 
 import pytest
 
-from memlens.analysis.search.projects import claude_folder, is_of_project, is_read_in
+from memlens.analysis.search.projects import is_of_project, is_read_in
+from memlens.sources.finding.nearby_memory import host_folder
 
 
 def memory_of(folder):
-    return claude_folder() / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(folder)) / "memory/MEMORY.md"
+    return host_folder("claude_code") / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(folder)) / "memory/MEMORY.md"
 
 
 @pytest.fixture

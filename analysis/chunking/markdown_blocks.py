@@ -45,5 +45,5 @@ def extents(text: str) -> Iterator[Extent]:
         start = span["start"] + len(body) - len(body.lstrip())
         reach = span["start"] + len(body.rstrip())
         line, counted = line + source.count(b"\n", counted, start), start
-        level = int(tag["Heading"]["level"][1]) if name == "Heading" else 0
+        level = int(tag["Heading"]["level"][1]) if isinstance(tag, dict) and name == "Heading" else 0
         yield Extent(_SHAPES[name], line, line + source.count(b"\n", start, reach) + 1, level)

@@ -4,7 +4,8 @@ from ...store.access import Access
 from ...store.journal.database import Journal, timestamp
 from ...store.journal.items import last_change
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.knowledge import BACKLINKS, ENTITY_MENTIONS, TAGS
+from ...store.tables.knowledge import AGENTS_LINKED, BACKLINKS, ENTITY_MENTIONS, TAGS
+from ...store.warehouse.agent_states import agent_states, keep_only, remember_states, unchanged_agents
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..people.directory import Directory
 from .copies import COPIED, frames
@@ -55,15 +56,20 @@ def _update(build: Build) -> Metrics:
     for table, query in ((BACKLINKS, _BACKLINKS.replace("{scope}", _narrower("l.scope", "n.scope"))), (TAGS, _TAGS)):
         warehouse.execute(f"delete from {table.name}")
         warehouse.execute(f"insert into {table.name} by name {query}")
-    warehouse.execute(f"delete from {ENTITY_MENTIONS.name}")
-    entities = warehouse.frame("from entities")
+    entities = warehouse.frame("select entity_id, type, agent, scope, name, aliases from entities order by all")
+    # An agent keeps its mentions while the entities and its chunks are as they were.
+    states = agent_states(warehouse, {"chunks": "row_hash", "links": "*columns(*)"}, entities.rows())
+    unchanged = unchanged_agents(warehouse, AGENTS_LINKED, states)
+    keep_only(warehouse, [ENTITY_MENTIONS], unchanged)
+    remember_states(warehouse, AGENTS_LINKED, states)
     sources = {
         "link": f"""select served_as as chunk_id, l.agent, l.scope, target as text
             from links l join {ACCEPTED_BLOCKS} using (chunk_id) where l.kind = 'link'""",
         "name": "select chunk_id, agent, scope, if(kind = 'note', embedded_text, text) as text from chunks where kind != 'skill'",
     }
     for how, query in sources.items() if len(entities) else ():
-        for texts in warehouse.frame(query).iter_slices(_ROWS_PER_BATCH):
+        changed = warehouse.frame(f"from ({query}) where not list_contains(?::varchar[], agent)", [list(unchanged)])
+        for texts in changed.iter_slices(_ROWS_PER_BATCH):
             with warehouse.lend(found=mentions(entities, texts)):
                 warehouse.execute(
                     f"""insert into entity_mentions select entity_id, chunk_id, agent, {_narrower("scope", "entity_scope")}, '{how}'
@@ -75,7 +81,8 @@ def _update(build: Build) -> Metrics:
 def _follow_journal(build: Build) -> None:
     """The copies must not outlive what was forgotten or purged."""
     _copy(build)
-    build.warehouse.execute("delete from entity_mentions where entity_id not in (select entity_id from entities)")
+    if build.warehouse.value("delete from entity_mentions where entity_id not in (select entity_id from entities)"):
+        remember_states(build.warehouse, AGENTS_LINKED, {})
     build.warehouse.execute(
         "delete from backlinks where (document_id, line) not in (select document_id, line from links)"
     )
@@ -86,7 +93,7 @@ def _follow_journal(build: Build) -> None:
 
 DERIVE_GRAPH = Stage(
     "graph",
-    (*COPIED, ENTITY_MENTIONS, BACKLINKS, TAGS),
+    (*COPIED, ENTITY_MENTIONS, BACKLINKS, TAGS, AGENTS_LINKED),
     _update,
     group="5_audit",
     reads=("documents", "records", "links", "chunks", "packed_blocks", "search_index", "people", "identities"),

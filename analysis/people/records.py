@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,9 @@ from .statements import tells_of_an_end
 Row = dict[str, Any]
 NOTE_BLOCKS = f"""select chunk_id, document_id, corpus, agent, scope, path, block, context, text from {ACCEPTED_BLOCKS}
     where kind = 'note' and corpus != '{CURATED}' and path ilike '%.md' and block not in ('code', 'html', 'quote')
-        and status is distinct from 'superseded' and document_id not in ({BORROWED_DOCUMENTS}) order by agent, corpus, path, position"""
+        and status is distinct from 'superseded' and document_id not in ({BORROWED_DOCUMENTS})
+        and not list_contains(?::varchar[], agent) order by agent, corpus, path, position"""
+"""It takes the agents to leave out."""
 _RECURS_FROM = 2
 _SCORES = {"owner": 0.99, "file": 0.99, "list": 0.98, "read": 0.97, "prose": 0.85, "passing": 0.85}
 _last_read: dict[str, tuple[str, list[Entry]]] = {}
@@ -68,10 +70,15 @@ def _as_read(block: Row, reading: CaseReading) -> Iterator[Entry]:
 
 
 def people_in_notes(
-    database: Queries, senders: Sequence[Row], read: Sequence[tuple[Row, CaseReading]]
+    database: Queries, senders: Sequence[Row], read: Sequence[tuple[Row, CaseReading]], but_for: Collection[str]
 ) -> tuple[list[Row], list[Row]]:
-    """Return rows of `identities` and of `person_records`. Of a block that was read, only what the reader found counts."""
-    identities, records, notes = [], [], database.frame(NOTE_BLOCKS)
+    """Return rows of `identities` and of `person_records`. Of a block that was read, only what the reader found counts.
+
+    The agents in `but_for` are left out.
+    """
+    identities, records = [], []
+    notes = database.frame(NOTE_BLOCKS, [list(but_for)])
+    read = [(block, reading) for block, reading in read if block["agent"] not in but_for]
     read_ids = {block["chunk_id"] for block, _ in read}
     for agent in dict.fromkeys([*notes["agent"].unique(maintain_order=True), *(block["agent"] for block, _ in read)]):
         found = [entry for block, reading in read if block["agent"] == agent for entry in _as_read(block, reading)]

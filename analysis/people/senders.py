@@ -10,11 +10,19 @@ from ...store.journal.database import Journal
 from ...store.journal.senders import SENDER_COLUMNS, erased_identities, identity_id
 from ...store.queries import Queries
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.people import IDENTITIES, PEOPLE, PERSON_RECORDS, READ_PASSAGES
+from ...store.tables.people import AGENTS_SEARCHED, IDENTITIES, PEOPLE, PERSON_RECORDS, READ_PASSAGES
+from ...store.warehouse.agent_states import agent_states, keep_only, remember_states, unchanged_agents
 from .directory import Directory
 from .records import people_in_notes, read_passages
 
 _MAX_ALIASES = 12
+_READ_OF_AN_AGENT = {
+    "sources": "source_id",
+    "documents": "revision",
+    "messages": "document_id, message_key",
+    "chunks": "row_hash",
+    "packed_blocks": "row_hash",
+}
 SENT = """select m.*, account from messages m join (select document_id, account from documents) using (document_id)
     where role = 'user' and (not is_machine or is_bot or machine_reason in ('no_text', 'external_content'))"""
 
@@ -72,24 +80,35 @@ def _identities(database: Queries) -> list[dict[str, Any]]:
 
 
 def _update(build: Build) -> Metrics:
-    senders, erased = _identities(build.warehouse), erased_identities(Journal(build.home))
-    read = read_passages(build.warehouse, Journal(build.home))
-    described, records = people_in_notes(build.warehouse, senders, read)
-    build.warehouse.replace(READ_PASSAGES, [{"block_id": block["chunk_id"]} for block, _ in read])
-    build.warehouse.replace(IDENTITIES, [row for row in senders + described if row["identity_id"] not in erased])
-    build.warehouse.replace(PERSON_RECORDS, [row for row in records if row["identity_id"] not in erased])
-    build.warehouse.replace(PEOPLE, Directory(build.warehouse, Journal(build.home)).frame())
+    """An agent keeps its people if its notes and its senders are as they were."""
+    warehouse, journal = build.warehouse, Journal(build.home)
+    read, erased = read_passages(warehouse, journal), erased_identities(journal)
+    states = agent_states(warehouse, _READ_OF_AN_AGENT, _journal_state(build))
+    unchanged = unchanged_agents(warehouse, AGENTS_SEARCHED, states)
+    senders = [row for row in _identities(warehouse) if row["agent"] not in unchanged]
+    described, records = people_in_notes(warehouse, senders, read, unchanged)
+    warehouse.replace(READ_PASSAGES, [{"block_id": block["chunk_id"]} for block, _ in read])
+    keep_only(warehouse, (IDENTITIES, PERSON_RECORDS), unchanged)
+    warehouse.insert(IDENTITIES, [row for row in senders + described if row["identity_id"] not in erased])
+    warehouse.insert(PERSON_RECORDS, [row for row in records if row["identity_id"] not in erased])
+    warehouse.replace(PEOPLE, Directory(warehouse, journal).frame())
+    remember_states(warehouse, AGENTS_SEARCHED, states)
     return {}
+
+
+def _journal_state(build: Build) -> object:
+    journal = Journal(build.home)
+    return journal.mark("person_events", "erased_senders", "purges"), cases_mark(journal, "people")
 
 
 FIND_PEOPLE = Stage(
     "people",
-    (PEOPLE, IDENTITIES, PERSON_RECORDS, READ_PASSAGES),
+    (PEOPLE, IDENTITIES, PERSON_RECORDS, READ_PASSAGES, AGENTS_SEARCHED),
     _update,
     group="5_audit",
     reads=("sources", "documents", "messages", "profiles", "chunks", "packed_blocks"),
     version=3,
-    watch=lambda build: (Journal(build.home).mark("person_events"), cases_mark(Journal(build.home), "people")),
+    watch=_journal_state,
     # It needs no model, and a person must not outlive their messages.
     before_pruning=lambda build: build.warehouse.count(PEOPLE) and _update(build),
 )

@@ -11,7 +11,8 @@ from ...store.journal.database import Journal
 from ...store.progress import progress
 from ...store.settings.declared import CURATED
 from ...store.stages import Build, Metrics, Stage
-from ...store.tables.people import PERSON_COVERAGE, PERSON_DOUBTS, PERSON_EVIDENCE
+from ...store.tables.people import AGENTS_PRIMED, PERSON_COVERAGE, PERSON_DOUBTS, PERSON_EVIDENCE
+from ...store.warehouse.agent_states import agent_states, remember_states, unchanged_agents
 from ...store.warehouse.packs import ACCEPTED_BLOCKS
 from ..view import View
 from .directory import Directory
@@ -20,6 +21,14 @@ from .primer import prime
 
 _TABLES = (PERSON_EVIDENCE, PERSON_DOUBTS, PERSON_COVERAGE)
 _PEOPLE_PER_BATCH = 250
+_READ_OF_AN_AGENT = {
+    "sources": "source_id",
+    "documents": "revision",
+    "messages": "document_id, message_key",
+    "chunks": "row_hash, event_time",
+    "packed_blocks": "row_hash, event_time",
+    "person_records": "*columns(*)",
+}
 
 
 def people_panel(build: Build) -> Panel:
@@ -40,9 +49,15 @@ def prime_changed(build: Build, panel: Panel) -> int:
         for *key, revision in warehouse.rows("select person_id, agent, revision from person_coverage")
     }
     kept, rows, count = [], {table: [] for table in _TABLES}, 0
+    states = agent_states(warehouse, _READ_OF_AN_AGENT, _shared_state(build))
+    unchanged = unchanged_agents(warehouse, AGENTS_PRIMED, states)
     with progress("Priming people", sum(len(person.agents) for person in people)) as advance:
         for agent in sorted({agent for person in people for agent in person.agents}):
             known = [person for person in people if agent in person.agents]
+            if agent in unchanged and all(done.get((person.person_id, agent)) for person in known):
+                kept += [person.person_id + agent for person in known]
+                advance(len(known))
+                continue
             found = subjects(warehouse, directory, agent, known, build.settings.people.corpora)
             while batch := [(subject, subject.revision) for subject in islice(found, _PEOPLE_PER_BATCH)]:
                 changed = [(s, revision) for s, revision in batch if done.get((s.person.person_id, agent)) != revision]
@@ -64,7 +79,18 @@ def prime_changed(build: Build, panel: Panel) -> int:
             f"delete from {table.name} where person_id || agent not in (select unnest(?::varchar[]))", [kept]
         )
         warehouse.insert(table, rows[table])
+    if panel.outbox is None:
+        remember_states(warehouse, AGENTS_PRIMED, states)
     return count
+
+
+def _shared_state(build: Build) -> object:
+    """A person is the same to every agent, so a new name or a merge can change what any of them knows."""
+    names = build.warehouse.rows(
+        "select distinct identity_id, name, aliases, is_owner, is_bot from identities order by all"
+    )
+    read = build.warehouse.value("select sum(hash(block_id)) from read_passages")
+    return names, read, Journal(build.home).mark("person_events", "purges")
 
 
 def _follow_repacked_blocks(build: Build) -> None:
@@ -104,7 +130,7 @@ def _forget_lost_evidence(build: Build) -> None:
 
 PRIME_PEOPLE = Stage(
     "prime_people",
-    _TABLES,
+    (*_TABLES, AGENTS_PRIMED),
     _update,
     group="5_audit",
     kinds=("duckdb", "onnx"),

@@ -27,6 +27,8 @@ from .prompt import Prompt
 from .ranking import Candidate, coverage
 from .skills import Skill, fitting_skill
 
+_A_PAUSE = timedelta(minutes=45)
+"""After one, a turn is given the date and memories to resume with."""
 MAX_MEMORIES, MAX_RESUMED = 2, 3
 _KNOWN_SHARE = 0.75
 _FRAME = (
@@ -86,7 +88,7 @@ def choose_hints(view: View, turn: Turn) -> Hints:
         require_choice("corpus in hints.corpora", name, view.corpora)
     filters = build_filters(view).only(corpus=approved)
     pause = turn.now - turn.last_turn_at if turn.last_turn_at else None
-    is_after_a_pause = pause is not None and pause >= timedelta(minutes=settings.gap_minutes)
+    is_after_a_pause = pause is not None and pause >= _A_PAUSE
     is_resuming = turn.is_resuming or turn.is_compacted or is_after_a_pause
 
     # What was said before a compaction has left the context, so its cooldown no longer applies.

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from ...sources.finding.nearby_memory import host_folder
 from ..view import View
 
 
@@ -36,10 +37,6 @@ def _places(folder: Path) -> list[Path]:
     return list(dict.fromkeys((folder, root, main_checkout(root))))
 
 
-def claude_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
 def _encoded(project: Path) -> str:
     """Claude Code names the folder of a project's transcripts and memory after its path."""
     return re.sub(r"[^a-zA-Z0-9]", "-", str(project))
@@ -47,7 +44,7 @@ def _encoded(project: Path) -> str:
 
 def auto_memory_folders(folder: Path) -> list[Path]:
     """Return the folders that hold Claude Code's `memory` for work there."""
-    return [claude_folder() / "projects" / _encoded(one) for one in _places(folder)]
+    return [host_folder("claude_code") / "projects" / _encoded(one) for one in _places(folder)]
 
 
 def is_of_project(path: Path, folder: Path) -> bool:
@@ -56,7 +53,7 @@ def is_of_project(path: Path, folder: Path) -> bool:
     for above in path.parents:
         if above.parent.name == "projects" and above.name.startswith("-"):
             return above.name in map(_encoded, places)
-    return any(path.is_relative_to(place) for place in (*places, claude_folder()))
+    return any(path.is_relative_to(place) for place in (*places, host_folder("claude_code")))
 
 
 def is_read_in(path: Path, folder: Path) -> bool:

@@ -13,6 +13,8 @@ from ..view import View
 from .candidates import closeness
 from .ranking import coverage
 
+_FITS_FROM = 0.28
+
 
 @dataclass(frozen=True)
 class Skill:
@@ -47,4 +49,4 @@ def skill_fits(view: View, message: str, among: Sequence[str] | None = None) -> 
 
 def fitting_skill(view: View, message: str, among: Sequence[str] | None = None) -> Skill | None:
     fit, skill = max(skill_fits(view, message, among), key=lambda pair: pair[0], default=(0, None))
-    return skill if fit >= view.settings.hints.min_skill_fit else None
+    return skill if fit >= _FITS_FROM else None

@@ -12,6 +12,7 @@ import polars as pl
 from ...store.settings.declared import Topics
 from .geometry import lay_out, learn_projection, nearest, spread, thin_repeats, unit
 
+_DIMENSIONS, _NEIGHBOURS = 64, 10
 MIN_CHUNKS = 16
 _MIN_CHUNKS_OF_A_SPEAKER = 30
 _QUANTILES = np.linspace(0, 1, 21)
@@ -118,8 +119,8 @@ def fit(
     mean = sample.mean(axis=0)
     names, offsets = _speaker_offsets(sample - mean, voices)
     centred = _centred(sample, voices, mean, names, offsets)
-    count = min(settings.neighbours, max(4, len(sample) // 6))
-    projection = learn_projection(centred, settings.dimensions, count)
+    count = min(_NEIGHBOURS, max(4, len(sample) // 6))
+    projection = learn_projection(centred, _DIMENSIONS, count)
     points = unit(centred @ projection)
     neighbours = nearest(points, points, count)
     layout = lay_out(neighbours, spread(points, 5), settings.seed, repulsion=3)

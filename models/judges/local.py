@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -108,14 +109,10 @@ class LocalJudge:
     def _about_passages(self, questions: Sequence[Question], cases: Sequence[Case]) -> list[list[dict[str, float]]]:
         texts = [case.fields["passage"] for case in cases]
         has_vectors = all(case.vector is not None for case in cases)
-        vectors = (
-            np.array([case.vector for case in cases])
-            if has_vectors
-            else self.encoder.embed_passages(texts, self._threads)
-        )
+        is_foreign = np.array([not is_english(text) for text in texts])
+        vectors = np.array([case.vector for case in cases]) if has_vectors else self._vectors(texts, ~is_foreign)
         features = passages.features(texts, vectors, linear.vocabulary("passages"))
         ruled = list(map(passages.ruled_answers, texts))
-        is_foreign = np.array([not is_english(text) for text in texts])
         columns = []
         for question in questions:
             model = linear.model("passages", question.name)
@@ -129,6 +126,13 @@ class LocalJudge:
             logits[is_foreign] = 0  # The models know only English, so they abstain.
             columns.append(model.from_logits(logits))
         return columns
+
+    def _vectors(self, texts: Sequence[str], is_wanted: np.ndarray) -> np.ndarray:
+        """The others get zeros."""
+        vectors = np.zeros((len(texts), self.encoder.dimension), np.float32)
+        if is_wanted.any():
+            vectors[is_wanted] = self.encoder.embed_passages(list(compress(texts, is_wanted)), self._threads)
+        return vectors
 
     @cached_property
     def _lesson_vectors(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from ...store.warehouse.database import Warehouse
 from ...store.warehouse.packs import ACCEPTED_BLOCKS, CHUNKS_AND_BLOCKS
 from ..fixes.anchors import Anchor, Outline
 from ..linter.rows import note_version
-from ..reading.ledger import forget_departed
+from ..reading.departed import forget_departed
 from ..tidying.rewrites import notice_rewrites
 from ..tidying.stored import forget_spent_changes
 

@@ -42,6 +42,8 @@ class Audit:
     def run(self, agents: Collection[str] | None = None) -> None:
         """Run the rules about notes and transcripts, by default for every agent."""
         build, places = self.store.build, Places(self.store)
+        query = "select distinct agent from documents where kind = 'conversation'"
+        with_transcripts = {agent for (agent,) in build.warehouse.rows(query)} if build else ()
         for memory in agents_notes(self.store, self.now, agents):
             ledger = Ledger(self.journal, places, memory.agent, memory.notes)
             memory.verdicts, memory.rewrites = ledger.verdicts, recent_rewrites(self.journal, memory.agent)
@@ -51,7 +53,7 @@ class Audit:
             self.verdicts += ledger.verdict_rows()
             texts = {note.document_id: note.text for note in memory.notes}
             raised = self.linter.lint_notes(memory)
-            if build:
+            if memory.agent in with_transcripts and build:
                 raised += self.linter.run("transcripts", Transcripts(build.warehouse, memory))
             if self.since:
                 is_new = Changes(memory, self.since, Cleaner.load(self.journal).text).have_caused

@@ -15,6 +15,7 @@ from ...store.settings.file import REPOSITORY_SETTINGS
 from ...store.stages import Build, Metrics, Stage
 from ...store.tables.audits import (
     AUDIT_COVERAGE,
+    AUDITED_AGENTS,
     FINDING_COUNTS,
     FINDINGS,
     LINE_VERDICTS,
@@ -22,6 +23,7 @@ from ...store.tables.audits import (
     STANDING_LINES,
     TODOS,
 )
+from ...store.warehouse.agent_states import agent_states, keep_only, remember_states, unchanged_agents
 from ..linter.choices import Choices
 from ..linter.registry import registry
 from ..linter.running import Linter
@@ -36,15 +38,23 @@ from .judging import judge_chunks, passage_panel
 from .linting import Audit
 
 RULES_VERSION = 7
+# What the rules about notes and transcripts read of each table.
+_READ_OF_AN_AGENT = {
+    "documents": "revision",
+    "line_dates": "document_id, start_line, end_line, commit_id, is_imported",
+    "messages": "document_id, message_key",
+    "tool_calls": "document_id, call_key",
+    "chunks": "row_hash, event_time",
+    "packed_blocks": "row_hash, served_as, event_time",
+    "quarantine": "row_hash, reasons",
+    **dict.fromkeys(("memory_events", "standing_instructions", "memory_gaps"), "*columns(*)"),
+}
+_PER_AGENT = (PROMPT_FILES, TODOS, STANDING_LINES, LINE_VERDICTS)
 
 
 def _update(build: Build) -> Metrics:
     warehouse, journal, now = build.warehouse, Journal(build.home), datetime.now(UTC)
-    notice_rewrites(build)
-    audit = Audit(WarehouseNotes(build), Linter(Choices(build.settings.audit)), now, journal)
-    audit.run()
-    audit.run_on_warehouse(build)
-    _store(build, audit, with_first_seen(pl.DataFrame(audit.findings(), FINDINGS.polars_schema), journal, now))
+    audit = _audit(build, now, is_whole=True)
     _record_coverage(build, audit.linter.problems)
     record_counts(build, journal, now)
     return dict(warehouse.rows("select if(tier = 'sure', kind, 'leads'), count(*) from findings group by 1"))
@@ -52,24 +62,44 @@ def _update(build: Build) -> Metrics:
 
 def audit_by_rule(build: Build) -> Metrics:
     """The part of the stage that can run before any vector exists. It leaves the journal's history of findings alone."""
-    notice_rewrites(build)
-    audit = Audit(WarehouseNotes(build), Linter(Choices(build.settings.audit)), datetime.now(UTC), Journal(build.home))
-    audit.run()
-    _store(build, audit, pl.DataFrame(audit.findings(), FINDINGS.polars_schema))
+    _audit(build, datetime.now(UTC), is_whole=False)
     return {"is_unfinished": True}
 
 
-def _store(build: Build, audit: Audit, findings: pl.DataFrame) -> None:
-    warehouse = build.warehouse
-    keep_reviews(warehouse, Journal(build.home))
-    with warehouse.lend(found=findings):
+def _audit(build: Build, now: datetime, is_whole: bool) -> Audit:
+    """An agent keeps its findings if nothing that its rules read has changed."""
+    warehouse, journal = build.warehouse, Journal(build.home)
+    notice_rewrites(build)
+    audit = Audit(WarehouseNotes(build), Linter(Choices(build.settings.audit)), now, journal)
+    of_agents = [rule.id for rule in audit.linter.choices.rules if rule.reads != "warehouse"]
+    read = agent_states(warehouse, _READ_OF_AN_AGENT, (_outside_state(build), journal.mark("rewrites")))
+    unchanged = unchanged_agents(warehouse, AUDITED_AGENTS, _with_results(build, read, of_agents))
+    audit.run([agent for agent in audit.store.agents() if agent not in unchanged])
+    if is_whole:
+        audit.run_on_warehouse(build)
+    keep_only(warehouse, (FINDINGS, *_PER_AGENT), unchanged)
+    kept = warehouse.frame("from findings where list_contains(?::varchar[], rule)", [of_agents])
+    findings = pl.concat([kept, pl.DataFrame(audit.findings(), FINDINGS.polars_schema)], how="vertical_relaxed")
+    keep_reviews(warehouse, journal)
+    with warehouse.lend(found=with_first_seen(findings, journal, now) if is_whole else findings):
         warehouse.replace(FINDINGS, warehouse.frame(f"{reviewed('found')} order by harm desc, finding_id"))
-    warehouse.replace(PROMPT_FILES, audit.prompt_files)
-    warehouse.replace(TODOS, audit.todos)
-    warehouse.replace(STANDING_LINES, audit.standing_lines)
-    warehouse.replace(LINE_VERDICTS, audit.verdicts)
+    for table, rows in zip(
+        _PER_AGENT, (audit.prompt_files, audit.todos, audit.standing_lines, audit.verdicts), strict=True
+    ):
+        warehouse.insert(table, rows)
     forget_departed(build)
     forget_spent_changes(build)
+    # A rule that failed is tried again.
+    remember_states(warehouse, AUDITED_AGENTS, {} if audit.linter.problems else _with_results(build, read, of_agents))
+    return audit
+
+
+def _with_results(build: Build, read: dict[str, str], rules: list[str]) -> dict[str, str]:
+    """Add to each agent's state how many rows it has, since a run of the index alone may have dropped some."""
+    others = "".join(f" union all select agent from {table.name}" for table in _PER_AGENT)
+    query = f"select agent, count(*) from (select agent from findings where list_contains(?::varchar[], rule){others}) group by 1"
+    counts = dict(build.warehouse.rows(query, [rules]))
+    return {agent: f"{state} {counts.get(agent, 0)}" for agent, state in read.items()}
 
 
 def _record_coverage(build: Build, broken_rules: list[str]) -> None:
@@ -166,7 +196,7 @@ _READS = (
 )
 AUDIT = Stage(
     "audit",
-    (FINDINGS, PROMPT_FILES, TODOS, STANDING_LINES, LINE_VERDICTS, AUDIT_COVERAGE, FINDING_COUNTS),
+    (FINDINGS, PROMPT_FILES, TODOS, STANDING_LINES, LINE_VERDICTS, AUDIT_COVERAGE, FINDING_COUNTS, AUDITED_AGENTS),
     _update,
     group="5_audit",
     version=RULES_VERSION,

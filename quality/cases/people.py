@@ -34,7 +34,7 @@ class PersonVerdict(CaseVerdict):
 def _blocks(view: View, scope: Scope) -> Iterator[dict[str, Any]]:
     """Yield what the local rules made something of, and a few passages for each word that could be a name."""
     quoted = set(view.frame(_EVIDENCE)["block_id"])
-    for _, blocks in view.frame(NOTE_BLOCKS).group_by("agent", maintain_order=True):
+    for _, blocks in view.frame(NOTE_BLOCKS, [[]]).group_by("agent", maintain_order=True):
         found, shown = {entry.block["chunk_id"] for entry in entries_in(blocks)}, Counter[str]()
         # Standing notes come before the dated ones.
         rows = sorted(blocks.to_dicts(), key=lambda block: bool(re.search(r"\d{4}", block["path"])))

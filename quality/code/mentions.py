@@ -11,6 +11,7 @@ _PATH = re.compile(
     r"(?<![\w/.~$%{}<>*\\:@\]-])@?(?P<path>(?:\.\.?/)*\.?\w[\w.@+-]*(?:/[\w.@+-]+)*/?)(?:(?<=/)(?=\*)|(?![\w/*{<\[$=(-]|\.[*{<]))",
     re.ASCII,
 )
+_MAY_HOLD_A_PATH = re.compile(r"/|\.[a-zA-Z]")
 _BOLD = re.compile(r"(?<!/)\*\*(.+?)\*\*")
 _URL = re.compile(r"\w+://\S+")
 _TARGET = re.compile(
@@ -27,16 +28,27 @@ _OF_SEVERAL_WORDS = re.compile(r"[a-z\d][A-Z][a-z]|[a-zA-Z\d]_[a-zA-Z]|[A-Z]{2}[
 _FEWEST_LETTERS = 5
 
 
+def _without_urls(text: str) -> str:
+    return _URL.sub(" ", text) if "://" in text else text
+
+
 def code_in(line: Line) -> list[str]:
-    raw = _URL.sub(" ", line.whole_raw)
+    raw = line.whole_raw
+    if line.shape != "code" and "`" not in raw and "](" not in raw:
+        return []
+    raw = _without_urls(raw)
     return [raw.strip()] if line.shape == "code" else [span or link for span, link in CODE_SPAN.findall(raw)]
 
 
 def paths_in(line: Line) -> Iterator[str]:
     """In prose a path needs an extension. In code a slash will do, and two mark a folder. Of a glob, its folder counts."""
-    in_code = {match["path"].rstrip(".") for code in code_in(line) for match in _PATH.finditer(code)}
-    for match in _PATH.finditer(_URL.sub(" ", _BOLD.sub(r" \1 ", line.whole_raw))):
+    if not _MAY_HOLD_A_PATH.search(raw := line.whole_raw):
+        return
+    in_code = {match["path"].rstrip(".") for code in code_in(line) if "/" in code for match in _PATH.finditer(code)}
+    for match in _PATH.finditer(_without_urls(_BOLD.sub(r" \1 ", raw))):
         path = match["path"].rstrip(".")
+        if "." not in path and "/" not in path:
+            continue
         is_path = EXTENSION.search(path) or (
             "/" in path and (path in in_code or (path.endswith("/") and path.count("/") > 1))
         )
@@ -56,7 +68,7 @@ def targets_in(line: Line) -> Iterator[tuple[str, str]]:
 
 def names_in(line: Line) -> list[str]:
     """Return its flags, and its identifiers of several words. One word, such as `config`, is in any code."""
-    text = _URL.sub(" ", line.whole_raw)
+    text = _without_urls(line.whole_raw)
     names = (match[0].lstrip("$") for match in _NAME.finditer(text))
     specific = (name for name in names if name.startswith("--") or _OF_SEVERAL_WORDS.search(name))
     return list(dict.fromkeys(name for name in specific if len(name) >= _FEWEST_LETTERS))

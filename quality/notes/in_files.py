@@ -16,6 +16,7 @@ from ...store.cores import on_all_cores
 from ...store.hashing import digest
 from ...store.journal.database import Journal
 from ...store.settings.declared import Settings
+from ...store.stages import Build
 from ..gate.rules import broken_rules
 from .dating import read_dated_lines
 from .model import Block, Note
@@ -32,7 +33,7 @@ class FileNotes:
     """A `NoteStore`."""
 
     def __init__(self, read: NotesRead, settings: Settings, journal: Journal) -> None:
-        self.build = None
+        self.build: Build | None = None
         self.settings, self.journal = settings, journal
         self.roots, self.whole_corpora, self.sources = read.roots, read.whole_corpora, read.sources
         self._documents = {row["document_id"]: row for row in read.documents}

@@ -38,8 +38,12 @@ class WarehouseNotes:
             if resolve_path(build.home, corpus.path).resolve() == self.roots.get(name)
         }
 
-    @cached_property
+    @property
     def sources(self) -> Sequence[Row]:
+        return self._sources
+
+    @cached_property
+    def _sources(self) -> Sequence[Row]:
         return self._warehouse.frame("select * exclude (fingerprint) from sources order by path").to_dicts()
 
     def agents(self) -> list[str]:

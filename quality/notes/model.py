@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ OUTDATED_MARK = re.compile(r" \[outdated: [^\[\]]*\]")
 """What the patches of format version 2 put at the end of a line."""
 _FIELD = re.compile(r"(?P<key>[^:：|.!?]{1,40}?)(?::(?!//)(?:\s+|$)|：\s*)(?P<value>.*)")
 _UNSPACED = re.compile("[^\x00-\u2e7f]")
+_REASONS = attrgetter("reasons")
 _READ_AS_ORDERS = ("TOOLS.md", "HEARTBEAT.md", "BOOT.md")
 # Past this a line is data, and patterns read only its start.
 LONGEST_LINE = 2000
@@ -99,7 +101,7 @@ class Line:
     @property
     def is_prose(self) -> bool:
         """Whether it says something in words, and is served."""
-        return self.shape in ("item", "row", "text") and not any(block.reasons for block in self.blocks)
+        return self.shape in ("item", "row", "text") and not any(map(_REASONS, self.blocks))
 
     @property
     def last_number(self) -> int:
@@ -107,7 +109,8 @@ class Line:
 
     @property
     def whole_raw(self) -> str:
-        return " ".join([self.raw, *(line.raw.strip() for line in self.wrapped)])[:LONGEST_LINE]
+        whole = " ".join([self.raw, *(line.raw.strip() for line in self.wrapped)]) if self.wrapped else self.raw
+        return whole[:LONGEST_LINE]
 
     @property
     def is_marked_outdated(self) -> bool:

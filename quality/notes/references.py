@@ -24,9 +24,10 @@ class References:
     def __init__(self, notes: Sequence[Note], settings: Settings) -> None:
         self._notes, self._corpora, self._repositories = notes, settings.corpora, Repositories()
         self._projects: dict[Path, Project] = {}
+        self.project_of = cache(self._project_of)
         self._check_path, self._check_target = cache(Project.check_path), cache(Project.check_target)
 
-    def project_of(self, note: Note) -> Project | None:
+    def _project_of(self, note: Note) -> Project | None:
         corpus = self._corpora.get(note.corpus) or self._corpora.get(note.corpus.removesuffix(SKILLS_SUFFIX))
         if not (corpus and note.root and note.text and note.root.is_dir()):
             return None

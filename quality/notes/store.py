@@ -21,14 +21,17 @@ class NoteStore(Protocol):
 
     settings: Settings
     journal: Journal
-    roots: Mapping[str, Path]
+    roots: dict[str, Path]
     """The folder of each corpus."""
     whole_corpora: set[str]
     """Those that are a whole folder, and not some files of one."""
-    sources: Sequence[Row]
-    """Rows of `sources`."""
     build: "Build | None"
     """The warehouse, which alone holds transcripts."""
+
+    @property
+    def sources(self) -> Sequence[Row]:
+        """Rows of `sources`, in the order of their paths."""
+        ...
 
     def agents(self) -> list[str]: ...
 

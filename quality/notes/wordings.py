@@ -34,12 +34,20 @@ def exact(line: Line) -> str:
 
     Every other sign counts: `A+` is not `A-`, and a line that is struck through is not the live one.
     """
-    whole = " ".join([line.raw, *(one.raw for one in line.wrapped)])
-    if line.shape not in ("item", "text"):
-        return whole.rstrip()
+    whole = " ".join([line.raw, *(one.raw for one in line.wrapped)]) if line.wrapped else line.raw
+    return _said(whole) if line.shape in ("item", "text") else whole.rstrip()
+
+
+@lru_cache(maxsize=200_000)
+def _said(whole: str) -> str:
     marker = MARKER.match(whole)
     words = whole[marker.end() if marker else 0 :]
     if "`" not in words:
         words = " ".join(words.replace("**", "").split())
-    words = _OPENING_ARTICLE.sub("", PROMOTION_TAG.sub("", words)).strip().removesuffix(".").removesuffix("。")
+    words = (
+        _OPENING_ARTICLE.sub("", PROMOTION_TAG.sub("", words) if "[" in words else words)
+        .strip()
+        .removesuffix(".")
+        .removesuffix("。")
+    )
     return words[:1].lower() + words[1:] if words[1:2].islower() else words

@@ -4,6 +4,7 @@ from datetime import timedelta
 from ..notes.todos import is_task
 from . import AgentNotes, Finding, counted, excerpt, in_file, rule
 
+_LEFT_BEHIND_AFTER = timedelta(days=60)
 _TODOS_IN_A_LIST = 3
 
 
@@ -11,11 +12,11 @@ _TODOS_IN_A_LIST = 3
 def forgotten_todos(memory: AgentNotes) -> Iterator[Finding]:
     """A prompt file or curated note has open to-dos that nobody touched while the agent wrote on for 60 days.
 
-    They were probably done or dropped. `audit.transient_days` sets the time.
+    They were probably done or dropped.
     """
     if not memory.last_written:
         return
-    cutoff = memory.last_written - timedelta(memory.settings.audit.transient_days)
+    cutoff = memory.last_written - _LEFT_BEHIND_AFTER
     for note in (note for note in memory.notes if note.is_standing):
         old = [line for line in note.lines if line.written.latest and line.written.latest < cutoff]
         if len(todos := [line for line in old if line.is_prose and is_task(line)]) >= _TODOS_IN_A_LIST:

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import zstandard
-
 from ...store.hashing import digest
 from ..finding.limits import MAX_LINE_BYTES
 from ..parsing.json_lines import Record, as_object, as_text, parse_record, records
@@ -197,6 +195,8 @@ def _events(rows: Iterator[Record], left_out: Counter[str]) -> Iterator[tuple[in
 
 
 def _decompress(row: Record) -> bytes:
+    import zstandard
+
     size = row.get("event_utf8_bytes") or 0
     try:
         reader = zstandard.ZstdDecompressor().stream_reader(row.get("event_zstd") or b"")

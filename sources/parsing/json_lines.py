@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import orjson
-import zstandard
 
 from ...store.decoding import UnreadableError, decode, wide_encoding
 from ..finding import limits
@@ -31,11 +30,17 @@ class Position(NamedTuple):
 START = Position(0, 1)
 
 
+class _DamagedError(Exception):
+    """The rest of a compressed file cannot be read."""
+
+
 class _Expanding(io.RawIOBase):
     """Zstandard need not declare its size, so the limit on expansion is checked on the way."""
 
     def __init__(self, raw: IO[bytes]) -> None:
-        self._raw = raw
+        import zstandard
+
+        self._raw, self._damage = raw, zstandard.ZstdError
         self._reader = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
 
     def readable(self) -> bool:
@@ -43,7 +48,10 @@ class _Expanding(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         limits.check_expansion(self._reader.tell(), self._raw.tell())
-        return self._reader.readinto(buffer)
+        try:
+            return self._reader.readinto(buffer)
+        except self._damage:
+            raise _DamagedError from None
 
 
 @contextmanager
@@ -88,7 +96,7 @@ def records(
                     yield number, record
                 else:
                     left_out["bad_line"] += 1
-    except zstandard.ZstdError:
+    except _DamagedError:
         left_out["bad_line"] += 1
     except RecursionError:
         raise limits.too_deep() from None

@@ -94,16 +94,12 @@ class Hints(Section):
     """The corpora approved for hints. `*` is all of them, and an empty list is none."""
     min_score: float = Field(default=0.5, ge=0, le=1)
     """The lowest search score worth interrupting for."""
-    min_skill_fit: float = Field(default=0.28, ge=0)
-    """How well a skill must fit the message. Raise it for fewer, surer hints."""
     cooldown_turns: int = Field(default=10, ge=0)
     """Turns before an excerpt or a skill can be hinted again in a conversation."""
     deadline_seconds: float = Field(default=3, gt=0)
     """Seconds to wait for hints. After that the turn goes on without any."""
     max_characters: int = Field(default=5000, ge=500)
     """The most that one turn's hints may hold."""
-    gap_minutes: float = Field(default=45, gt=0)
-    """A pause of this length brings the date and memories to resume with."""
 
 
 class RemoteJudge(Endpoint):
@@ -194,8 +190,6 @@ class RepositorySettings(Section):
 class Audit(_RuleChoice):
     denylist: list[Annotated[str, Field(min_length=2)]] = []
     """Retired strings that should no longer be in memory, matched in any letter case."""
-    transient_days: float = Field(default=60, gt=0)
-    """How long the agent must have written on for untouched to-dos to count as left behind."""
 
 
 class Responses(Section):
@@ -227,10 +221,6 @@ class Topics(Section):
     """HDBSCAN's `min_samples`. Higher makes more outliers."""
     selection: Literal["eom", "leaf"] = "eom"
     """HDBSCAN's cluster selection. `leaf` gives finer topics."""
-    dimensions: int = Field(default=64, ge=3, le=160)
-    """The dimensions that vectors are reduced to."""
-    neighbours: int = Field(default=10, ge=3, le=100)
-    """The neighbours that each chunk is drawn towards. More gives broader topics."""
     sample: int = Field(default=20_000, ge=100)
     """The most texts that topics are fitted on. The rest join their nearest topic."""
     seed: int = Field(default=0, ge=0)
@@ -257,8 +247,6 @@ class Schedule(Section):
     """When it maintains the curated layer. An empty string turns this off."""
     watch: bool = True
     """Whether `memlens ui` indexes sources when they change."""
-    watch_seconds: int = Field(default=60, ge=1)
-    """How often it looks."""
 
 
 class Serve(Section):

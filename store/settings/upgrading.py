@@ -3,8 +3,20 @@
 import re
 from typing import Any
 
-# They tuned features that no longer exist. The last approved sending leads, and approves nothing else.
-_RETIRED_AUDIT_KEYS = ("min_contradiction", "max_compared", "episodic_days", "lasting_days", "second_opinion_corpora")
+# They tuned what is now fixed, or no longer exists. `second_opinion_corpora` approved sending leads, and approves nothing else.
+_RETIRED_KEYS = {
+    "audit": (
+        "min_contradiction",
+        "max_compared",
+        "episodic_days",
+        "lasting_days",
+        "transient_days",
+        "second_opinion_corpora",
+    ),
+    "hints": ("gap_minutes", "min_skill_fit"),
+    "topics": ("dimensions", "neighbours"),
+    "schedule": ("watch_seconds",),
+}
 _RETIRED_KIND = "undated"
 _JUDGED_SECTIONS = ("audit", "claims", "responses", "people")
 # Each key of `[remote]`, with the section and the key that held it.
@@ -23,11 +35,13 @@ _CHOOSES_PROVIDER = {
 
 
 def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(audit := settings.get("audit"), dict):
-        for key in _RETIRED_AUDIT_KEYS:
-            audit.pop(key, None)
-        if isinstance(audit.get("off_kinds"), list) and isinstance(audit.setdefault("ignore", []), list):
-            audit["ignore"] += [kind for kind in audit.pop("off_kinds") if kind != _RETIRED_KIND]
+    for name, keys in _RETIRED_KEYS.items():
+        if isinstance(section := settings.get(name), dict):
+            settings[name] = {key: value for key, value in section.items() if key not in keys}
+    audit = settings.get("audit")
+    has_off_kinds = isinstance(audit, dict) and isinstance(audit.get("off_kinds"), list)
+    if has_off_kinds and isinstance(settings["audit"].setdefault("ignore", []), list):
+        settings["audit"]["ignore"] += [kind for kind in settings["audit"].pop("off_kinds") if kind != _RETIRED_KIND]
     if isinstance(judge := settings.get("judge"), dict) and judge.get("kind") == "command":
         _use_preset(judge)
     _gather_approvals(settings)

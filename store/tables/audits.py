@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..schema import FLAG, FREE_JSON, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
 from ..warehouse.packs import ACCEPTED_BLOCKS
-from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
+from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE, states_of_agents
 
 TIERS = ("sure", "lead")
 STATUSES = ("open", "resolved", "deferred", "dismissed")
@@ -281,3 +281,5 @@ JUDGED_BLOCKS = f"""select c.* exclude (embedded_text), j.* exclude (chunk_id, t
     join documents d using (document_id) left join sources s using (source_id)
     where c.kind != 'skill' and d.syntax != 'code' and {{}} order by c.corpus, c.path, c.position"""
 """A query, with a gap for its condition, for blocks with what the judge made of the whole chunk that each is in."""
+
+AUDITED_AGENTS = states_of_agents("audited_agents", "the rules last read its notes")

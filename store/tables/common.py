@@ -1,6 +1,6 @@
 """Columns that mean the same in every table that has them."""
 
-from ..schema import FREE_TEXT, TEXT, TIME, Column
+from ..schema import FREE_TEXT, TEXT, TIME, Column, Table
 
 CORPUS = Column("corpus", TEXT, "The corpus it came from.")
 AGENT = Column("agent", TEXT, "The agent whose memory it is.")
@@ -41,3 +41,8 @@ OUTCOME = Column(
     choices=("ok", "failed", "denied", "unknown"),
 )
 ERROR = Column("error", FREE_TEXT, "One redacted line on why it failed.", optional=True)
+
+
+def states_of_agents(name: str, work: str) -> Table:
+    columns = (Column("agent", TEXT, "Whose rows."), Column("state", TEXT, "A hash of all that the work rested on."))
+    return Table(name, f"An agent, as it was when {work}.", ("agent",), columns, is_internal=True)

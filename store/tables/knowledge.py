@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..schema import DATE, FREE_JSON, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table
-from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE
+from .common import AGENT, CHUNK_ID, CORPUS, DOCUMENT_ID, PATH, SCOPE, states_of_agents
 
 CATEGORIES = ("fact", "preference", "decision", "procedure", "event", "task")
 _ENTITY_ID = Column("entity_id", TEXT, "Names an entity. A person's is their `person_id`.")
@@ -172,3 +172,5 @@ CARD_PROPOSALS = Table(
         _CITATIONS,
     ),
 )
+
+AGENTS_LINKED = states_of_agents("agents_linked", "its chunks were last searched for entities")

@@ -1,7 +1,7 @@
 """Who the agent talks to and about."""
 
 from ..schema import FLAG, FREE_TEXT, FREE_TEXTS, INTEGER, REAL, TEXT, TEXTS, TIME, Column, Table, internal
-from .common import AGENT, CHANNEL, CHUNK_ID, CORPUS, EVENT_TIME, EVENT_TIME_BASIS, PATH, SCOPE
+from .common import AGENT, CHANNEL, CHUNK_ID, CORPUS, EVENT_TIME, EVENT_TIME_BASIS, PATH, SCOPE, states_of_agents
 
 QUESTIONS = ("role", "background", "relationship")
 _PERSON_ID = Column("person_id", TEXT, "Names a person. It survives reruns, rebuilds and changes of name.")
@@ -161,3 +161,6 @@ PERSON_COVERAGE = Table(
         internal("revision", TEXT, "A hash of their names and of all text that could be about them."),
     ),
 )
+
+AGENTS_SEARCHED = states_of_agents("agents_searched", "its people were last looked for")
+AGENTS_PRIMED = states_of_agents("agents_primed", "its people were last primed")

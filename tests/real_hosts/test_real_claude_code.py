@@ -6,7 +6,8 @@ from importlib.resources import files
 import pytest
 from live import KEY, Live
 
-from memlens.analysis.search.projects import auto_memory_folders, claude_folder
+from memlens.analysis.search.projects import auto_memory_folders
+from memlens.sources.finding.nearby_memory import host_folder
 
 
 class ClaudeCode(Live):
@@ -81,7 +82,7 @@ def test_a_worktree_gets_the_hints_of_its_project(host):
     host.turn("Which port does the staging server listen on?")
     host.project = main
     assert "8140" in host.model.seen(0) and "9555" not in host.model.seen(0)
-    assert str(auto_memory_folders(worktree)[-1].relative_to(claude_folder())) in host.model.seen(0)
+    assert str(auto_memory_folders(worktree)[-1].relative_to(host_folder("claude_code"))) in host.model.seen(0)
 
 
 def test_a_secret_is_refused_until_it_is_allowed(host):

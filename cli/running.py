@@ -1,6 +1,7 @@
 """Commands that run the pipeline."""
 
 import os
+import shutil
 import socket
 import sys
 import time
@@ -8,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from enum import StrEnum
 from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -84,8 +84,11 @@ def demo(context: typer.Context, as_json: Json = False) -> None:
     home = Home.locate(context.obj) if context.obj else Home.of_demo()
     if load_settings(home).corpora.keys() - {"demo"}:
         raise UsageError(f"{home.root} holds other corpora. Give the demo an empty folder with --home.")
-    example = Path(str(files("memlens.examples") / "openclaw"))
-    # The history of a clone of memlens is not the invented agent's.
+    # A copy, so that a patch can be tried on it.
+    if not (example := home.root / "example").exists():
+        home.create()
+        shutil.copytree(str(files("memlens.examples") / "openclaw"), example)
+    # The history of a repository above the home is not the invented agent's.
     _run(home, [str(example)], Job.all, "demo", as_json, {"git": False}, is_demo=True)
 
 

@@ -118,7 +118,7 @@ def print_summary(summary: Mapping[str, Any], command: str, seconds: float) -> N
     print_table(summary["corpora"], empty="No file could be read as memory.")
     routine = {row["reason"]: row["files"] for row in summary["not_read"] if row["is_routine"]}
     for title, counts in (
-        ("Blocked by the gate", summary["blocked"]),
+        ("Blocked by the gate, where a chunk can have several reasons", summary["blocked"]),
         ("Warnings from your expectations", summary["warnings"]),
         ("Outcomes of the agent's answers", summary["responses"]),
         ("Secrets redacted", summary["secrets_redacted"]),

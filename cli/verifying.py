@@ -1,6 +1,7 @@
 """`memlens verify`."""
 
 import json
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -44,7 +45,11 @@ def verify(
     from ..operations import packet_files, readers, tasks, verifying
 
     if [packets, answers, reader].count(None) != 2:
-        raise UsageError("Give one of --packets DIR, --answers DIR and --with READER.")
+        example = shlex.join(reading_step("verify", reader_options(), paths or ()))
+        raise UsageError(
+            "Give one of --packets DIR, --answers DIR and --with READER, "
+            f"as in `{Home.locate(context.obj).command} {example}`."
+        )
     if not reader and (model or dry_run):
         raise UsageError("--model and --dry-run go with --with.")
     job = reading.prepare(Home.locate(context.obj), paths or (), packets, reader, model, packet_tokens, max_tokens)

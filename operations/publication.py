@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..analysis.indexing import EMBED, drop_unused_spaces
+from ..quality.audits.stage import AUDIT
 from ..quality.gate.stage import gate_problems
 from ..quality.gate.table_expectations import broken_table_expectations
 from ..sources.finding.vanishing import vanished_corpora
@@ -170,9 +171,9 @@ def _publish(build: Build, is_scrubbing: bool = False, required: Sequence[Stage]
         _refuse(broken_contracts(warehouse, (table for stage in INDEX_STAGES + LATER_STAGES for table in stage.tables)))
         _refuse(gate_problems(warehouse))
         record_sightings(build)
-        latest = snapshots.publish(
-            build.home, warehouse, revision, 1 if is_scrubbing else build.settings.run.keep_snapshots
-        )[0]
+        keep = 1 if is_scrubbing else build.settings.run.keep_snapshots
+        is_audited = build.job != "index" and AUDIT.is_current(build)
+        latest = snapshots.publish(build.home, warehouse, revision, keep, is_audited)[0]
         drop_unused_spaces(build)
     return {
         "file": latest.file,

@@ -215,8 +215,6 @@ class Triage:
         action, findings, self._queue = self._history.pop()
         for finding in findings if action != "skip" else ():
             self._findings.review(finding["finding_id"], "reopen")
-            if action == "block" and finding["chunk_ids"]:
-                self._findings.review(finding["finding_id"], "release")
         self._finish("undo", f"Undone: {action}")
 
     def _finish(self, action: str, sentence: str) -> None:

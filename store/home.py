@@ -20,6 +20,7 @@ from .journal.migrations import MIGRATIONS
 
 FORMAT_VERSION = 2
 """Of snapshots, the index and backups. The journal's version is its number of migrations."""
+_WRITER_NOTE = "writer.txt"
 
 
 @dataclass(frozen=True)
@@ -154,11 +155,13 @@ class Home:
         self.require_known_format()
         self.create()
         lock = FileLock(self.lock, is_singleton=True)
-        note = self.root / "writer.txt"
+        note = self.root / _WRITER_NOTE
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            holder = note.read_text() if note.exists() else "another process"
+            holder = "another process"
+            with suppress(FileNotFoundError):
+                holder = note.read_text()
             print(f"Waiting for {holder}, which is writing to {self.root}.", file=sys.stderr)
             try:
                 lock.acquire(timeout=wait_seconds)
@@ -170,7 +173,22 @@ class Home:
             write_atomically(note, f"process {os.getpid()} (since {datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC)")
             yield
         finally:
+            if lock.lock_counter == 1:
+                note.unlink(missing_ok=True)
             lock.release()
+
+    def is_being_written(self) -> bool:
+        """The lock is tried only where a writer has left its note, so that asking holds up no run that is starting."""
+        from filelock import FileLock, Timeout
+
+        if not (self.root / _WRITER_NOTE).exists():
+            return False
+        try:
+            with FileLock(self.lock, timeout=0):
+                (self.root / _WRITER_NOTE).unlink(missing_ok=True)  # Its writer was killed.
+        except Timeout:
+            return True
+        return False
 
 
 def connect_sqlite(path: Path, wait_seconds: float = 30) -> sqlite3.Connection:

@@ -10,7 +10,7 @@ import inspect
 import re
 import tempfile
 import typing
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import typer
@@ -97,7 +97,7 @@ def members(name, thing):
     for field in dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ():
         yield from [f"python {name}.{field.name}"] * (field.name[0] != "_")
     for member, value in inspect.getmembers(
-        thing, lambda value: isinstance(value, property) or inspect.isfunction(value)
+        thing, lambda value: isinstance(value, property | cached_property) or inspect.isfunction(value)
     ):
         if member[0] != "_":
             yield from calls(f"{name}.{member}", value) if callable(value) else [f"python {name}.{member}"]

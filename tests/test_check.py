@@ -63,7 +63,7 @@ def test_it_needs_no_home_model_or_dagster_and_leaves_nothing(project, tmp_path)
     result = subprocess.run(command, cwd=project.root, env=environment, capture_output=True, text=True, check=True)
     assert "MEMORY.md:1" in result.stdout and KEY not in result.stdout and not list(empty.iterdir())
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "duckdb" in loaded and not loaded & {"dagster", "great_expectations", "lancedb", "onnxruntime", "sklearn"}
+    assert "pyromark" in loaded and not loaded & {"dagster", "duckdb", "polars", "numpy", "lancedb", "onnxruntime"}
 
 
 def test_it_fails_on_what_is_new_since_a_baseline(project, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from chromium import HOSTILE, hover_over_a_dot, watched_page
 from helpers import MEMLENS, Project
 from playwright.sync_api import expect
-from test_tidying import KILN, STEPS, answer, furnish, verify
+from test_tidying import KILN, MEMORY, STEPS, answer, furnish, verify
 
 expect.set_options(timeout=60_000)
 
@@ -65,6 +65,8 @@ def test_every_screen_leads_to_the_lines(browser, served, width, scheme):
             expect(page.locator("main")).to_contain_text(shows)
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
+        if width < 820:
+            page.locator("#decisions summary").click()
         follow("appended again", "Keep the first copy")
         expect(page.locator(".diff del").first).to_contain_text("Saved before compaction")
         follow(re.compile("^Prompt$"), "In every prompt")
@@ -93,6 +95,104 @@ def test_every_screen_leads_to_the_lines(browser, served, width, scheme):
         follow("Pelican doesn't fit", "no note recorded it")
 
 
+def go(page, path):
+    page.goto(str(httpx.URL(page.url).join(path)))
+
+
+def test_a_lost_write_and_a_blame_lead_to_the_marked_call(browser, served):
+    with opened(browser, served) as page:
+        page.get_by_role("link", name="Writes to memory/").click()
+        page.locator(".remedy a").click()
+        expect(page.locator("#cited.call.cited")).to_contain_text("It failed: File not found")
+        expect(page.locator("#cited")).to_be_in_viewport()
+        expect(page.locator("h1 + p")).to_contain_text("26 June 2026")
+        assert ".jsonl" not in page.locator("h1").inner_text()
+        go(page, "/source?at=workspace/MEMORY.md&line=17")
+        page.locator("#blame a", has_text="conversation of").click()
+        expect(page.locator("#cited.call.cited")).to_contain_text("MEMORY.md")
+
+
+def test_names_lead_to_people_and_a_rating_and_the_place_are_kept(browser, served):
+    with opened(browser, served, viewport={"width": 1200, "height": 500}) as page:
+        go(page, "/search?q=bea+carvalho")
+        expect(page.get_by_role("link", name="About Bea Carvalho")).to_be_visible()
+        hit = page.locator(".hit").nth(4)
+        hit.get_by_role("button", name="Does not").click()
+        expect(page.locator("#toast")).to_contain_text("Rated as bad")
+        place = page.evaluate("scrollY")
+        page.reload()
+        assert page.evaluate("scrollY") == place > 0
+        hit.locator(".name a").click()
+        expect(page.locator("#cited")).to_be_in_viewport()
+        page.reload()
+        expect(page.locator("#cited")).to_be_in_viewport()
+        page.locator(".file .text a", has_text="Bea").first.click()
+        expect(page.locator("h1")).to_contain_text("Bea Carvalho")
+        page.go_back()
+        page.go_back()
+        expect(hit.get_by_role("button", name="Does not")).to_have_attribute("aria-pressed", "true")
+        go(page, "/source?at=workspace/USER.md:41#cited")
+        expect(page.locator("#cited")).to_be_in_viewport()
+
+
+def test_the_pick_on_the_map_is_kept(browser, served):
+    with opened(browser, served) as page:
+        go(page, "/browse")
+        page.locator("#legend button").first.wait_for()
+        page.locator("canvas").scroll_into_view_if_needed()
+        hover_over_a_dot(page, page.locator("canvas"))
+        page.mouse.down()
+        page.mouse.up()
+        picked = page.locator("#match-count").inner_text()
+        page.locator("#matches a").first.click()
+        expect(page.locator("main")).to_contain_text("As it was last read")
+        page.go_back()
+        expect(page.locator("#match-count")).to_have_text(picked)
+        assert "matches in" in picked
+
+
+def test_a_lead_is_blocked_by_its_button_and_a_heading_counts_every_place(browser, served):
+    def blocked():
+        return served.column("select count(*) from quarantine where list_contains(reasons, 'blocked_by_review')")[0]
+
+    with opened(browser, served) as page:
+        page.get_by_role("link", name="Leads").click()
+        page.get_by_role("link", name="Stock phrases").click()
+        expect(page.locator("#extent")).to_contain_text("48 places in 20 files")
+        page.get_by_role("link", name="Personal details").click()
+        page.get_by_role("button", name="Block all").click()
+        expect(page.locator("#toast")).to_contain_text("Blocked")
+        assert blocked() == 2
+        page.wait_for_timeout(500)
+        page.keyboard.press("u")
+        expect(page.locator("#toast")).to_contain_text("Undone")
+        assert blocked() == 0
+        go(page, "/passed-over")
+        expect(page.locator("main")).to_contain_text("A chunk can have several reasons")
+
+
+def test_the_header_says_what_runs_what_is_behind_and_what_has_failed(browser, project):
+    project.write("MEMORY.md", "- Clay comes monthly.\n")
+    project.configure(serve={"watch": False})
+    project.audit()
+    try:
+        with opened(browser, project) as page:
+            with project.home.writer_lock(0):
+                expect(page.locator("#work")).to_contain_text("Another process is reading")
+            project.write("MEMORY.md", "- Clay comes weekly.\n")
+            project.build()
+            expect(page.locator("#work")).to_have_text("The findings are behind the notes.")
+            away = project.root.rename(project.folder / "away")
+            page.get_by_role("button", name="Read again").click()
+            expect(page.locator("#failure")).to_contain_text("The last run failed")
+            away.rename(project.root)
+            project.audit()
+            expect(page.locator("#failure")).to_be_hidden()
+            expect(page.locator("#work")).to_be_hidden()
+    finally:
+        project.cli("serve", "--stop")
+
+
 def test_another_audience_sees_its_scope_and_writes_nothing(served):
     address = httpx.URL(address_of(served, "--audience", "shared"))
     origin = f"http://{address.netloc.decode()}"
@@ -119,6 +219,10 @@ def test_another_audience_sees_its_scope_and_writes_nothing(served):
             "/v1/status",
         ):
             assert client.get(path).is_client_error, path
+        aside = client.get("/passed-over").text
+        assert "withheld as sensitive" in aside and "blocked by review" not in aside
+        for path, body in (("apply", {"which": "accepted", "effect": ""}), ("take-back", {"record": ""})):
+            assert "Only the owner" in client.post(f"/do/{path}", json=body, headers={"Origin": origin}).text
         decision = {"target": "x", "action": "dismiss"}
         assert "Only the owner" in client.post("/do/decide", json=decision, headers={"Origin": origin}).text
         client.get(address_of(served))
@@ -145,14 +249,14 @@ def test_from_an_empty_home_to_an_applied_patch(browser, tmp_path):
             expect(page.locator("h1")).to_have_text("No memory has been read yet")
             project.home.settings.write_text(settings + "\n[serve]\nwatch = false\n")
             page.get_by_role("button", name="Read again").click()
-            expect(page.locator("#progress")).to_contain_text("Reading the memory")
+            expect(page.locator("#work")).to_contain_text("Reading the memory")
             expect(page.locator(".faulty")).to_contain_text(HOSTILE)
             page.keyboard.press("e")
             page.fill("textarea", "- Mail goes through our own server.")
             page.keyboard.press("Control+Enter")
             expect(page.locator("#toast")).to_contain_text("Edited")
             page.keyboard.press("p")
-            command = page.locator("#command").inner_text()
+            command = page.locator("#command").text_content()
             assert page.evaluate("window.hacked") is None and "postbox" in memory.read_text()
     finally:
         project.cli("serve", "--stop")
@@ -172,6 +276,14 @@ def test_the_tidy_page_shows_what_goes_and_keeps_a_line(browser, project):
             expect(page.locator("del").first).to_contain_text("The kiln is broken")
             page.get_by_role("button", name="Keep it").click()
             expect(page.get_by_role("button", name="Let it go")).to_be_visible()
-        assert {row["line"]: row["fate"] for row in project.json("tidy")["account"]}[5] == "kept"
+            assert {row["line"]: row["fate"] for row in project.json("tidy")["account"]}[5] == "kept"
+            page.wait_for_timeout(500)
+            page.get_by_role("button", name="Apply it").click()
+            expect(page.locator("#applied")).to_contain_text("MEMORY.md")
+            assert "Candle overnight" in (project.root / "memory/firing.md").read_text()
+            page.wait_for_timeout(500)
+            page.get_by_role("button", name="Undo that patch").click()
+            expect(page.locator("#toast")).to_contain_text("Taken back")
+            assert (project.root / "MEMORY.md").read_text() == MEMORY
     finally:
         project.cli("serve", "--stop")

@@ -32,6 +32,12 @@ def record_feedback(view: View, query: str, chunk_id: str, rating: str, note: st
     Journal(view.home).add("feedback", _asked(view, query) | row)
 
 
+def ratings_for(view: View, query: str) -> dict[str, str]:
+    """Return the latest rating of each chunk that has one for this query."""
+    own = "select chunk_id, rating from feedback where query = ? and agent is ? order by id"
+    return {row["chunk_id"]: row["rating"] for row in Journal(view.home).rows(own, redacted(query), view.access.agent)}
+
+
 def log_query(view: View, query: str, best_score: float | None) -> None:
     if view.settings.search.log_queries:
         Journal(view.home).add("queries", _asked(view, query) | {"best_score": best_score})

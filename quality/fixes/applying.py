@@ -23,6 +23,13 @@ class Applied:
     archives: list[str]
 
 
+@dataclass(frozen=True)
+class LastApplied:
+    record: str
+    """Tells it from every other patch that has been applied."""
+    changed: list[str]
+
+
 def check_patch(diff: bytes) -> Applied:
     """Return what it would do. Raises MemlensError if a file that it rests on has changed."""
     root, files = read_patch(diff)
@@ -43,6 +50,14 @@ def apply_patch(home: Home, diff: bytes) -> Applied:
             record.unlink()
             raise
     return _summary(root, files)
+
+
+def last_applied(home: Home) -> LastApplied | None:
+    """Return the patch that `undo_last` would take back."""
+    if not (records := sorted(home.applied.glob("*.json"))):
+        return None
+    content = records[-1].read_bytes()
+    return LastApplied(content_hash(content), [file["path"] for file in json.loads(content)["changed"]])
 
 
 def undo_last(home: Home) -> Applied:

@@ -1,6 +1,5 @@
 """The review queue, and the decisions that people record on it."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -24,6 +23,7 @@ from ..gate.moves import anchor
 from ..linter.registry import registry
 from ..linter.rows import best_leads
 from .accepted import MAX_EDITED_LINES, accepting, editable_lines
+from .undoing import restore_overrides
 
 DECISIONS = {"resolve": "resolved", "defer": "deferred", "dismiss": "dismissed", "reopen": "open"}
 _DEFERRAL = timedelta(30)
@@ -86,19 +86,28 @@ def record(
     if action == "confirm":
         return _confirm(view, target, reviewer, note)
     if action in DECISIONS:
-        return _decide(view, target, action, note, when or datetime.now(UTC) + _DEFERRAL)
+        return _decide(view, target, action, note, timestamp(), end=when)
     if action != "set_date":
-        count = _override(view, target, "serving", action, note)
+        # The block and the decision bear one time, by which reopening or undoing the one finds the other.
+        now = timestamp()
+        count = _override(view, target, "serving", action, note, now)
         if action == "block" and view.rows("from findings where ? in (finding_id, group_id) limit 1", [target]):
-            _decide(view, target, "resolve", note, datetime.now(UTC))
+            _decide(view, target, "resolve", note, now)
         return count
     if not when:
         raise UsageError("Give the date to set.")
-    return _override(view, target, "set_time", timestamp(when), note)
+    return _override(view, target, "set_time", timestamp(when), note, timestamp())
 
 
 def _decide(
-    view: View, target: str, decision: str, note: str | None, end: datetime, replacement: str | None = None
+    view: View,
+    target: str,
+    decision: str,
+    note: str | None,
+    now: str,
+    *,
+    end: datetime | None = None,
+    replacement: str | None = None,
 ) -> int:
     """On a group, a decision covers the findings that are open now, and leaves earlier decisions alone."""
     findings = [
@@ -107,10 +116,10 @@ def _decide(
         if row["finding_id"] == target or (row["status"] == "open") != (decision == "reopen")
     ]
     shared = {
-        "at": timestamp(),
+        "at": now,
         "status": DECISIONS[decision],
         "note": _note(note),
-        "until": f"{end:%Y-%m-%d}" if decision == "defer" else None,
+        "until": f"{end or datetime.now(UTC) + _DEFERRAL:%Y-%m-%d}" if decision == "defer" else None,
     }
     by_key: dict[str, list[dict[str, Any]]] = {row["content_key"]: [] for row in findings}
     # A decision holds for every finding with the same key. The one that was named comes first.
@@ -123,6 +132,10 @@ def _decide(
             about = {"content_key": key, "kind": same[0]["kind"], "chunk_id": next(iter(same[0]["block_ids"]), None)}
             accepted = accepting(same, earlier.get(key), replacement) if decision == "resolve" else {"edits": "[]"}
             insert(connection, "decisions", shared | about | accepted)
+            if decision == "reopen" and key in earlier:
+                restore_overrides(
+                    connection, earlier[key]["at"], now, [one for row in same for one in row["block_ids"]]
+                )
     return len(findings)
 
 
@@ -130,37 +143,15 @@ def _edit(view: View, target: str, text: str, note: str | None) -> int:
     finding = named_findings(view, target)[0]
     if finding["finding_id"] != target or not editable_lines(finding):
         raise UsageError(f"edit takes one finding about up to {MAX_EDITED_LINES} lines of a note, and no secret.")
+    require_fit_text(text)
+    return _decide(view, target, "resolve", note, timestamp(), replacement=tidy(text).strip("\n"))
+
+
+def require_fit_text(text: str) -> None:
     if not text.strip() or len(text) > _MAX_EDITED_CHARACTERS:
         raise UsageError(f"The new text must not be empty, and may hold {_MAX_EDITED_CHARACTERS:,} characters.")
     if redacted(text) != text:
         raise UsageError("The new text holds a secret. Say where it is kept instead.")
-    return _decide(view, target, "resolve", note, datetime.now(UTC), tidy(text).strip("\n"))
-
-
-def last_decided_at(journal: Journal, content_keys: Sequence[str]) -> str | None:
-    """Return the time of the latest decision on any of these. It names that decision for `undo`."""
-    query = "select max(at) as at from decisions where content_key in (select value from json_each(?))"
-    return next((row["at"] for row in journal.rows(query, json.dumps(list(content_keys)))), None)
-
-
-def undo(view: View, decided_at: str) -> list[str]:
-    """Give each finding of that decision the status that it had before, and return their content keys.
-
-    One that has been decided again since then stays as it is.
-    """
-    view.access.require_owner("review findings")
-    latest = "select max(id) from decisions where content_key = d.content_key"
-    with Journal(view.home).writing() as connection:
-        rows = connection.execute(
-            f"select * from decisions d where at = ? and id = ({latest})", [decided_at]
-        ).fetchall()
-        now = timestamp()
-        for row in rows:
-            query = "select * from decisions where content_key = ? and id < ? order by id desc"
-            earlier = connection.execute(query, [row["content_key"], row["id"]]).fetchone()
-            opened = {**row, "status": "open", "note": None, "until": None, "replacement": None, "edits": "[]"}
-            insert(connection, "decisions", {**(earlier or opened), "id": None, "at": now})
-    return [row["content_key"] for row in rows]
 
 
 def _confirm(view: View, target: str, reviewer: str, note: str | None) -> int:
@@ -174,15 +165,15 @@ def _confirm(view: View, target: str, reviewer: str, note: str | None) -> int:
                 connection, "confirmations", {"at": timestamp(), "content_key": row["content_key"], "judge": reviewer}
             )
     for row in (row for row in leads if note and row["status"] == "open"):
-        _decide(view, row["finding_id"], "reopen", note, datetime.now(UTC))
+        _decide(view, row["finding_id"], "reopen", note, timestamp())
     return len(leads)
 
 
-def _override(view: View, target: str, field: str, value: str, note: str | None) -> int:
+def _override(view: View, target: str, field: str, value: str, note: str | None, now: str) -> int:
     chunk_ids = _targeted_chunks(view, target)
     # A release undoes `forget_text` too, but overrules the gate for these chunks alone.
     lifted = dict.fromkeys(_texts_of(view, chunk_ids)) if value == "release" else {}
-    _record_overrides(view, field, lifted | dict.fromkeys(chunk_ids, value), note)
+    _record_overrides(view, field, lifted | dict.fromkeys(chunk_ids, value), note, now)
     return len(chunk_ids)
 
 
@@ -190,7 +181,7 @@ def forget_text(view: View, target: str, note: str | None) -> int:
     """Block chunks by their text, so that a copy or a renamed file does not bring them back."""
     view.access.require_owner("change what is served")
     chunk_ids = _targeted_chunks(view, target)
-    _record_overrides(view, "serving", dict.fromkeys(_texts_of(view, chunk_ids), "block"), note)
+    _record_overrides(view, "serving", dict.fromkeys(_texts_of(view, chunk_ids), "block"), note, timestamp())
     return len(chunk_ids)
 
 
@@ -199,8 +190,8 @@ def _texts_of(view: View, chunk_ids: Sequence[str]) -> list[str]:
     return view.frame(query)["target"].to_list()
 
 
-def _record_overrides(view: View, field: str, values: Mapping[str, str | None], note: str | None) -> None:
-    shared = {"at": timestamp(), "field": field, "note": _note(note)}
+def _record_overrides(view: View, field: str, values: Mapping[str, str | None], note: str | None, now: str) -> None:
+    shared = {"at": now, "field": field, "note": _note(note)}
     with Journal(view.home).writing() as connection:
         for target, value in values.items():
             insert(connection, "overrides", shared | {"chunk_id": target, "value": value})

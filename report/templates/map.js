@@ -1,7 +1,7 @@
 // The map of the report and the explorer. Stored text reaches the page only through textContent and fillText.
-// `links`, if given, makes the address of a line and of a topic.
+// `links`, if given, makes the address of a line and of a topic. `picked` is what `pick` once returned, to start from.
 /* exported drawMap */
-function drawMap(data, links) {
+function drawMap(data, links, picked) {
   const MOST_LISTED = 30;
   const byId = (id) => document.getElementById(id);
   const nameOf = (field, at) => data[field].names[data[field].codes[at]];
@@ -171,6 +171,13 @@ function drawMap(data, links) {
   const redraw = () => canvas.isConnected && draw();
   window.addEventListener("resize", redraw);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+  if (picked) byId("colour").value = picked.colour;
   recolour();
-  return { showTopic };
+  if (picked) {
+    ({ topic, chosen, zoom, panX, panY } = picked);
+    byId("filter").value = picked.words;
+    highlight();
+  }
+  const pick = () => ({ topic, chosen, zoom, panX, panY, colour: byId("colour").value, words: byId("filter").value });
+  return { showTopic, pick };
 }

@@ -4,8 +4,10 @@ from typing import Any
 
 import polars as pl
 
+from ...analysis.knowledge.mentions import mentions
 from ...analysis.people.directory import visible_people
 from ...analysis.search import RELEVANT_SCORE
+from ...analysis.search.feedback import ratings_for
 from ...analysis.topics.reading import in_topic, topic_row
 from ...analysis.view import View
 from ...query import Memory
@@ -28,10 +30,20 @@ def search_page(memory: Memory, asked: dict[str, str]) -> Page:
     return {
         "asked": asked,
         "hits": hits,
+        "people": _named_in(view, query),
+        "ratings": ratings_for(view, query) if view.access.audience == "owner" else {},
         "relevant_from": RELEVANT_SCORE,
         "corpora": sorted(view.values("corpus")),
         "speakers": sorted(view.values("speaker"))[:200],
     }
+
+
+def _named_in(view: View, query: str) -> list[Page]:
+    entities = view.frame("select entity_id, type, name, aliases, agent, scope from entities where type = 'person'")
+    # A query is typed in any case, and a name of one word is found only as it is written.
+    asked = pl.DataFrame({"text": [f"{query}\n{query.title()}"], "agent": [""]})
+    named = mentions(entities, asked)["entity_id"].implode()
+    return entities.filter(pl.col("entity_id").is_in(named)).sort("name").to_dicts()
 
 
 def _changed_lately(view: View) -> list[Page]:

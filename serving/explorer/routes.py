@@ -1,57 +1,50 @@
 """The explorer's addresses. Pages are made on the server, and a small script keeps them fresh."""
 
-from collections.abc import Callable
-from dataclasses import asdict
-from datetime import datetime
-from functools import lru_cache
-from typing import Annotated, Any
-from zoneinfo import ZoneInfo
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from pydantic import BaseModel
 
 from ...analysis.view import View
 from ...query import Memory
-from ...query.memory import for_pages, reader_of
+from ...query.memory import reader_of
 from ...report.map import topic_map
 from ...report.sections import prompts_by_host, set_aside
-from ...report.templating import environment, shipped
-from ...store.access import Access
-from ...store.errors import MemlensError, UsageError
-from ...store.hashing import digest
-from ...store.journal.database import Journal
-from ...store.journal.decisions import decisions_mark
-from ...store.warehouse import snapshots
-from ..server.service import Service
-from . import browsing, excerpts, fixing, links, tidying
+from ...report.templating import shipped
+from ...store.errors import UsageError
+from . import browsing, excerpts, fixing, patches, tidying
+from .pages import HEADERS, PACKAGE, Page, Pages
 
-Page = dict[str, Any]
 Number = Annotated[int, Query(ge=0, le=10**9)]
-_PACKAGE, _MOST_POINTS = "memlens.serving.explorer", 10_000
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    # What was forgotten must not live on in the browser's cache.
-    "Cache-Control": "no-store",
-}
+_MOST_POINTS = 10_000
 _STATIC = {
-    "style.css": ("text/css", shipped("report.css") + shipped("explorer.css", _PACKAGE)),
-    "script.js": ("text/javascript", shipped("map.js") + shipped("explorer.js", _PACKAGE)),
-    "icon.svg": ("image/svg+xml", shipped("icon.svg", _PACKAGE)),
+    "style.css": ("text/css", shipped("report.css") + shipped("explorer.css", PACKAGE)),
+    "script.js": (
+        "text/javascript",
+        shipped("map.js") + shipped("drafts.js", PACKAGE) + shipped("explorer.js", PACKAGE),
+    ),
+    "icon.svg": ("image/svg+xml", shipped("icon.svg", PACKAGE)),
 }
 
 
 class Decision(BaseModel):
     target: str
     action: str
-    text: str | None = None
+    texts: dict[str, str] = {}
 
 
 class Undo(BaseModel):
-    decided_at: str
+    times: list[str]
+
+
+class Apply(BaseModel):
+    which: Literal["accepted", "tidy"]
+    effect: str
+
+
+class TakeBack(BaseModel):
+    record: str
 
 
 class TidyChoice(BaseModel):
@@ -64,58 +57,6 @@ class Rating(BaseModel):
     query: str
     chunk_id: str
     rating: str
-
-
-def _passed_over(view: View) -> int:
-    return view.frame("select count(*) from sources where reason is not null and status != 'read'").item()
-
-
-class Pages:
-    def __init__(self, service: Service) -> None:
-        self.service, self.home = service, service.home
-        self._for_others = lru_cache(maxsize=8)(lambda access: for_pages(self.home, access))
-
-    def memory(self, request: Request) -> Memory:
-        access: Access = request.state.access
-        is_owner = access.audience == "owner"
-        return self.service.sessions.memory(access.agent, "owner") if is_owner else self._for_others(access)
-
-    def owners_memory(self, request: Request) -> Memory:
-        request.state.access.require_owner("change anything here")
-        return self.memory(request)
-
-    def state(self, access: Access) -> Page:
-        """`mark` changes when a page would."""
-        latest = next(iter(snapshots.published(self.home)), None)
-        run = asdict(self.service.watcher.state) if access.audience == "owner" else None
-        return {"mark": digest(latest and latest.file, decisions_mark(Journal(self.home), "item_changes")), "run": run}
-
-    def show(self, request: Request, template: str, make: Callable[[Memory], Page], status: int = 200) -> Response:
-        access, memory = request.state.access, self.memory(request)
-        page: Page = {"access": access, "is_owner": access.audience == "owner", "read_at": None, "passed_over": 0}
-        page |= {"screen": request.url.path.split("/")[1], "links": links, "address": links.address, "mark": ""}
-        try:
-            page["mark"] = self.state(access)["mark"]
-            if latest := next(iter(snapshots.published(self.home)), None):
-                view = reader_of(memory).view()
-                page["read_at"] = datetime.fromisoformat(latest.published_at).astimezone(
-                    ZoneInfo(view.settings.timezone)
-                )
-                page["passed_over"] = view.derived(_passed_over)
-                page |= reader_of(memory).read(lambda _: make(memory))
-            elif template != "error.html":
-                template = "empty.html"
-                page |= {"command": self.home.command, "corpora": self.service.sessions.settings.corpora}
-            else:
-                page |= make(memory)
-        except MemlensError as error:
-            template, status, page["error"] = "error.html", 404 if isinstance(error, UsageError) else 409, str(error)
-        html = environment(_PACKAGE).get_template(template).render(page)
-        # The policy allows no inline style, so the script applies those of the charts. Stored text has no bare quotes.
-        return HTMLResponse(html.replace(' style="', ' data-style="'), status, _HEADERS)
-
-    def error(self, request: Request, status: int, sentence: str) -> Response:
-        return self.show(request, "error.html", lambda _: {"error": sentence}, status)
 
 
 def _view(memory: Memory) -> View:
@@ -136,12 +77,12 @@ def _fix_routes(router: APIRouter, pages: Pages) -> None:
 
     @router.get("/fix/patch")
     def patch(request: Request) -> Response:
-        return pages.show(request, "patch.html", fixing.patch_page)
+        return pages.show(request, "patch.html", patches.patch_page)
 
     @router.get("/fix/fixes.patch")
     def patch_file(request: Request) -> Response:
         diff = pages.memory(request).findings.patch(accepted=True).diff
-        return Response(diff, media_type="text/x-diff", headers=_HEADERS | {"Content-Disposition": "attachment"})
+        return Response(diff, media_type="text/x-diff", headers=HEADERS | {"Content-Disposition": "attachment"})
 
     @router.get("/fix")
     @router.get("/fix/{group_id}")
@@ -149,7 +90,7 @@ def _fix_routes(router: APIRouter, pages: Pages) -> None:
         request: Request,
         group_id: str | None = None,
         leads: bool = False,
-        offset: Number = 0,
+        offset: Annotated[int | None, Query(ge=0, le=10**9)] = None,
         finding: str | None = None,
     ) -> Response:
         return pages.show(
@@ -158,17 +99,33 @@ def _fix_routes(router: APIRouter, pages: Pages) -> None:
 
     @router.post("/do/decide")
     def decide(request: Request, decision: Decision) -> Page:
-        return fixing.decide(pages.owners_memory(request), decision.target, decision.action, decision.text)
+        return fixing.decide(pages.owners_memory(request), decision.target, decision.action, decision.texts)
 
     @router.post("/do/undo")
     def undo(request: Request, asked: Undo) -> Page:
-        return fixing.undo(pages.owners_memory(request), asked.decided_at)
+        return fixing.undo(pages.owners_memory(request), asked.times)
+
+    @router.post("/do/apply")
+    def apply(request: Request, asked: Apply) -> Page:
+        memory = pages.owners_memory(request)
+        diff = tidying.drafted(memory).diff if asked.which == "tidy" else memory.findings.patch(accepted=True).diff
+        return read_again(patches.apply(pages.home, diff, asked.effect))
+
+    @router.post("/do/take-back")
+    def take_back(request: Request, asked: TakeBack) -> Page:
+        pages.owners_memory(request)
+        return read_again(patches.take_back(pages.home, asked.record))
+
+    def read_again(reply: Page) -> Page:
+        if reply.get("has_written"):
+            pages.service.watcher.ask_for_run()
+        return reply
 
 
 def _reading_routes(router: APIRouter, pages: Pages) -> None:
     @router.get("/prompt")
     def prompts(request: Request) -> Response:
-        return pages.show(request, "prompts.html", lambda memory: {"prompts": prompts_by_host(memory)})
+        return pages.show(request, "prompts.html", tidying.prompt_page)
 
     @router.get("/prompt/tidy")
     def tidy(request: Request) -> Response:
@@ -237,16 +194,16 @@ def _script_routes(router: APIRouter, pages: Pages) -> None:
     @router.get("/static/{name}")
     async def static(name: str) -> Response:
         media_type, text = _STATIC.get(name, ("text/plain", ""))
-        return Response(text, 200 if text else 404, _HEADERS, media_type)
+        return Response(text, 200 if text else 404, HEADERS, media_type)
 
     @router.get("/data/state")
     def state(request: Request) -> Response:
-        return JSONResponse(pages.state(request.state.access), headers=_HEADERS)
+        return JSONResponse(pages.state(request.state.access), headers=HEADERS)
 
     @router.get("/data/map")
     def points(request: Request) -> Response:
         memory = pages.memory(request)
-        return JSONResponse(topic_map(memory, memory.topics.list(), _MOST_POINTS), headers=_HEADERS)
+        return JSONResponse(topic_map(memory, memory.topics.list(), _MOST_POINTS), headers=HEADERS)
 
     @router.post("/do/run")
     def run(request: Request) -> Page:

@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 from ...analysis.search.request import ARGUMENTS
 from ...store.errors import MemlensError, UsageError
 from ...store.serialising import jsonable
-from ..explorer.routes import Pages, explorer_routes
+from ..explorer.pages import Pages
+from ..explorer.routes import explorer_routes
 from ..turns import claude_code, openclaw
 from ..turns.hook_format import HookEvent
 from .service import Service

@@ -18,7 +18,7 @@ from ...store import progress
 from ...store.cleaning import scrubbing
 from ...store.errors import MemlensError
 from ...store.home import Home
-from ...store.journal.database import Journal
+from ...store.journal.database import Journal, timestamp
 from ...store.journal.items import last_change
 from ...store.settings.declared import Settings
 from ...store.settings.file import load_settings, resolve_path, split_glob
@@ -39,6 +39,8 @@ class RunState:
     step: str | None = None
     error: str | None = None
     """Why the last run failed."""
+    failed_at: str | None = None
+    """Null for a fault that no run elsewhere can mend."""
     finished_runs: int = 0
 
 
@@ -99,6 +101,7 @@ class _Runs:
 
     def forever(self) -> None:
         rest = next_event = 0.0
+        could_not_look = None
         while True:
             is_early = self._wait(rest, next_event)
             is_asked, runs = self._pipe.poll(), self._state.finished_runs
@@ -106,8 +109,12 @@ class _Runs:
                 self._pipe.recv()
             try:
                 rest = max(_LOOKS_EVERY_SECONDS, _REST_AFTER_LOOKING * self._look(is_asked))
+                if could_not_look and self._state.error == could_not_look:
+                    self._tell(error=None)
+                could_not_look = None
             except MemlensError as error:
-                self._tell(is_running=False, step=None, error=str(error))
+                could_not_look = str(error)
+                self._tell(is_running=False, step=None, error=could_not_look, failed_at=None)
                 rest = 5
             # Files that are no sources may change all the time, and must not keep it looking.
             if is_early and runs == self._state.finished_runs:
@@ -168,7 +175,10 @@ class _Runs:
         except MemlensError as fault:
             error, self._audited = str(fault), self._indexed
         self._next_retry = time.monotonic() + _SECONDS_BEFORE_A_RETRY
-        self._tell(is_running=False, step=None, error=error, finished_runs=self._state.finished_runs + 1)
+        failed_at = timestamp() if error else None
+        self._tell(
+            is_running=False, step=None, error=error, failed_at=failed_at, finished_runs=self._state.finished_runs + 1
+        )
 
     def _tell(self, **changes: object) -> None:
         self._state = replace(self._state, **changes)

@@ -55,6 +55,8 @@ class SkipRules:
         path = source.location
         if self._is_in_vault(path):
             return "memlens_vault", "A vault that memlens wrote, which is never read back."
+        if path.name == "memlens" and path.parent.name == "commands" and path != self._target:
+            return "bookkeeping", "The commands that `memlens connect` installed."
         if path in self._taken:
             return OTHER_CORPUS
         if reason := self.reason_by_name(source, place) or self._link_reason(path):

@@ -17,6 +17,7 @@ from .database import Journal, timestamp
 from .decided import latest_decisions
 
 BLOCKED_BY_REVIEW = "blocked_by_review"
+_WITHHELD = "withheld_as_sensitive"
 BY_TEXT = "text:"
 TEXT_OVERRIDE = f"'{BY_TEXT}' || left(md5(agent || chr(10) || text), 20)"
 """Stands in for a chunk's id, where an override is to follow its text through renames and copies."""
@@ -142,10 +143,12 @@ def overlays(
             queries[name] = f"from snapshot.{name} anti join outdated using (document_id)"
             queries[name] += f" union all from {fresh[name]}" if name in fresh else ""
     overrides = standing_overrides(journal, database, accepted_blocks(current("chunks")))
+    reviewed_out = overrides.filter(serving="block")["chunk_id"]
     if withholds_sensitive:
         overrides = pl.concat([overrides, _sensitive(database, journal)], how="diagonal").unique(
             "chunk_id", keep="last"
         )
+    overrides = overrides.with_columns(is_reviewed=pl.col("chunk_id").is_in(reviewed_out.implode()))
     database.connection.execute("create temp table loosened (chunk_id varchar, served_as varchar)")
     if len(overrides) or hidden_chunks:
         database.keep("overrides", overrides)
@@ -162,8 +165,11 @@ def overlays(
         queries["chunks"] = (
             f"select * exclude (serving) from ({chunks}) where serving is distinct from 'block' and not {is_hidden}"
         )
+        reason = (
+            f"if(chunk_id in (select chunk_id from overrides where is_reviewed), '{BLOCKED_BY_REVIEW}', '{_WITHHELD}')"
+        )
         queries["quarantine"] = f"""from {current("quarantine")} union all
-            select * exclude (serving), ['{BLOCKED_BY_REVIEW}'] from ({chunks}) where serving = 'block'"""
+            select * exclude (serving), [{reason}] from ({chunks}) where serving = 'block'"""
         withdrawn.append("select chunk_id from overrides where serving = 'block'")
     if len(withdrawn) > 1:
         database.keep("withdrawn", database.frame(" union ".join(withdrawn)))

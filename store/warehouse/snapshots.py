@@ -26,6 +26,8 @@ class Snapshot:
     index_version: int
     is_whole: bool = True
     """False for one that a first run published before every chunk had its vector."""
+    is_audited: bool = True
+    """False where its findings are of an earlier state of the notes."""
 
 
 def published(home: Home) -> list[Snapshot]:
@@ -50,7 +52,7 @@ def current(home: Home) -> Snapshot:
     return snapshots[0]
 
 
-def publish(home: Home, warehouse: Warehouse, revision: str, keep: int) -> list[Snapshot]:
+def publish(home: Home, warehouse: Warehouse, revision: str, keep: int, is_audited: bool) -> list[Snapshot]:
     """Copy the warehouse, point readers at the copy, and delete snapshots beyond `keep`."""
     now = datetime.now(UTC)
     (index,) = warehouse.rows("select table_name, version, without_vector = 0 from search_index")
@@ -66,7 +68,7 @@ def publish(home: Home, warehouse: Warehouse, revision: str, keep: int) -> list[
         draft.rename(home.snapshots / name)
     finally:
         draft.unlink(missing_ok=True)
-    kept = [Snapshot(name, revision, now.isoformat(), *index), *published(home)][:keep]
+    kept = [Snapshot(name, revision, now.isoformat(), *index, is_audited), *published(home)][:keep]
     point_to(home, kept)
     link_latest(home)
     for file in home.snapshots.glob("*.duckdb"):

@@ -14,8 +14,8 @@ from ..quality.audits.stage import AUDIT, unavailable_judgments
 from ..quality.gate.rules import RULES
 from ..quality.gate.stage import GATE, blocked_counts, gate_problems
 from ..query import Memory
+from ..query.vault.publishing import publish_vault
 from ..report.publishing import refresh_report
-from ..report.vault import publish_vault
 from ..sources.finding.vanishing import vanished_corpora
 from ..sources.ingest import INGEST
 from ..store.journal.database import Journal

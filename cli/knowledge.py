@@ -260,7 +260,7 @@ def maintain(context: typer.Context, as_json: Json = False) -> None:
 @app.command()
 def vault(context: typer.Context, as_json: Json = False) -> None:
     """Bring the Obsidian vault up to date now. Every full run does this too."""
-    from ..report.vault import publish_vault
+    from ..query.vault.publishing import publish_vault
 
     home = Home.locate(context.obj)
     result = publish_vault(home)

@@ -10,8 +10,8 @@ def scrub_home(home: Home) -> None:
     """Read what has changed, purge every store, and draw again the report and the vault if there were any."""
     from ..pipelines.runner import run_job
     from ..query.forgetting import finish_forgetting
+    from ..query.vault.publishing import publish_vault
     from ..report.publishing import refresh_report
-    from ..report.vault import publish_vault
     from ..store.journal.database import Journal
     from ..store.journal.purges import request_purge
     from ..store.settings.file import load_settings

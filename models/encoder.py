@@ -98,7 +98,7 @@ class Encoder:
     def _embed(self, texts: list[str], threads: int | None) -> "np.ndarray":
         import numpy as np
 
-        from .onnx.runtime import run
+        from .onnx.dispatch import run
         from .remote.embeddings import embed_remotely
 
         if self.endpoint and texts:

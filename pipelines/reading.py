@@ -16,6 +16,7 @@ from ..store.home import Home
 from ..store.settings.declared import RemoteJudge
 from ..store.settings.file import load_settings
 from ..store.stages import open_build
+from .runner import run_job
 
 if TYPE_CHECKING:
     from ..operations.verifying import Due
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 
 def publish_verdicts(home: Home) -> None:
     """In a home that has never been run, nothing is embedded."""
-    from .runner import run_job
-
     with open_build(home) as build:
         is_published = not extension_entries() and publish_findings(build)
     if not is_published:

@@ -17,9 +17,9 @@ from ..store.home import Home
 from ..store.interrupts import names_interrupt
 from ..store.journal.database import Journal
 from ..store.settings.file import load_settings
-from .assembly import build_definitions
 from .instance import COMMAND_LINE, close_dead_runs, open_instance
 from .jobs import jobs
+from .materialising import with_assets
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ def run_job(
         path=str(home.root), confirm_deleted=list(confirm_deleted), rebuild=rebuild, refit_topics=refit_topics
     )
     settings = load_settings(home)
-    definition = build_definitions(resource).resolve_job_def(jobs()[job].name)
+    chosen = jobs()[job]
+    definition = with_assets(resource, settings, jobs=[chosen]).resolve_job_def(chosen.name)
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     require_reachable(settings.ray)
     with home.writer_lock(settings.run.lock_wait_seconds), open_instance(home) as instance:

@@ -7,13 +7,13 @@ from ..store.errors import MemlensError, storage_fault
 from ..store.home import Home
 from ..store.journal.database import Journal
 from ..store.settings.file import load_settings, resolve_path
+from .vault.publishing import publish_vault
 
 
 def finish_forgetting(home: Home) -> None:
     """Rewrite the warehouse, the index, the snapshots and the vault without what the journal has just forgotten."""
-    # These load every stage. The vault is drawn through `Memory`, so this is the one import from a later layer.
+    # It loads every stage.
     from ..operations.publication import purge_now
-    from ..report.vault import publish_vault
 
     if not has_work(home):
         return

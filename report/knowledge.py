@@ -4,30 +4,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..analysis.knowledge.entities import all_entities
-from ..analysis.knowledge.pages import page
-from ..analysis.people.directory import visible_people
+from ..analysis.knowledge.pages import entity_pages
 from ..query import Memory
 from ..query.memory import reader_of
-from ..store.journal.database import Journal
 from .charts import PALETTE
 
 _MAX_PAGES, _MAX_CARDS, _MAX_DRAWN = 60, 30, 60
 _WIDTH, _HEIGHT = 960, 520
-
-
-def entity_pages(memory: Memory, entity_ids: set[str] | None = None) -> list[dict[str, Any]]:
-    """Without their mentions."""
-    journal, access = Journal(reader_of(memory).home), reader_of(memory).access
-    directory = reader_of(memory).view().derived(visible_people)
-    entities = sorted(
-        all_entities(journal, access, directory), key=lambda entity: (entity.body["name"], entity.item_id)
-    )
-    return [
-        page(journal, access, directory, None, one)
-        for one in entities
-        if entity_ids is None or one.item_id in entity_ids
-    ]
 
 
 def knowledge_section(memory: Memory) -> dict[str, Any] | None:
@@ -38,7 +21,7 @@ def knowledge_section(memory: Memory) -> dict[str, Any] | None:
         return None
     return {
         "graph": knowledge_graph(memory) if len(entities) else None,
-        "pages": entity_pages(memory, set(entities["entity_id"].head(_MAX_PAGES))),
+        "pages": entity_pages(reader_of(memory).view(), set(entities["entity_id"].head(_MAX_PAGES))),
         "entity_count": len(entities),
         "cards": cards.head(_MAX_CARDS).to_dicts(),
         "card_count": len(cards),

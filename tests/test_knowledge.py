@@ -8,8 +8,8 @@ from memlens.analysis.knowledge.maintenance import MAINTAIN
 from memlens.analysis.knowledge.stage import DERIVE_GRAPH
 from memlens.analysis.people.senders import FIND_PEOPLE
 from memlens.query import UsageError
+from memlens.query.vault.publishing import publish_vault
 from memlens.report.page import render_report
-from memlens.report.vault import publish_vault
 
 SUPPLY = "Northgate delivers the clay to the studio every Monday morning."
 GRAPH = (FIND_PEOPLE, DERIVE_GRAPH)

@@ -2,6 +2,7 @@ import ast
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,6 @@ LAYERS = [
     "hosts",
     "cli",
 ]
-# A purge redraws the vault, which is drawn through `Memory`.
-ALLOWED = {("forgetting.py", "report")}
 
 
 def imports(path):
@@ -42,7 +41,21 @@ def test_a_folder_imports_only_from_those_above_it(layer):
     forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "memlens", "torch"}
     forbidden |= set() if layer in ("assets", "pipelines") else {"dagster"}
     found = {(path.name, name) for path in (ROOT / layer).rglob("*.py") for name in imports(path) if name in forbidden}
-    assert found <= ALLOWED
+    assert found == set()
+
+
+def test_no_files_import_each_other_in_a_circle():
+    files = [path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    modules = {path.with_suffix("").parts for path in files}
+    needs = {module: set() for module in modules}
+    for path in files:
+        nodes = ast.walk(ast.parse((ROOT / path).read_text()))
+        for node in (node for node in nodes if isinstance(node, ast.ImportFrom) and node.level):
+            base = (*path.parts[: -node.level], *(node.module.split(".") if node.module else ()))
+            for alias in node.names:
+                choices = ((*base, alias.name), (*base, alias.name, "__init__"), base, (*base, "__init__"))
+                needs[path.with_suffix("").parts].add(next(one for one in choices if one in modules))
+    assert set(TopologicalSorter(needs).static_order()) == modules
 
 
 def loaded_after(statement, *modules):

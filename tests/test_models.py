@@ -103,6 +103,6 @@ def test_running_a_model_leaves_no_device_id_for_telemetry(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
     environment |= {"HOME": str(tmp_path), "MEMLENS_MODELS": str(cache_folder())}
     prepare(MINILM)
-    program = f"from memlens.models.onnx.runtime import run; from memlens.models.onnx.preparation import prepare; run(prepare({MINILM!r}), ['a'], 1)"
+    program = f"from memlens.models.onnx.dispatch import run; from memlens.models.onnx.preparation import prepare; run(prepare({MINILM!r}), ['a'], 1)"
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
     assert list(tmp_path.iterdir()) == []

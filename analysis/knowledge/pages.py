@@ -10,11 +10,11 @@ from ...store.access import Access, literals
 from ...store.journal.database import Journal
 from ...store.journal.items import Item, changes, linked
 from ...store.settings.declared import CURATED
-from ..people.directory import Directory
+from ..people.directory import Directory, visible_people
 from ..search.hits import Hits, citation_of
 from ..view import View
 from .copies import visible_knowledge
-from .entities import lookup
+from .entities import all_entities, lookup
 from .mentions import mentions
 from .shapes import Claim, shaped
 
@@ -121,3 +121,17 @@ def with_entities(view: View, hits: Hits) -> Hits:
     )
     named = (found.filter(chunk_id=hit.chunk_id).select("entity_id", "type", "name").to_dicts() for hit in hits)
     return Hits((replace(hit, entities=own) for hit, own in zip(hits, named, strict=True)), hits.notices)
+
+
+def entity_pages(view: View, entity_ids: set[str] | None = None) -> list[dict[str, Any]]:
+    """Return the page of each entity, by name and without its mentions."""
+    journal, access = Journal(view.home), view.access
+    directory = view.derived(visible_people)
+    entities = sorted(
+        all_entities(journal, access, directory), key=lambda entity: (entity.body["name"], entity.item_id)
+    )
+    return [
+        page(journal, access, directory, None, one)
+        for one in entities
+        if entity_ids is None or one.item_id in entity_ids
+    ]

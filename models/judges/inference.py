@@ -12,7 +12,7 @@ NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 def inference_margins(pairs: Sequence[tuple[str, str]], threads: int | None) -> np.ndarray:
     """For each premise and hypothesis: the log-odds of entailment, and of contradiction, against the rest."""
-    from ..onnx.runtime import run
+    from ..onnx.dispatch import run
 
     model = prepare(NLI_MODEL, is_classifier=True)
     distinct = {pair: number for number, pair in enumerate(dict.fromkeys(pairs))}

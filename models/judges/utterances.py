@@ -63,7 +63,7 @@ class Utterances:
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """Of about unit length. Taking away what all texts share also takes away this processor's rounding."""
-        from ..onnx.runtime import run
+        from ..onnx.dispatch import run
 
         if len(self._known) > _MAX_REMEMBERED:
             self._known.clear()

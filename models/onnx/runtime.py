@@ -19,10 +19,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from . import cluster
 from .preparation import PreparedModel
-
-_FEWEST_TO_SEND = 8
 
 onnxruntime.disable_telemetry_events()
 
@@ -78,12 +75,6 @@ class Transformer:
 def load(model: PreparedModel, threads: int | None = None) -> Transformer:
     """Loaded once per process, and kept warm."""
     return _load(model.folder, model.max_tokens, threads)
-
-
-def run(model: PreparedModel, inputs: Sequence[str] | Sequence[tuple[str, str]], threads: int | None) -> np.ndarray:
-    """On the cluster that this run is attached to, or else here. A few inputs are not worth sending."""
-    attached = cluster.current() if len(inputs) >= _FEWEST_TO_SEND else None
-    return attached.run(model, inputs) if attached else load(model, threads).run(inputs)
 
 
 _load = cache(Transformer)

@@ -10,6 +10,7 @@ from ...sources.finding.agent_files import HOST_NAMES
 from .host_matter import host_fields
 from .prompt_files import Limit, PromptFile, Unit, utf16_length
 
+_WIDE = re.compile(r"[^\x00-\u2e7f]")
 WARN_FROM = 0.9
 _LEFT_OUT = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*\n|^<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -35,7 +36,7 @@ def size_of(text: str, unit: Unit) -> int:
 
 def estimate_tokens(text: str) -> int:
     """Models differ. About four bytes of English make a token, and so does each character of Chinese or Japanese."""
-    wide = sum(character > "\u2e7f" for character in text) if not text.isascii() else 0
+    wide = 0 if text.isascii() else len(_WIDE.findall(text))
     return wide + round((len(text) - wide) / 4)
 
 

@@ -1,4 +1,7 @@
-"""Take the quoted history and the signature off an email, and keep what was written between and below the quotes."""
+"""Take the quoted history and the signature off an email, and keep what was written between and below the quotes.
+
+mail-parser-reply and email-reply-parser each fail a third or more of the tests of mail.
+"""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Meeting transcripts and subtitles: WebVTT and SRT."""
+"""Meeting transcripts and subtitles: WebVTT and SRT. webvtt-py and pysubs2 give no line numbers, which citations need."""
 
 import html
 import re

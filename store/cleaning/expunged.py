@@ -4,7 +4,7 @@ import hashlib
 import json
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from ..journal.migrations import FREE_TEXT_COLUMNS
 from ..schema import Table
@@ -14,8 +14,6 @@ from .redaction import redact_column, redacted
 if TYPE_CHECKING:
     import numpy as np
     import polars as pl
-
-    from ..journal.database import Journal
 
 MARKER = "[EXPUNGED]"
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, 1 << 64
@@ -62,7 +60,13 @@ def _matches(folded: str, entries: Sequence[Any]) -> Iterator[tuple[int, int]]:
                         yield at, at + length
 
 
-def noticed_secrets(journal: "Journal") -> list[dict[str, Any]]:
+class _Journal(Protocol):
+    """The journal itself cleans what it stores with this module."""
+
+    def rows(self, query: str, *parameters: object) -> list[dict[str, Any]]: ...
+
+
+def noticed_secrets(journal: _Journal) -> list[dict[str, Any]]:
     """Those that a reader noticed, unless the owner has dismissed them. They are hidden, and never erased from cards."""
     return journal.rows(
         f"""select {_ENTRY} from noticed_secrets n where 'dismissed' is not
@@ -70,7 +74,7 @@ def noticed_secrets(journal: "Journal") -> list[dict[str, Any]]:
     )
 
 
-def hidden_entries(journal: "Journal") -> list[dict[str, Any]]:
+def hidden_entries(journal: _Journal) -> list[dict[str, Any]]:
     return journal.rows(f"select {_ENTRY} from expunged") + noticed_secrets(journal)
 
 
@@ -79,7 +83,7 @@ class Expunged:
         self._entries = entries
 
     @classmethod
-    def load(cls, journal: "Journal") -> Self:
+    def load(cls, journal: _Journal) -> Self:
         return cls(hidden_entries(journal))
 
     def __bool__(self) -> bool:

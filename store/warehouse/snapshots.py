@@ -55,7 +55,7 @@ def current(home: Home) -> Snapshot:
 def publish(home: Home, warehouse: Warehouse, revision: str, keep: int, is_audited: bool) -> list[Snapshot]:
     """Copy the warehouse, point readers at the copy, and delete snapshots beyond `keep`."""
     now = datetime.now(UTC)
-    (index,) = warehouse.rows("select table_name, version, without_vector = 0 from search_index")
+    ((table, version, is_whole),) = warehouse.rows("select table_name, version, without_vector = 0 from search_index")
     # A new name each time: DuckDB goes on serving a replaced file to a process that still has it open.
     name = f"{now:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}.duckdb"
     home.snapshots.mkdir(exist_ok=True)
@@ -68,7 +68,7 @@ def publish(home: Home, warehouse: Warehouse, revision: str, keep: int, is_audit
         draft.rename(home.snapshots / name)
     finally:
         draft.unlink(missing_ok=True)
-    kept = [Snapshot(name, revision, now.isoformat(), *index, is_audited), *published(home)][:keep]
+    kept = [Snapshot(name, revision, now.isoformat(), table, version, is_whole, is_audited), *published(home)][:keep]
     point_to(home, kept)
     link_latest(home)
     for file in home.snapshots.glob("*.duckdb"):

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..store.errors import MemlensError
-from ..store.home import Home, write_atomically
+from ...store.errors import MemlensError
+from ...store.home import Home, write_atomically
 
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",

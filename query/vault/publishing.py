@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..sources.finding.skipping import VAULT_MARKER
-from ..store.errors import MemlensError, UsageError
-from ..store.hashing import digest
-from ..store.home import Home, write_atomically
-from ..store.settings.declared import Settings
-from ..store.settings.file import load_settings, resolve_path, split_glob
-from .vault_history import History
+from ...sources.finding.skipping import VAULT_MARKER
+from ...store.access import Access
+from ...store.errors import MemlensError, UsageError
+from ...store.hashing import digest
+from ...store.home import Home, write_atomically
+from ...store.settings.declared import Settings
+from ...store.settings.file import load_settings, resolve_path, split_glob
+from ..reader import Reader
+from .history import History
+from .notes import Notes
 
 _OPENING = re.compile(r"<!-- memlens:begin (?P<key>\S+) (?P<proof>\w+) -->")
 _CLOSING = "<!-- memlens:end -->"
@@ -60,10 +63,8 @@ def _root(home: Home, settings: Settings, path: str) -> Path:
 
 
 def _publish(home: Home, settings: Settings, root: Path) -> Publication:
-    from ..query import Memory
-    from .vault_notes import Notes
-
-    notes, result = Notes(Memory(home.root, settings.vault.agent, settings.vault.audience)), Publication(str(root))
+    notes = Notes(Reader(home, Access(settings.vault.agent, settings.vault.audience)))
+    result = Publication(str(root))
     root.mkdir(parents=True, exist_ok=True)
     blocks = dict(_blocks(root))
     # People rename and move notes, so a note is known by the key in its marker.

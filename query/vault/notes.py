@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..analysis.knowledge.shapes import Evidence, shaped
-from ..query import Memory
-from ..query.memory import reader_of
-from ..store.journal.database import Journal
-from ..store.journal.items import items
-from .knowledge import entity_pages
+from ...analysis.knowledge.pages import entity_pages
+from ...analysis.knowledge.shapes import Evidence, shaped
+from ...analysis.people.directory import visible_people
+from ...analysis.people.profiles import overview
+from ...store.journal.database import Journal
+from ...store.journal.items import items
+from ..findings import Findings
+from ..reader import Reader
+from ..topics import Topics
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>#|$~=%&^]|(?<=:)/(?=/))")
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\\/:*?"<>|#^\[\]`%$]+')
@@ -48,12 +51,12 @@ def _evidence(cited: Sequence[Evidence], indent: str = "") -> list[str]:
 class Notes:
     """Each note has a key that never changes. Names hold no card text, since a name outlives a correction."""
 
-    def __init__(self, memory: Memory) -> None:
-        journal, access, view = Journal(reader_of(memory).home), reader_of(memory).access, reader_of(memory).view()
+    def __init__(self, reader: Reader) -> None:
+        journal, access, view = Journal(reader.home), reader.access, reader.view()
         self._cards = shaped(journal, access, items(journal, access, "kind = 'card' and status = 'active'"))
-        self._pages, self._topics = entity_pages(memory), memory.topics.list().to_dicts()
-        self._conflicts = memory.findings.list("contradiction").head(_MAX_CONFLICTS).to_dicts()
-        self._blurbs = dict(memory.people.list().select("person_id", "blurb").rows())
+        self._pages, self._topics = entity_pages(view), Topics(reader).list().to_dicts()
+        self._conflicts = Findings(reader).list("contradiction").head(_MAX_CONFLICTS).to_dicts()
+        self._blurbs = dict(overview(view, view.derived(visible_people), False).select("person_id", "blurb").rows())
         typical = view.chunks([chunk_id for topic in self._topics for chunk_id in topic["representative_ids"][:3]])
         self._texts = {chunk["chunk_id"]: chunk["text"] for chunk in typical}
         related = view.frame(

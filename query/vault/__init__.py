@@ -1,0 +1,1 @@
+"""An Obsidian vault of the memory. It lies here because every purge must draw it again."""

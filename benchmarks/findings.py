@@ -27,7 +27,7 @@ from memlens.quality.linter.rows import best_leads
 from datetime import UTC, datetime
 with check_paths([Path(sys.argv[1])]) as checked:
     best = best_leads(row for row in checked.findings if row["tier"] == "lead")
-    prompts = [str(one.note.location) for notes in agents_notes(checked.build, datetime.now(UTC)) for one in notes.prompts]
+    prompts = [str(one.note.location) for notes in agents_notes(checked.store, datetime.now(UTC)) for one in notes.prompts]
     patch = checked.safe_patch(checked.findings)
 Path(sys.argv[2]).write_bytes(patch.diff)
 print(json.dumps({"findings": checked.findings, "best": best, "root": patch.root, "prompts": prompts}, default=str))

@@ -1,14 +1,13 @@
-"""The pipeline's speed and memory on real chats, beside sentence-transformers. Needs the `benchmarks` extra."""
+"""The pipeline's speed and memory on real notes, beside sentence-transformers. Needs the `benchmarks` extra."""
 
 import shutil
 import time
 from argparse import Namespace
 from pathlib import Path
-from statistics import median
 
 from harness import arguments, memlens, python, report
-from public_chats import longmemeval, write_locomo, write_longmemeval
 from sentence_notes import write_sentence_notes
+from waiting import notes_with_history
 
 from memlens.query.memory import reader_of
 
@@ -19,12 +18,7 @@ def fresh(options: Namespace, name: str) -> Path:
 
 
 def speed(options: Namespace) -> None:
-    corpus, home = fresh(options, "chats"), fresh(options, "chats-home")
-    write_locomo(options.data, corpus)
-    write_longmemeval(longmemeval(options.data)[:1] + longmemeval(options.data, "knowledge_updates")[-5:], corpus)
-    note = corpus / "workspace" / "MEMORY.md"
-    note.parent.mkdir()
-    note.write_text("- One stays.\n- Two changes.\n- Three stays.\n")
+    corpus, home = notes_with_history(options, "estuido-workspace"), fresh(options, "index-home")
     python("-c", "from memlens.models.onnx.preparation import prepare; prepare('intfloat/e5-small-v2')")
     first = memlens(home, "run", corpus, "--job", "index")
 
@@ -53,21 +47,6 @@ def speed(options: Namespace) -> None:
     report(
         "index job", seconds=first.seconds, peer_embedding_seconds=peer_seconds, speed_up=peer_seconds / first.seconds
     )
-
-    memlens(home, "run")
-    idle = [memlens(home, "run") for _ in range(5)]
-    imports = median(python("-c", "import dagster, duckdb, polars").seconds for _ in range(5))
-    seconds = median(run.seconds for run in idle)
-    report(
-        "idle rerun",
-        seconds=seconds,
-        imports_seconds=imports,
-        ratio=seconds / imports,
-        embedded=idle[0].json["embedded"],
-    )
-    note.write_text("- One stays.\n- Two has changed.\n- Three stays.\n")
-    edited = memlens(home, "run", "--job", "index")
-    report("one-line edit", seconds=edited.seconds, embedded=edited.json["embedded"])
 
 
 def memory(options: Namespace) -> None:

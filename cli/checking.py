@@ -178,11 +178,14 @@ def _print_diff(checked: "Checked", findings: list[dict[str, Any]]) -> None:
 
 
 def _warn_of_gaps(checked: "Checked") -> None:
-    if files := checked.unread_files:
-        named = ", ".join(file["path"] for file in files[:_FILES_NAMED])
-        more = f" and {len(files) - _FILES_NAMED:,} more" if len(files) > _FILES_NAMED else ""
-        why = files[0]["detail"] if len(files) == 1 else "`memlens run --dry-run PATH` says why."
-        warn(f"Not checked: {named}{more}. {why}")
+    by_cause: dict[str, list[str]] = {}
+    for file in checked.unread_files:
+        by_cause.setdefault(file["detail"], []).append(file["path"])
+    for why, paths in sorted(by_cause.items(), key=lambda cause: -len(cause[1]))[:_FILES_NAMED]:
+        more = f" and {len(paths) - _FILES_NAMED:,} more" if len(paths) > _FILES_NAMED else ""
+        warn(f"Not checked: {', '.join(paths[:_FILES_NAMED])}{more}. {why}")
+    if len(by_cause) > _FILES_NAMED:
+        warn("Other files were not checked either. `memlens run --dry-run PATH` says why.")
     for problem in checked.linter.problems:
         warn(problem)
 

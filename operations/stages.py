@@ -56,5 +56,5 @@ def is_up_to_date(home: Home, job: str) -> bool:
         return False
     with open_build(home) as build:
         stages = INDEX_STAGES if job == "index" else STAGES
-        is_read = sources_are_unchanged(home, build.settings, build.warehouse)
-        return is_read and all(stage.is_current(build) for stage in stages)
+        is_current = all(stage.is_current(build) for stage in stages)
+        return is_current and sources_are_unchanged(home, build.settings, build.warehouse)

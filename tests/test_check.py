@@ -10,6 +10,7 @@ import pytest
 import yaml
 from helpers import EXAMPLE, MEMLENS, assistant, tool, user
 
+from memlens.operations import afresh
 from memlens.quality.gate.rules import GOOD_EXAMPLE, RULES, broken_rules
 from memlens.quality.gate.suite import Suite
 from memlens.quality.linter.registry import registry
@@ -117,3 +118,34 @@ def test_the_pre_commit_hook_stops_a_secret(project, monkeypatch):
     assert project.cli(*command).returncode == 0
     project.write("CLAUDE.md", f"- Use tabs.\n- The token is {KEY}\n")
     assert project.cli(*command).returncode == 1
+
+
+@pytest.mark.parametrize("is_in_git", [False, True])
+def test_notes_give_the_same_findings_with_and_without_a_warehouse(project, monkeypatch, is_in_git):
+    shutil.copytree(EXAMPLE / "workspace", project.root, dirs_exist_ok=True)
+    if is_in_git:
+        project.commit("2026-03-01")
+
+    def found():
+        rows = project.json("check", project.root, "--leads")
+        return [{name: value for name, value in row.items() if name not in ("first_seen_at", "harm")} for row in rows]
+
+    from_files = found()
+    monkeypatch.setattr(afresh, "read_notes", lambda *_: None)
+    assert found() == from_files and len(from_files) > 5
+
+
+def test_with_no_path_it_finds_this_folder_or_else_the_hosts(project, tmp_path):
+    user, elsewhere = tmp_path / "user", tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    environment = {"HOME": str(user), "PATH": os.environ["PATH"]}
+    nothing = project.spawn("check", cwd=elsewhere, env=environment)
+    assert nothing.returncode == 2 and "memlens demo" in nothing.stderr
+    (note := user / ".claude/projects/-shop/memory/MEMORY.md").parent.mkdir(parents=True)
+    note.write_text(f"- The token is {KEY}\n")
+    hosts = project.spawn("check", cwd=elsewhere, env=environment)
+    assert "Found the memory of Claude Code" in hosts.stderr and "MEMORY.md:1" in hosts.stdout
+    project.write("AGENTS.md", "- Use tabs.\n")
+    here = project.spawn("check", cwd=project.root, env=environment)
+    assert f"Found an agent's files in {project.root}" in here.stderr and "MEMORY.md" not in here.stdout
+    assert here.stdout.count("Next, ") == 1 and f"--home {project.home.root} verify" in here.stdout

@@ -1,13 +1,16 @@
 import json
 import os
+import re
 import shutil
 import subprocess
+from importlib import import_module
 
 import platformdirs
 import pytest
 from helpers import MEMLENS, user
 from tour import tour
 
+from memlens.cli.commands import COMMANDS
 from memlens.operations.health import check_home
 from memlens.operations.stages import LATER_STAGES
 
@@ -108,3 +111,15 @@ def test_the_shell_completes(typed, offered):
     assert (
         subprocess.run([MEMLENS], env=environment, capture_output=True, text=True, check=True).stdout == f"{offered}\n"
     )
+
+
+def test_help_shows_the_way_in_and_help_all_shows_every_command(project):
+    def listed(flag):
+        return re.findall(r"(?m)^│ ([a-z][a-z-]+) ", project.spawn(flag).stdout)
+
+    assert listed("--help")[:4] == ["check", "verify", "tidy", "apply"] and len(listed("--help")) <= 21
+    assert listed("--help-all") == list(COMMANDS)
+    assert not [name for name in COMMANDS if "<bool>" in project.cli(name, "--help").stdout]
+    apps = (import_module(f"memlens.cli.{module}").app for module in {module for _, module in COMMANDS.values()})
+    own = (one for app in apps if not app.registered_callback for one in app.registered_commands)
+    assert {one.name or one.callback.__name__.replace("_", "-") for one in own} <= set(COMMANDS)

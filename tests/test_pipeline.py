@@ -7,10 +7,11 @@ import time
 
 import lancedb
 import pytest
-from helpers import MEMLENS, Project, assistant, indexed, jsonl, session, user, zstd
+from helpers import EXAMPLE, MEMLENS, Project, assistant, indexed, jsonl, session, user, zstd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memlens.quality.audits.linting import Audit
 from memlens.store.errors import MemlensError
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -202,3 +203,32 @@ def test_any_series_of_changes_ends_equal_to_a_rebuild(tmp_path_factory, rounds)
         query = f"select columns(lambda name: name != 'fingerprint') from {table} order by all"
         assert project.rows(query) == rebuilt.rows(query)
     assert indexed(project) == indexed(rebuilt)
+
+
+def test_redoing_only_the_changed_agent_ends_in_what_a_rebuild_gives(project, tmp_path, monkeypatch):
+    shutil.copytree(
+        EXAMPLE, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("2026-0[1-4]-*", "*.jsonl")
+    )
+    project.refresh()
+    memory = project.root / "workspace-books/MEMORY.md"
+    memory.write_text(f"{memory.read_text()}\n## People\n\n- Ida Brandt is the auditor. See [her terms](terms.md).\n")
+    (project.root / "workspace/memory/2026-05-14.md").unlink()
+    project.refresh()
+    memory.write_text(f"{memory.read_text()}- Ida Brandt visits in March.\n")
+    audited, run = [], Audit.run
+    monkeypatch.setattr(Audit, "run", lambda self, agents: (audited.extend(agents), run(self, agents)))
+    project.refresh()
+    assert audited == ["books"]
+    rebuilt = Project(tmp_path / "rebuilt", project.root)
+    shutil.copy(project.home.judgments, rebuilt.home.root)
+    rebuilt.refresh()
+    for query in (
+        "select finding_id, citations, evidence, edit_ids from findings",
+        "from prompt_files",
+        "from todos",
+        "from standing_lines",
+        "select name, role from people",
+        "select person_id, question, excerpt from person_evidence",
+        "from entity_mentions",
+    ):
+        assert project.rows(f"{query} order by all") == rebuilt.rows(f"{query} order by all") != [], query

@@ -116,7 +116,9 @@ def _by_file(build: Build, query: str) -> defaultdict[str, list[Row]]:
 def _update(build: Build) -> Metrics:
     warehouse, repositories, journal = build.warehouse, Repositories(), Journal(build.home)
     lines, sizes = _by_file(build, "from line_history"), _by_file(build, "from file_history order by number")
-    read_to, marks, files = dict(warehouse.rows("from history_marks")), [], warehouse.frame(_FILES).to_dicts()
+    read_to = dict(warehouse.rows("select document_id, head from history_marks where head is not null"))
+    states = dict(warehouse.rows("select document_id, state from history_marks"))
+    marks, files = [], warehouse.frame(_FILES).to_dicts()
     versions_read = 0
     for file in files:
         key, location, corpus = (
@@ -126,10 +128,13 @@ def _update(build: Build) -> Metrics:
         )
         repository = repositories.holding(location.parent) if corpus and corpus.git else None
         path = location.relative_to(repository.folder).as_posix() if repository else ""
-        if corpus and repository and path in repository.files:
+        head = repository.head if repository and path in repository.files else None
+        marks.append({"document_id": key, "head": head, "state": digest(file, head)})
+        if marks[-1]["state"] == states.get(key):
+            continue
+        if corpus and repository and head:
             since = read_to[key] if key in read_to and repository.descends_from(read_to[key]) else None
             versions = _from_git(repository, path, since, corpus.encoding)
-            marks.append({"document_id": key, "head": repository.head})
         else:
             since, versions = None, _from_runs(journal, file)
         if not since:
@@ -156,6 +161,7 @@ TRACE_HISTORY = Stage(
     _update,
     group="5_audit",
     kinds=("duckdb", "git"),
+    version=2,
     reads=("corpora", "documents", "repositories", "prompt_files", "standing_lines"),
 )
 COPY_DAYS = Stage(

@@ -46,14 +46,20 @@ def titles_of(chunk: Mapping[str, Any]) -> list[str]:
     """Return the headings above a note's chunk and its file's name, without dates, numbers and ornaments."""
     if chunk["kind"] != "note":
         return []
-    name = re.sub(r"[-_]+", " ", _TIMES.sub("", PurePosixPath(chunk["path"]).stem).lstrip("0123456789"))
-    parts = (part for title in (name, *chunk["context"].split(" > ")) for part in re.split(r" [—–|] ", title))
+    headings = (_file_title(chunk["path"]), *chunk["context"].split(" > "))
+    return list(dict.fromkeys(title for heading in headings for title in _plain_titles(heading)))
+
+
+@lru_cache(maxsize=10_000)
+def _file_title(path: str) -> str:
+    return re.sub(r"[-_]+", " ", _TIMES.sub("", PurePosixPath(path).stem).lstrip("0123456789"))
+
+
+@lru_cache(maxsize=50_000)
+def _plain_titles(heading: str) -> list[str]:
+    parts = re.split(r" [—–|] ", heading)
     plain = (re.sub(r"^\W+|[\W_]+$|[*`]", "", " ".join(_TIMES.sub("", part).split())) for part in parts)
-    return [
-        title
-        for title in dict.fromkeys(plain)
-        if 2 < len(title) <= _LONGEST_TITLE and not title.lower().endswith(".md")
-    ]
+    return [title for title in plain if 2 < len(title) <= _LONGEST_TITLE and not title.lower().endswith(".md")]
 
 
 def _unspaced_terms(run: str) -> list[str]:

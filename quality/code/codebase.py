@@ -165,9 +165,13 @@ class Codebase:
     def _find_definitions(self, name: str) -> Iterator[Place]:
         pattern, needle = definition(name), name.encode()
         for path, content in self.files.items():
-            if needle in content:
-                lines = enumerate(content.decode(errors="replace").split("\n"), 1)
-                yield from (Place(path, at, text) for at, text in lines if name in text and pattern.search(text))
+            end, number = 0, 1
+            while (at := content.find(needle, end)) >= 0:
+                start = content.rfind(b"\n", 0, at) + 1
+                number += content.count(b"\n", end, start)
+                end = content.find(b"\n", at) % (len(content) + 1)  # With no line end it is the file's end.
+                if pattern.search(text := content[start:end].decode(errors="replace")):
+                    yield Place(path, number, text)
 
 
 def _whole(name: str) -> re.Pattern[str]:

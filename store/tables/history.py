@@ -46,7 +46,11 @@ HISTORY_MARKS = Table(
     "history_marks",
     "The commit up to which a file's history has been read.",
     ("document_id",),
-    (DOCUMENT_ID, internal("head", TEXT, "The commit.")),
+    (
+        DOCUMENT_ID,
+        internal("head", TEXT, "The commit. Null for a file that Git does not hold.", optional=True),
+        internal("state", TEXT, "A hash of the file and that commit. While it stays, so do the file's rows."),
+    ),
     is_internal=True,
 )
 

@@ -227,7 +227,7 @@ def test_redoing_only_the_changed_agent_ends_in_what_a_rebuild_gives(project, tm
         "from prompt_files",
         "from todos",
         "from standing_lines",
-        "select name, role from people",
+        "select person_id, name, aliases from people",
         "select person_id, question, excerpt from person_evidence",
         "from entity_mentions",
     ):

@@ -79,6 +79,18 @@ def test_slack_markup_apps_edits_and_notices(tmp_path):
     ]
 
 
+def test_slack_applies_an_edit_or_a_deletion_that_is_logged_on_a_later_day(project):
+    first = [slack_post(0, "U1", "The code is 4411"), slack_post(1, "U1", "Firing is on Monday")]
+    later = [
+        slack_post(2000, "U1", "", subtype="message_deleted", deleted_ts=first[0]["ts"]),
+        slack_post(2001, "U1", "", subtype="message_changed", message=slack_post(1, "U1", "Firing is on Friday")),
+    ]
+    project.write("general/2026-03-02.json", json.dumps(first))
+    assert len(project.ingest("select text from messages")) == 2
+    project.write("general/2026-03-03.json", json.dumps(later))
+    assert project.ingest("select text from messages") == [("Firing is on Friday",)]
+
+
 @pytest.mark.parametrize(
     "stamp",
     [

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from ..parsing.json_files import json_items
 from ..parsing.json_lines import Record, as_object, as_string, as_text
 from ..parsing.times import parse_time
 from ..records import Document, Message, Reader, Source
-from .slack_directory import ROOM_LISTS, USER_LISTS, Directory, Room, directory_above, profile_of
+from .slack_directory import ROOM_LISTS, USER_LISTS, Room, directory_above, profile_of
 from .slack_text import shared_in, text_of
 
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json", re.IGNORECASE)
@@ -22,6 +22,7 @@ _STAMP = re.compile(r'"ts"\s*:\s*"?\d{9,10}\.\d')
 _SIGNS = (re.compile(r'"type"\s*:\s*"message"'), re.compile(r'"(?:user|bot_id)"\s*:\s*"[UWB][0-9A-Z]'))
 _SPOKEN = ("", "bot_message", "thread_broadcast", "reply_broadcast", "me_message", "file_share", "file_comment")
 _DELETED = ("message_deleted", "tombstone")
+_AMENDS = re.compile("message_changed|message_deleted|tombstone")
 
 
 class _Post(NamedTuple):
@@ -53,10 +54,17 @@ class _Channel:
         self.folder, self.directory = folder, directory_above(source)
         self.threads: dict[str, dict[str, list[Message]]] = defaultdict(dict)
         """By thread, and then by the file that holds them, earliest first."""
-        for day in filter(None, map(source.nearby, folder.names if folder else ())):
-            # A file that cannot be read says so itself.
+        self.amended: dict[str, Record | None] = {}
+        """By its stamp, the last version of each post that was edited, and None for one that was deleted."""
+        days = list(filter(None, map(source.nearby, folder.names if folder else ())))
+        for day in days:
+            # An edit or a deletion is logged on the day when it was made. A file that cannot be read says so itself.
             with suppress(UnreadableError, OSError):
-                for message in _messages(day, self.directory, Counter(), only_threads=True):
+                if any(_AMENDS.search(line) for line in day.lines()):
+                    self.amended |= filter(None, (_amendment(as_object(item)) for _, item in json_items(day)))
+        for day in days:
+            with suppress(UnreadableError, OSError):
+                for message in _messages(day, self, Counter(), only_threads=True):
                     self.threads[message.thread_id or ""].setdefault(day.name, []).append(message)
 
 
@@ -76,25 +84,31 @@ def recognises(source: Source) -> bool:
     return any(sign.search(source.head) for sign in _SIGNS)
 
 
-def _posts(source: Source, left_out: Counter[str]) -> Iterable[_Post]:
+def _amendment(fields: Record) -> tuple[str, Record | None] | None:
+    """For an entry that logs an edit or a deletion, return the stamp of its post and what that post is now."""
+    subtype, original = as_string(fields.get("subtype")), as_object(fields.get("original"))
+    if subtype in _DELETED:
+        return _stamp(fields.get("deleted_ts") or original.get("ts")) or "", None
+    if subtype != "message_changed":
+        return None
+    # Exports with edit logs give the new text bare and the first stamp inside `original`.
+    edited = as_object(fields.get("message")) or fields | {"subtype": "", "ts": original.get("ts") or fields.get("ts")}
+    return _stamp(edited.get("ts")) or "", edited
+
+
+def _posts(source: Source, amended: Mapping[str, Record | None], left_out: Counter[str]) -> Iterable[_Post]:
     posts: dict[str, _Post] = {}
     for line, item in json_items(source):
-        fields = as_object(item)
-        subtype = as_string(fields.get("subtype"))
-        if subtype == "message_changed":
-            # Exports with edit logs give the new text bare and the first stamp inside `original`.
-            first = as_object(fields.get("original")).get("ts") or fields.get("ts")
-            fields = as_object(fields.get("message")) or fields | {"subtype": "", "ts": first}
-        stamp = _stamp(fields.get("ts"))
-        if subtype in _DELETED:
-            posts.pop(_stamp(fields.get("deleted_ts") or as_object(fields.get("original")).get("ts")) or "", None)
+        stamp, fields = _amendment(as_object(item)) or (_stamp(as_object(item).get("ts")), as_object(item))
+        if fields is None:
+            posts.pop(stamp or "", None)
             left_out["deleted"] += 1
         elif not stamp:
             left_out["unknown_entry"] += 1
-        else:
+        elif (latest := amended.get(stamp, fields)) is not None:
             left_out["earlier_version"] += stamp in posts
             thread = _stamp(fields.get("thread_ts")) or (posts[stamp].thread if stamp in posts else None)
-            posts[stamp] = _Post(line, stamp, thread, fields)
+            posts[stamp] = _Post(line, stamp, thread, latest)
     return posts.values()
 
 
@@ -110,10 +124,8 @@ def _with_its_comment(fields: Record) -> Record:
     return fields | {"text": comment["comment"], "user": comment.get("user") or fields.get("user")}
 
 
-def _messages(
-    source: Source, directory: Directory, left_out: Counter[str], only_threads: bool = False
-) -> list[Message]:
-    posts = list(_posts(source, left_out))
+def _messages(source: Source, channel: _Channel, left_out: Counter[str], only_threads: bool = False) -> list[Message]:
+    posts, directory = list(_posts(source, channel.amended, left_out)), channel.directory
     threads = {post.thread for post in posts}
     messages: list[Message] = []
     for line, stamp, thread, fields in posts:
@@ -175,7 +187,7 @@ def read(source: Source) -> Iterator[Document]:
         )
 
     groups: dict[str, list[Message]] = {"": []}
-    for message in _messages(source, directory, left_out):
+    for message in _messages(source, channel, left_out):
         groups.setdefault(message.thread_id or "", []).append(message)
     for thread, messages in groups.items():
         if not thread:

@@ -33,7 +33,7 @@ MEMLENS = str(Path(sys.executable).with_name("memlens"))
 QUESTIONS = ("what was decided about the deploy?", "who is the owner?", "which plans are there for the weekend?")
 Timings = Iterator[tuple[str, float]]
 _WITH_NO_ARGUMENTS = """status corpora findings todos usage topics responses people cards knowledge attachments meetings
-    reports alerts digest mood outbox rules history report doctor tidy run"""
+    reports digest outbox rules history report doctor tidy run"""
 
 
 def commands(home: Path, corpus: Path, citation: str) -> Timings:

@@ -120,7 +120,7 @@ def table_pages() -> list[str]:
 
 def rules() -> list[str]:
     about = "A `sure` rule rests on structure, Git or tool calls. A `lead` needs a look. "
-    about += "[Audits and review](audits.md) says how to choose and silence rules, and how to write one."
+    about += "[Checking and fixing](audits.md) says how to choose and silence them."
     known = registry().rules.values()
     header = ("Rule", "Kind", "Tier", "Fix", "Weight", "In `check`")
     rows = [

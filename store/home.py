@@ -18,7 +18,7 @@ import platformdirs
 from .errors import MemlensError, UsageError, storage_fault
 from .journal.migrations import MIGRATIONS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Of snapshots, the index and backups. The journal's version is its number of migrations."""
 _WRITER_NOTE = "writer.txt"
 

@@ -292,7 +292,7 @@ def test_the_documented_plugin_works_beside_broken_ones(project, tmp_path, monke
         project.write(f"d{number}.bad", str(number))
     assert project.ingest("select count(*) from documents") == [(1,)]
 
-    page = (Path(__file__).parent.parent / "docs/sources.md").read_text()
+    page = (Path(__file__).parent.parent / "docs/extending.md").read_text()
     site = tmp_path / "site"
     (site / "extra-1.0.dist-info").mkdir(parents=True)
     (site / "extra-1.0.dist-info/METADATA").write_text("Name: extra\nVersion: 1.0\n")

@@ -105,7 +105,9 @@ async def tools(home: Path, citation: str) -> list[tuple[str, float]]:
     }
     timings, server = (
         [],
-        StdioServerParameters(command=MEMLENS, args=["--home", str(home), "mcp"], env=dict(os.environ)),
+        StdioServerParameters(
+            command=MEMLENS, args=["--home", str(home), "mcp", "--audience", "owner"], env=dict(os.environ)
+        ),
     )
     async with Client(server) as client:
         for tool in (await client.list_tools()).tools:

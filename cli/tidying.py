@@ -87,11 +87,11 @@ def _report_both(job: reading.Reading, as_json: bool) -> None:
 
 def _verify_and_ask(job: reading.Reading) -> "list[Answered]":
     """The prompt's lines are verified first, since only a verdict lets one be dropped."""
+    if not (job.reader and job.max_tokens):
+        return []
     from ..operations import readers, tasks, tidying, verifying
     from ..pipelines.reading import publish_verdicts
 
-    if not (job.reader and job.max_tokens):
-        return []
     home, title = job.home, readers.title(job.reader)
     due = verifying.find_due(home, job.paths, job.packet_tokens, job.max_tokens, roles=("prompt",))
     left = job.max_tokens

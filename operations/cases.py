@@ -8,7 +8,7 @@ from ..quality.cases.chats import CHATS
 from ..quality.cases.packing import Scope
 from ..quality.cases.people import PEOPLE
 from ..quality.cases.topics import TOPICS
-from ..quality.reading.packets import Packet
+from ..quality.reading.packets import Packet, subject_of
 from ..quality.reading.taking import Outcome
 from ..store.access import Access
 from ..store.home import Home
@@ -19,11 +19,6 @@ from ..store.settings.file import load_settings
 from ..store.warehouse import snapshots
 
 READINGS = {one.subject: one for one in (CAUSES, PEOPLE, TOPICS, CHATS)}
-"""In the order in which a budget is spent on them. Conversations have no end, so they come last."""
-
-
-def subject_of(packet: str) -> str:
-    return packet.partition("-")[2].partition("-")[0]
 
 
 def _published(home: Home) -> View | None:
@@ -35,7 +30,7 @@ def _published(home: Home) -> View | None:
 def due_cases(home: Home, subjects: Collection[str], named: Collection[str], packet_tokens: int) -> list[Packet]:
     """`named` holds the corpora that the owner named. Without any, those with prompt files or the agent's transcripts may be sent."""
     packets: list[Packet] = []
-    wanted = [one for one in READINGS.values() if one.subject in subjects]
+    wanted = [READINGS[subject] for subject in subjects]
     if wanted and (view := _published(home)):
         for reading in wanted:
             read = case_readings(Journal(home), reading.subject)
@@ -56,7 +51,7 @@ def take_cases(home: Home, answers: Mapping[str, str], reader: str) -> dict[str,
     manifests = {name: found[1] for name in answers if (found := packet_named(journal, name))}
     if view := _published(home):
         for subject in dict.fromkeys(map(subject_of, manifests)):
-            reading = next(one for one in READINGS.values() if one.subject == subject)
+            reading = READINGS[subject]
             # A case counts only if it was handed out, and so approved.
             cases = {case.key: case for case in reading.cases(view, _scope(view, view.settings.corpora))}
             for name in (name for name in manifests if subject_of(name) == subject):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from ..quality.reading import answers
+from ..quality.reading.packets import subject_of
 from ..quality.reading.taking import Outcome
 from ..quality.tidying import changes
 from ..quality.tidying.taking import Answered
 from ..store.home import Home
-from .cases import READINGS, subject_of
 from .tidying import take_changes
-from .verifying import take_answers
+from .verifying import OF_CASES, take_answers
 
 Taken = TypeVar("Taken", Outcome, Answered)
 
@@ -29,10 +29,14 @@ class Task(Generic[Taken]):
 
 
 def _schema_for(name: str) -> dict[str, Any]:
-    return next((one.schema for one in READINGS.values() if one.subject == subject_of(name)), answers.STRICT_SCHEMA)
+    if subject_of(name) not in OF_CASES:
+        return answers.STRICT_SCHEMA
+    from .cases import READINGS
+
+    return READINGS[subject_of(name)].schema
 
 
 VERIFY = Task(
-    "|".join(["prompt", "notes", *READINGS]), _schema_for, take_answers, lambda name, why: Outcome(name, problem=why)
+    "|".join(["prompt", "notes", *OF_CASES]), _schema_for, take_answers, lambda name, why: Outcome(name, problem=why)
 )
 TIDY = Task("tidy", lambda _: changes.STRICT_SCHEMA, take_changes, lambda name, why: Answered(name, problem=why))

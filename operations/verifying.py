@@ -13,7 +13,7 @@ from ..quality.linter.agent_notes import AgentNotes
 from ..quality.notes.store import NoteStore
 from ..quality.reading.checking import Checker
 from ..quality.reading.ledger import Ledger
-from ..quality.reading.packets import Packet, due_packets
+from ..quality.reading.packets import Packet, due_packets, subject_of
 from ..quality.reading.places import Places
 from ..quality.reading.taking import Outcome, check_answer, record
 from ..sources.history.git import asking_once
@@ -25,14 +25,15 @@ from ..store.journal.readings import packet_named, record_packets
 from ..store.settings.corpus import Corpus
 from ..store.settings.file import load_settings, resolve_path, split_glob
 from .afresh import read_afresh
-from .cases import READINGS, due_cases, subject_of, take_cases
 
 if TYPE_CHECKING:
     from ..quality.reading.evidence import Evidence
 
 UNKNOWN_PACKET = "This home has no such packet from the last 30 days, or its agent's notes are gone."
 _OF_NOTES = ("prompt", "curated")
-ROLES = (*_OF_NOTES, *READINGS)
+OF_CASES = ("causes", "people", "topics", "chats")
+"""In the order in which a budget is spent on them. Conversations have no end, so they come last."""
+ROLES = (*_OF_NOTES, *OF_CASES)
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,11 @@ def find_due(
         for name, corpus in load_settings(home).corpora.items()
         if any(map(root_of(home, corpus).is_relative_to, paths))
     ]
-    if named or not paths:
-        packets += due_cases(home, roles, named, packet_tokens)
+    subjects = [subject for subject in OF_CASES if subject in roles]
+    if subjects and (named or not paths) and home.snapshot_pointer.exists():
+        from .cases import due_cases  # It loads DuckDB and Polars, after which notes are parsed on one core only.
+
+        packets += due_cases(home, subjects, named, packet_tokens)
     return Due(*within_budget(packets, max_tokens), sorted(unapproved))
 
 
@@ -142,11 +146,13 @@ def hand_out(home: Home, packets: Mapping[str, Packet]) -> None:
 
 def take_answers(home: Home, answers: Mapping[str, str], reader: str = "") -> list[Outcome]:
     """`answers` has the text of each by its packet's name. `reader` overrides the name that an answer gives."""
-    of_cases = {name: text for name, text in answers.items() if subject_of(name) in READINGS}
+    of_cases = {name: text for name, text in answers.items() if subject_of(name) in OF_CASES}
     of_notes = {name: text for name, text in answers.items() if name not in of_cases}
-    outcomes = (take_cases(home, of_cases, reader) if of_cases else {}) | (
-        _take_notes(home, of_notes, reader) if of_notes else {}
-    )
+    outcomes = _take_notes(home, of_notes, reader) if of_notes else {}
+    if of_cases:
+        from .cases import take_cases
+
+        outcomes |= take_cases(home, of_cases, reader)
     return [outcomes.get(name) or Outcome(name, problem=UNKNOWN_PACKET) for name in answers]
 
 

@@ -113,6 +113,15 @@ def applied(project, **choices):
     return (project.root / "MEMORY.md").read_text()
 
 
+def test_a_readers_rewrite_never_replaces_the_owners_own_text(studio):
+    verify(studio, KILN)
+    studio.audit()
+    (finding,) = studio.findings("contradiction")
+    assert b"+- The kiln was repaired." in draft(studio.home).diff
+    studio.memory().findings.review(finding["finding_id"], "edit", text="- The kiln was sold.")
+    assert draft(studio.home).diff == b""
+
+
 def test_from_packets_to_a_patch_that_applies_undoes_and_leaves_nothing_to_tidy(studio, tmp_path):
     verify(studio, KILN)
     folder, patch = tmp_path / "packets", tmp_path / "tidy.patch"

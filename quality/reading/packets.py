@@ -39,6 +39,11 @@ class Packet:
         return estimate_tokens(self.text)
 
 
+def subject_of(packet: str) -> str:
+    """Return the middle of a packet's name, which says what it asks about."""
+    return packet.partition("-")[2].partition("-")[0]
+
+
 @dataclass
 class _Shown:
     """The passages of one packet, each once."""

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...store.journal.database import Journal
-from ...store.journal.decisions import standing_decisions
+from ...store.journal.decided import acceptances, latest_decisions
+from ..fixes.edits import from_json
 from ..linter.agent_notes import AgentNotes
 from ..linter.rows import content_key, scope_of
 from ..linter.running import Linter, Raised
@@ -40,9 +41,12 @@ class Correction:
 
 def corrections(memory: AgentNotes, linter: Linter, journal: Journal, survival: Survival) -> list[Correction]:
     """Return them the surest first. What the owner dismissed or deferred is none."""
-    decided = dict(standing_decisions(journal).select("content_key", "decided").rows())
+    decided = {row["content_key"]: row["decided"] for row in latest_decisions(journal)}
+    # The owner's own text is for `memlens patch`, and no reader's rewrite may take its place.
     own_words = {
-        row["content_key"] for row in journal.rows("select content_key from decisions where replacement != ''")
+        key
+        for key, row in acceptances(journal).items()
+        if row["replacement"] or any(edit.is_own for edit in from_json(row["edits"]))
     }
     found = []
     verdicts = {verdict.verdict_id: verdict for verdict in memory.verdicts}

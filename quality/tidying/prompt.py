@@ -44,7 +44,7 @@ class Prompt:
             except NotEditableError as error:
                 self.left_alone.append(str(error))
         self.fixed = {note: fixed_lines(note, file.hidden) for note, file in self.files.items()}
-        self._found = corrections(memory, Linter(self._choices), journal, self.survival)
+        self._found = corrections(memory, Linter(self._choices), journal, self.survival) if self.files else []
 
     def open(self, note: Note) -> SourceFile:
         """Raises NotEditableError."""

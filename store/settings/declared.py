@@ -318,7 +318,7 @@ class Mood(Section):
     enabled: bool = False
     """Whether each agent's mood is derived from its conversations, and stamped on new cards."""
     temperament: Literal["balanced", "warm", "cool", "fiery", "stoic"] = "balanced"
-    """Sets `swing` and `half_life_hours`: `balanced` 0.3 and 12, `warm` 0.4 and 24, `cool` 0.2 and 6, `fiery` 0.6 and 4, `stoic` 0.08 and 8."""
+    """Sets the next two: `balanced` 0.3 and 12, `warm` 0.4 and 24, `cool` 0.2 and 6, `fiery` 0.6 and 4, `stoic` 0.08 and 8."""
     swing: float | None = Field(default=None, gt=0, le=1)
     """Your own figure for how far: the share of the way to a reaction's feeling that the mood moves."""
     half_life_hours: float | None = Field(default=None, gt=0)

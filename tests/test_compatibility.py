@@ -1,7 +1,10 @@
 """The two promises: programs keep working, and what was stored keeps opening."""
 
+import hashlib
+import json
 import shutil
 import sqlite3
+import zipfile
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -11,7 +14,9 @@ from helpers import Project
 from surface import PINNED, json_keys, surface
 from tour import tour
 
+from memlens.operations.backups import restore
 from memlens.operations.stages import LATER_STAGES
+from memlens.store.home import Home
 
 
 def test_the_documented_surface_is_pinned():
@@ -42,6 +47,35 @@ def stored_home(tmp_path_factory):
         return project
 
     return opened
+
+
+def test_what_version_3_added_opens_whole(stored_home):
+    project = stored_home(3)
+    assert project.column("select start_line from line_verdicts order by 1") == [3, 4, 5]
+    assert project.column("select count(*) from standing_lines where read_at is null") == [0]
+    assert b"+- Rye is baked twice a week." in project.memory().findings.patch(accepted=True).diff
+    fates = {row["line"]: row["fate"] for row in project.json("tidy")["account"] if row["path"] == "MEMORY.md"}
+    assert [fates[line] for line in range(3, 8)] == ["corrected", "kept", "kept", "merged", "merged"]
+    assert project.column("select count(*) from file_history where path = 'MEMORY.md'") == [1]
+    assert "Gooseberry" not in str(project.rows("from chunks"))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_backup_of_an_earlier_format_is_restored_with_its_decisions(version, tmp_path):
+    stored = Path(__file__).with_name(f"home_v{version}")
+    shutil.copytree(stored / "notes", tmp_path / "notes")
+    with closing(sqlite3.connect(tmp_path / "journal.sqlite")) as connection:
+        connection.executescript((stored / "journal.sql").read_text())
+    files = {path.name: path.read_bytes() for path in (tmp_path / "journal.sqlite", stored / "home/memlens.toml")}
+    manifest = {"format_version": version, "created_at": "2026-12-01T00:00:00+00:00"}
+    manifest["files"] = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    with zipfile.ZipFile(tmp_path / "old.zip", "w") as archive:
+        for name, content in (files | {"memlens-backup.json": json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+    restore(Home(tmp_path / "home"), tmp_path / "old.zip")
+    (project := Project(tmp_path)).audit()
+    assert project.memory().findings.list("broken_link", "dismissed")["note"].to_list() == ["It is planned."]
+    assert "The class meets in room 9." in project.memory().cards.list()["text"]
 
 
 def test_what_version_2_added_opens_whole(stored_home):

@@ -122,6 +122,13 @@ def test_a_readers_rewrite_never_replaces_the_owners_own_text(studio):
     assert draft(studio.home).diff == b""
 
 
+def test_a_sure_verdict_that_tidying_cannot_act_on_is_named(studio):
+    studio.write("MEMORY.md", MEMORY.replace("fire nothing.", "fire nothing. <!-- importance: 7 -->"))
+    verify(studio, KILN)
+    (sentence,) = draft(studio.home).left_alone
+    assert sentence.startswith("MEMORY.md:5 (outdated: It was mended).")
+
+
 def test_from_packets_to_a_patch_that_applies_undoes_and_leaves_nothing_to_tidy(studio, tmp_path):
     verify(studio, KILN)
     folder, patch = tmp_path / "packets", tmp_path / "tidy.patch"

@@ -66,6 +66,11 @@ class Prompt:
                 taken |= places if one.is_sure else set()
         return found
 
+    def out_of_reach(self) -> list[Correction]:
+        """Return the sure corrections of lines that tidying never changes."""
+        own = (one for one in self._found if one.note in self.files and one.is_sure and one.text is not None)
+        return [one for one in own if not self.fixed[one.note].isdisjoint(one.numbers)]
+
     def notes_folder(self, note: Note) -> str | None:
         """Return where its detail may go, as its pointers write it. None if any such note would have more readers."""
         corpus = self.memory.settings.corpora.get(note.corpus)

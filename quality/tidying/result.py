@@ -48,6 +48,11 @@ def tidied(plans: Mapping[Plan, Sequence[Change]], preferred_root: Path | None =
         result.account += (row for note in after for row in _account(plan, note))
         result.held += _held(plan, proposed)
         result.left_alone += plan.prompt.left_alone
+        result.left_alone += (
+            f"{one.note.path}:{span(one.numbers)} ({one.why.rstrip('.')}). Tidying changes no line with a comment, an import "
+            f"or a secret. `memlens review {one.finding_id} resolve` gives its fix to `memlens patch`."
+            for one in plan.prompt.out_of_reach()
+        )
     result.diff = patch_of(edited, new_notes=new_notes, preferred_root=preferred_root, may_grow=True).diff
     return result
 

@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -37,8 +38,7 @@ _WITH_NO_ARGUMENTS = """status corpora findings todos usage topics responses peo
 
 
 def commands(home: Path, corpus: Path, citation: str) -> Timings:
-    out = home.with_name(f"{home.name}-out")
-    out.mkdir(exist_ok=True)
+    out = Path(tempfile.mkdtemp(dir=home.parent))
     own = {name: [] for name in _WITH_NO_ARGUMENTS.split()} | {
         "search": [QUESTIONS[0]],
         "hints": [QUESTIONS[0], "--conversation-id", "timed"],
@@ -50,7 +50,7 @@ def commands(home: Path, corpus: Path, citation: str) -> Timings:
         "check": [corpus],
         "verify": [corpus, "--packets", out / "packets"],
         "export": [out / "tables"],
-        "backup": [out / f"{time.time_ns()}.zip"],
+        "backup": [out / "backup.zip"],
     }
     for name, words in own.items():
         command = [MEMLENS, "--home", home, name, *words]

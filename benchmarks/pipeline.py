@@ -1,5 +1,6 @@
 """The pipeline's speed and memory on real notes, beside sentence-transformers. Needs the `benchmarks` extra."""
 
+import os
 import shutil
 import time
 from argparse import Namespace
@@ -22,6 +23,7 @@ def speed(options: Namespace) -> None:
     python("-c", "from memlens.models.onnx.preparation import prepare; prepare('intfloat/e5-small-v2')")
     first = memlens(home, "run", corpus, "--job", "index")
 
+    os.environ["USE_HUB_KERNELS"] = "0"  # Or transformers wants a package that fetches code.
     from sentence_transformers import SentenceTransformer
 
     from memlens.query import Memory

@@ -80,11 +80,12 @@ def notes(options: Namespace) -> None:
         report(name, megabytes=megabytes(folder), seconds=checking, of_the_imports=checking / imports)
         packets = seconds_of(lambda f=folder, h=home: memlens(h, "verify", f, "--packets", options.work / "packets"))
         report("  packets", seconds=packets, of_check=packets / checking)
-    # Four agents with the same 5 MB of daily logs.
+    # Four agents with the same 5 MB of daily logs, and then a whole workspace with its transcripts.
     for number in range(4):
         copy_notes(options.data / "workspace", _NAMED["workspace"], options.work / f"large/workspace-a{number}")
-    large = seconds_of(lambda: memlens(none, "check", options.work / "large"), 3)
-    report("large", megabytes=megabytes(options.work / "large"), seconds=large, of_the_imports=large / imports)
+    for folder in (options.work / "large", options.data / "oracle1-workspace"):
+        large = seconds_of(lambda folder=folder: memlens(none, "check", folder), 3)
+        report(folder.name, megabytes=megabytes(folder), seconds=large, of_the_imports=large / imports)
 
 
 def light(options: Namespace) -> None:

@@ -21,7 +21,9 @@ def on_all_cores(
     Workers are forked, so that they need no imports and only results are copied. A process with threads cannot fork safely.
     """
     cores = min(len(os.sched_getaffinity(0)), _MOST_CORES) if sys.platform == "linux" else 1
-    if cores < 2 or len(items) < 2 or sum(sizes) < _SMALLEST_SHARED or _has_threads():
+    # One item that is most of the work gains more by sharing out its own parts. A worker starts no workers.
+    is_worth_sharing = sum(sizes) - max(sizes, default=0) >= max(_SMALLEST_SHARED, sum(sizes) / 4)
+    if cores < 2 or not is_worth_sharing or _inherited or _has_threads():
         yield from ((item, work(item)) for item in items)
         return
     from concurrent.futures import ProcessPoolExecutor

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from ...store.cleaning.expunged import Cleaner
+from ...store.cores import on_all_cores
 from ...store.journal.database import Journal
 from ...store.journal.decided import decided_before_rules
 from ...store.journal.tidyings import recent_rewrites
@@ -21,6 +23,16 @@ from ..notes.store import NoteStore
 from ..notes.todos import todo_rows
 from ..reading.ledger import Ledger
 from ..reading.places import Places
+
+
+class _OfAnAgent(NamedTuple):
+    findings: list[dict[str, Any]]
+    prompt_files: list[dict[str, Any]]
+    todos: list[dict[str, Any]]
+    standing_lines: list[dict[str, Any]]
+    verdicts: list[dict[str, Any]]
+    linter_silenced: int
+    linter_problems: list[str]
 
 
 @dataclass
@@ -41,35 +53,56 @@ class Audit:
 
     def run(self, agents: Collection[str] | None = None) -> None:
         """Run the rules about notes and transcripts, by default for every agent."""
-        build, places = self.store.build, Places(self.store)
+        chosen, build = self.store.agents() if agents is None else list(agents), self.store.build
         query = "select distinct agent from documents where kind = 'conversation'"
-        with_transcripts = {agent for (agent,) in build.warehouse.rows(query)} if build else ()
-        for memory in agents_notes(self.store, self.now, agents):
-            ledger = Ledger(self.journal, places, memory.agent, memory.notes)
-            memory.verdicts, memory.rewrites = ledger.verdicts, recent_rewrites(self.journal, memory.agent)
-            if self.since:
-                memory.earlier = dict(earlier_versions(memory, self.since, Cleaner.load(self.journal).text))
-            self.standing_lines += ledger.standing_line_rows()
-            self.verdicts += ledger.verdict_rows()
-            texts = {note.document_id: note.text for note in memory.notes}
-            raised = self.linter.lint_notes(memory)
-            if memory.agent in with_transcripts and build:
-                raised += self.linter.run("transcripts", Transcripts(build.warehouse, memory))
-            if self.since:
-                is_new = Changes(memory, self.since, Cleaner.load(self.journal).text).have_caused
-                raised = [one for one in raised if is_new(one.finding)]
-            self._keep(raised, texts.get)
-            self.prompt_files += prompt_file_rows(memory.loaded)
-            self.todos += todo_rows(memory.notes, self.now)
+        with_transcripts = {agent for (agent,) in build.warehouse.rows(query)} if build else set()
+        audit_one = partial(self._of_agent, Places(self.store), with_transcripts)
+        # A warehouse cannot be shared with other processes.
+        sizes = [0 if build else sum(len(note.text) for note in self.store.notes(agent)) for agent in chosen]
+        for _, found in on_all_cores(audit_one, chosen, sizes):
+            self._findings += found.findings
+            self.prompt_files += found.prompt_files
+            self.todos += found.todos
+            self.standing_lines += found.standing_lines
+            self.verdicts += found.verdicts
+            self.linter.silenced += found.linter_silenced
+            self.linter.problems += [one for one in found.linter_problems if one not in self.linter.problems]
+
+    def _of_agent(self, places: Places, with_transcripts: Collection[str], agent: str) -> _OfAnAgent:
+        """It may run in another process, so it changes nothing here."""
+        (memory,) = agents_notes(self.store, self.now, [agent])
+        linter, ledger = (
+            replace(self.linter, silenced=0, problems=[]),
+            Ledger(self.journal, places, agent, memory.notes),
+        )
+        memory.verdicts, memory.rewrites = ledger.verdicts, recent_rewrites(self.journal, agent)
+        if self.since:
+            memory.earlier = dict(earlier_versions(memory, self.since, Cleaner.load(self.journal).text))
+        raised = linter.lint_notes(memory)
+        if agent in with_transcripts and self.store.build:
+            raised += linter.run("transcripts", Transcripts(self.store.build.warehouse, memory))
+        if self.since:
+            is_new = Changes(memory, self.since, Cleaner.load(self.journal).text).have_caused
+            raised = [one for one in raised if is_new(one.finding)]
+        return _OfAnAgent(
+            self._rows(raised, {note.document_id: note.text for note in memory.notes}.get),
+            list(prompt_file_rows(memory.loaded)),
+            list(todo_rows(memory.notes, self.now)),
+            list(ledger.standing_line_rows()),
+            list(ledger.verdict_rows()),
+            linter.silenced,
+            linter.problems,
+        )
 
     def run_on_warehouse(self, build: Build) -> None:
         """Run the rules that need the judges' answers or the journal."""
         query = "select min(text) from documents where document_id = ?"
-        self._keep(self.linter.run("warehouse", build), lambda key: build.warehouse.rows(query, [key])[0][0])
+        raised = self.linter.run("warehouse", build)
+        self._findings += self._rows(raised, lambda key: build.warehouse.rows(query, [key])[0][0])
 
-    def _keep(self, raised: list[Raised], text_of: Callable[[str], str | None]) -> None:
+    def _rows(self, raised: list[Raised], text_of: Callable[[str], str | None]) -> list[dict[str, Any]]:
         rows = Rows(text_of, self.now)
-        self._findings += [rows.row(*one) for one in raised]
+        return [rows.row(*one) for one in raised]
 
     def findings(self) -> list[dict[str, Any]]:
         rows, nth = [], Counter[str]()

@@ -73,7 +73,7 @@ def _discover(home: Home, settings: Settings, read: NotesRead) -> Iterator[tuple
 
 def _rank(source: Source) -> int:
     """The files that are likeliest to need the warehouse are read first, since one of them may end the work."""
-    return 2 if source.suffix == ".md" else 0 if ".jsonl" in source.name or source.suffix in (".sqlite", ".db") else 1
+    return 2 if source.suffix == ".md" else 0 if ".json" in source.name or source.suffix in (".sqlite", ".db") else 1
 
 
 def _size(source: Source) -> int:

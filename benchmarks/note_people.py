@@ -9,17 +9,17 @@ from argparse import Namespace
 from collections import Counter
 
 from harness import arguments, report
-from real_memory import FIRST_RELEASE, TODAY, WORKSPACES, Version
+from real_memory import SEALED, TODAY
 
 
-def measure(options: Namespace, version: Version, is_held_out: bool) -> None:
+def main(options: Namespace) -> None:
     counts = Counter[str]()
-    for workspace in WORKSPACES:
+    for workspace in SEALED:
         labels = options.data / "labels" / "people" / f"{workspace.name}.jsonl"
-        if workspace.is_held_out != is_held_out or not labels.exists():
+        if not labels.exists():
             continue
-        home, _ = version.home(options.work, options.data / workspace.name, workspace)
-        found = version.memlens(home, "people")
+        home, _ = TODAY.home(options.work, options.data / workspace.name, workspace)
+        found = TODAY.memlens(home, "people")
         counts["found"] += len(found)
         for person in map(json.loads, labels.read_text("utf-8").splitlines()):
             names = set(map(str.casefold, person["names"]))
@@ -28,20 +28,8 @@ def measure(options: Namespace, version: Version, is_held_out: bool) -> None:
             counts["role_given"] += person["has_role"] and any(one["role"] for one in same)
     if not counts:
         raise SystemExit(f"There is no list of people in {options.data / 'labels' / 'people'}.")
-    report(f"people, {version.name}", **counts)
-
-
-def held_out(options: Namespace) -> None:
-    measure(options, TODAY, True)
-    measure(options, Version.at(FIRST_RELEASE, options.work), True)
-
-
-def tuning(options: Namespace) -> None:
-    measure(options, TODAY, False)
+    report("people", **counts)
 
 
 if __name__ == "__main__":
-    chosen = {part.__name__: part for part in (held_out, tuning)}
-    options = arguments(__doc__, *chosen)
-    for part in options.parts:
-        chosen[part](options)
+    main(arguments(__doc__))

@@ -13,7 +13,6 @@ from typing import Any
 
 import tomlkit
 
-FIRST_RELEASE = "05a359f"
 WORD_LISTS = "ca2170d"
 """The last commit whose audits read with word lists."""
 LABELS = Path(__file__).parent / "data"
@@ -64,7 +63,7 @@ SEALED = (
 
 
 def write_settings(home: Path, checkout: Path, workspace: Workspace) -> None:
-    """A hidden folder is a corpus of its own, since the first release reads none inside a project."""
+    """A hidden folder is a corpus of its own, so that only the listed ones are read."""
     hidden = [name for name in workspace.memory if name.startswith(".")]
     others = sorted({path.name for path in checkout.iterdir()} - (set(workspace.memory) - set(hidden)))
     excluded = [*(pattern for name in others for pattern in (name, f"{name}/*")), "*.json", "*.jsonl", "*.csv"]

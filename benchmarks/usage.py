@@ -1,36 +1,19 @@
-"""Corrections, standing instructions, memory writes and their findings on real transcripts, beside the first release.
+"""Corrections, standing instructions, memory writes and their findings on real transcripts.
 
 The labels are model-labelled. Findings and gaps that need a verdict are written to --work, since they quote the chats.
 """
 
 import json
-import shutil
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from harness import arguments, report, score
-from real_memory import FIRST_RELEASE, LABELS, TODAY, Version
+from real_memory import LABELS, TODAY
 from real_transcripts import TRANSCRIPTS, Transcripts, is_held_out, labelled_turns, write_settings
 from responses import KEYWORDS
 
 Row = dict[str, Any]
 _KINDS = ("recall_failing", "unsaved_instruction", "ignored_rule", "repeated_failure", "lost_write", "untrusted_write")
-_JUDGE = """
-import json, resource, sys
-from pathlib import Path
-from memlens.analysis.responses.exchanges import FIND_EXCHANGES
-from memlens.analysis.responses.judging import JUDGE_RESPONSES
-from memlens.sources.ingest import INGEST
-from memlens.store.home import Home
-from memlens.store.stages import open_build
-with open_build(Home(Path(sys.argv[1]))) as build:
-    result = {"seconds": INGEST.run(build)["seconds"], "peak_gb": resource.getrusage(0).ru_maxrss / 1024**2}
-    for stage in (FIND_EXCHANGES, JUDGE_RESPONSES) if sys.argv[2] == "judge" else ():
-        stage.run(build)
-    flagged = build.warehouse.rows("select feedback_message_id from response_audits where feedback = 'correction'")
-print(json.dumps(result | {"corrections": [message_id for (message_id,) in flagged]}))
-"""
 
 
 def rows_of(options: Namespace, source: Transcripts, query: str) -> list[Row]:
@@ -51,12 +34,7 @@ def corrections(options: Namespace) -> None:
     truth = ["correction" in turn["labels"] for turn in turns]
     query = "select feedback_message_id as id from response_audits where feedback = 'correction'"
     today = {row["id"] for source in TRANSCRIPTS for row in rows_of(options, source, query)}
-    first: set[str] = set()
-    for source in TRANSCRIPTS:
-        home = write_settings(options.work / f"{source.name}-chats-first", options.data, source)
-        first.update(json.loads(Version.at(FIRST_RELEASE, options.work).python(_JUDGE, home, "judge"))["corrections"])
     score("corrections", truth, [turn["message_id"] in today for turn in turns])
-    score("corrections, first release", truth, [turn["message_id"] in first for turn in turns])
     score("corrections, keywords", truth, [bool(KEYWORDS.search(turn["text"])) for turn in turns])
 
 
@@ -104,20 +82,8 @@ def verdicts(options: Namespace) -> None:
             file.writelines(json.dumps(row) + "\n" for row, label in zip(rows, labels, strict=True) if not label)
 
 
-def reading(options: Namespace) -> None:
-    for source in TRANSCRIPTS:
-        for version in (Version.at(FIRST_RELEASE, options.work), TODAY):
-            home: Path = options.work / "reading"
-            shutil.rmtree(home, ignore_errors=True)
-            write_settings(home, options.data, Transcripts(source.repository, source.commit, source.transcripts))
-            with (home / "memlens.toml").open("a") as settings:
-                settings.write('exclude = ["*.md"]\n')  # Only transcripts are timed.
-            result = json.loads(version.python(_JUDGE, home, "read"))
-            report(f"reading {source.name}, {version.name}", seconds=result["seconds"], peak_gb=result["peak_gb"])
-
-
 if __name__ == "__main__":
-    chosen = {part.__name__: part for part in (reading, corrections, instructions, writes, verdicts)}
+    chosen = {part.__name__: part for part in (corrections, instructions, writes, verdicts)}
     options = arguments(__doc__, *chosen)
     for part in options.parts:
         chosen[part](options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 if TYPE_CHECKING:
     import polars as pl
@@ -11,7 +11,15 @@ if TYPE_CHECKING:
 PROGRESS_COLUMNS = "select role, read_at from standing_lines"
 
 
-def reading_progress(lines: "pl.DataFrame | list[dict[str, Any]]") -> dict[str, Any]:
+class ReadingProgress(TypedDict):
+    prompt_lines: int
+    prompt_lines_read: int
+    note_lines: int
+    note_lines_read: int
+    last_read_at: datetime | None
+
+
+def reading_progress(lines: "pl.DataFrame | list[dict[str, Any]]") -> ReadingProgress:
     """Takes rows of `standing_lines`."""
     rows = (
         [(row["role"], row["read_at"]) for row in lines]

@@ -167,7 +167,7 @@ def _print_dropped(result: "Tidied") -> None:
     for row, following in zip(rows[:_LINES_SHOWN], [*rows[1:], None], strict=False):
         say(f"{row['path']}:{row['line']}  {' '.join(row['text'].split())[:_WIDTH_OF_A_LINE]}", "red", indent=2)
         if not following or (following["why"], following["now"]) != (row["why"], row["now"]):
-            say(row["why"], "dim", indent=4)
+            say(row["why"] or "", "dim", indent=4)
             if row["now"]:
                 say(row["now"], "green", indent=4)
     if len(rows) > _LINES_SHOWN:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..analysis.reading_progress import reading_progress
+from ..analysis.reading_progress import ReadingProgress, reading_progress
 from ..quality.audits.linting import Audit
 from ..quality.fixes.edits import from_json
 from ..quality.fixes.patching import Draft, Patch
@@ -40,7 +40,7 @@ class Checked:
     """The `path` and `detail` of each file that should have been read and could not be."""
     linter: Linter
     store: NoteStore
-    progress: dict[str, Any]
+    progress: ReadingProgress
     """How much a model has read."""
     agent_files: Sequence[str] | None = None
     """The files that were read, if a code repository was checked."""

@@ -59,6 +59,8 @@ def studio(read_studio):
 
 
 def show(page, subject):
+    """It waits for the new page, also where that decision is the one on show."""
+    page.locator("h1").evaluate("heading => heading.textContent = ''")
     page.locator(".queue a", has_text=subject).dispatch_event("click")
     expect(page.locator("h1")).to_contain_text(subject)
 

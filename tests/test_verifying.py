@@ -304,7 +304,9 @@ def test_the_nightly_schedule_exists_once_a_reader_is_set_and_publishes(studio, 
 
     assert "nightly_reading" not in [schedule.name for schedule in definitions().schedules]
     studio.run()
-    studio.configure(judge={"kind": "openai", "url": f"{server.url}/v1", "model": "m"}, reading={"reader": "judge"})
+    # One packet at a time, so that each gets the reply that is meant for it.
+    judge = {"kind": "openai", "url": f"{server.url}/v1", "model": "m", "concurrency": 1}
+    studio.configure(judge=judge, reading={"reader": "judge"})
     server.script = [reply(KILN), reply()]
     job = definitions().resolve_schedule_def("nightly_reading").job_name
     assert definitions().resolve_job_def(job).execute_in_process().success

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ..fixes.diffs import split_lines
 from ..fixes.patching import NewNote, patch_of
@@ -17,16 +17,42 @@ from .changes import Change, span
 from .composing import replacements
 from .plan import Plan
 
-Row = dict[str, Any]
+
+class FileSize(TypedDict):
+    agent: str
+    path: str
+    file: str
+    tokens_before: int
+    tokens_after: int
+    is_within_limit: bool
+
+
+class StatementFate(TypedDict):
+    agent: str
+    path: str
+    line: int
+    line_key: str
+    text: str
+    fate: str
+    now: str | None
+    """The line that it was merged into, the note that it moved to, or its corrected text."""
+    why: str | None
+
+
+class HeldChange(TypedDict):
+    id: str
+    lines: str
+    proposal: str
+    why: str
 
 
 @dataclass
 class Tidied:
-    files: list[Row] = field(default_factory=list)
+    files: list[FileSize] = field(default_factory=list)
     """Each prompt file, with its tokens before and after."""
-    account: list[Row] = field(default_factory=list)
+    account: list[StatementFate] = field(default_factory=list)
     """Every old statement, with its fate."""
-    held: list[Row] = field(default_factory=list)
+    held: list[HeldChange] = field(default_factory=list)
     """The changes that are made only if the owner accepts them."""
     left_alone: list[str] = field(default_factory=list)
     diff: bytes = b""
@@ -76,7 +102,7 @@ def _moves(plan: Plan) -> dict[Note, tuple[SourceFile, str]]:
     return {target: (source, "\n\n".join(texts)) for target, source, texts in by_path.values()}
 
 
-def _file_row(plan: Plan, note: Note, text: str) -> Row:
+def _file_row(plan: Plan, note: Note, text: str) -> FileSize:
     after = note_from_text(note.location, text)
     prompts = (one for one in plan.prompt.memory.prompts if one.note is note)
     uses = [usage(PromptFile(after, one.host, one.limits, one.loaded, one.skips_comments)) for one in prompts]
@@ -91,35 +117,37 @@ def _file_row(plan: Plan, note: Note, text: str) -> Row:
     }
 
 
-def _account(plan: Plan, note: Note) -> Iterator[Row]:
+def _account(plan: Plan, note: Note) -> Iterator[StatementFate]:
     fates = {fate.line: (change, fate) for change, own in plan.fates.items() for fate in own}
     keys = statements([note])
     for line in filter(says_something, note.lines):
-        row = {
-            "agent": note.agent,
-            "path": note.path,
-            "line": line.number,
-            "line_key": keys[line],
-            "text": whole_text(line),
-        }
-        if line not in fates:
-            is_chosen = (note, line.number) in plan.kept
-            yield row | {"fate": "kept", "now": None, "why": "You keep it." if is_chosen else None}
-            continue
-        change, fate = fates[line]
-        now = {
-            "merged": fate.new_line and _place(change, fate.new_line),
-            "moved": change in plan.moved and plan.moved[change][0].path,
-            "corrected": fate.correction and fate.correction.text,
-        }
-        yield row | {"fate": fate.fate, "now": now.get(fate.fate), "why": fate.correction and fate.correction.why}
+        row = StatementFate(
+            agent=note.agent,
+            path=note.path,
+            line=line.number,
+            line_key=keys[line],
+            text=whole_text(line),
+            fate="kept",
+            now=None,
+            why="You keep it." if (note, line.number) in plan.kept else None,
+        )
+        if line in fates:
+            change, fate = fates[line]
+            row["fate"], row["why"] = fate.fate, fate.correction.why if fate.correction else None
+            if fate.fate == "merged" and fate.new_line:
+                row["now"] = _place(change, fate.new_line)
+            elif fate.fate == "moved" and change in plan.moved:
+                row["now"] = plan.moved[change][0].path
+            elif fate.fate == "corrected" and fate.correction:
+                row["now"] = fate.correction.text
+        yield row
 
 
 def _place(change: Change, new_line: Line) -> str:
     return f"{change.note.path}: {new_line.raw.strip()}"
 
 
-def _held(plan: Plan, proposed: Sequence[Change]) -> Iterator[Row]:
+def _held(plan: Plan, proposed: Sequence[Change]) -> Iterator[HeldChange]:
     for change in (change for change in proposed if change.change_id in plan.held):
         yield {
             "id": change.change_id,

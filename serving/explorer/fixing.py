@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from ...analysis.reading_progress import PROGRESS_COLUMNS, reading_progress
 from ...analysis.view import View
@@ -30,7 +30,26 @@ _DONE = {
 }
 
 
-def groups(view: View) -> list[Page]:
+class Group(TypedDict):
+    """The findings with one cause, which make one decision."""
+
+    group_id: str
+    kind: str
+    tier: str
+    cause: str
+    agent: str
+    findings: int
+    open: int
+    decided: str | None
+    """The commonest status of those that are not open."""
+    is_listed: bool
+    """False for a lead beyond its agent's ten best."""
+    is_to_block: bool
+    places: int
+    files: int
+
+
+def groups(view: View) -> list[Group]:
     """Return every group, the most harmful first. The order does not change as they are decided."""
     shown = decisions.only_best_leads(view, "true")
     counts = view.rows(
@@ -41,15 +60,15 @@ def groups(view: View) -> list[Page]:
         from findings group by 1"""
     )
     by_id = {row["group_id"]: row for row in counts}
-    return [row | by_id[row["group_id"]] for row in decisions.finding_groups(view, "true").to_dicts()]
+    return [cast(Group, row | by_id[row["group_id"]]) for row in decisions.finding_groups(view, "true").to_dicts()]
 
 
-def _next_open(listed: list[Page], after: Page | None) -> Page | None:
+def _next_open(listed: list[Group], after: Group | None) -> Group | None:
     at = listed.index(after) + 1 if after else 0
     return next((group for group in (*listed[at:], *listed[:at]) if group["open"]), None)
 
 
-def _group(view: View, group_id: str) -> Page:
+def _group(view: View, group_id: str) -> Group:
     for group in view.derived(groups):
         if group["group_id"] == group_id:
             return group
@@ -82,7 +101,7 @@ def fix_page(view: View, group_id: str | None, shows_leads: bool, offset: int | 
     return page | _findings(view, group, offset, focused) if group else page
 
 
-def _findings(view: View, group: Page, offset: int | None, focused: str | None) -> Page:
+def _findings(view: View, group: Group, offset: int | None, focused: str | None) -> Page:
     """The order never changes, so a finding stays where it was decided."""
     ordered = "from findings where group_id = ? order by harm desc, path, start_line, finding_id"
     if offset is None:
@@ -156,7 +175,7 @@ def decide(memory: Memory, target: str, action: str, texts: Mapping[str, str]) -
     }
 
 
-def _following(view: View, group: Page) -> str:
+def _following(view: View, group: Group) -> str:
     listed = [
         one
         for one in view.derived(groups)

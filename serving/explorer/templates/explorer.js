@@ -28,10 +28,10 @@
     toastTimer = setTimeout(() => (byId("toast").hidden = true), 12_000);
   }
 
-  async function prepare() {
+  async function prepare(keepsListOpen = false) {
     for (const element of document.querySelectorAll("[data-style]")) element.style.cssText = element.dataset.style;
     drafts.restore();
-    if (byId("decisions") && matchMedia("(max-width: 820px)").matches) byId("decisions").open = false;
+    if (byId("decisions") && matchMedia("(max-width: 820px)").matches) byId("decisions").open = keepsListOpen;
     const current = document.querySelector(".queue [aria-current]"), queue = current?.closest(".queue");
     if (current) queue.scrollTop = current.offsetTop - queue.offsetTop - queue.clientHeight / 2;
     const panel = byId("map-panel"), map = panel && (await ask("/data/map").catch(() => null));
@@ -58,13 +58,14 @@
     if (number !== lastLoad) return;
     const page = new DOMParser().parseFromString(text ?? "", "text/html");
     if (!page.getElementById("main")) return say(text || STOPPED, true);
+    const keepsListOpen = how === "stay" && Boolean(byId("decisions")?.open);
     if (how !== "back") notePlace();
     if (how === "stay") history.replaceState(history.state, "", address);
     if (how === "new") history[new URL(address, location).href === location.href ? "replaceState" : "pushState"](null, "", address);
     for (const id of ["main", "freshness"]) byId(id).replaceChildren(...page.getElementById(id).childNodes);
     document.querySelector(".top nav").replaceChildren(...page.querySelector(".top nav").childNodes);
     [document.title, mark, shown, mapPick] = [page.title, page.body.dataset.mark, here(), null];
-    const prepared = prepare();
+    const prepared = prepare(keepsListOpen);
     (how === "new" ? (document.querySelector("[autofocus]") ?? byId("main")) : byId(focused))?.focus({ preventScroll: true });
     goToPlace();
     // The map's list of matches makes the page longer.

@@ -101,6 +101,7 @@ def test_accepting_above_the_form_takes_the_typed_text(browser, studio):
     with opened(browser, studio) as page:
         show(page, "shelves")
         page.keyboard.press("e")
+        act(page, "Control+Enter", "the text as it stands")
         page.locator("textarea").first.fill("- That shelf was sold.")
         page.keyboard.press("Escape")
         show(page, "cover")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -127,6 +128,32 @@ def test_a_sure_verdict_that_tidying_cannot_act_on_is_named(studio):
     verify(studio, KILN)
     (sentence,) = draft(studio.home).left_alone
     assert sentence.startswith("MEMORY.md:5 (outdated: It was mended).")
+
+
+def test_undoing_a_patch_after_a_run_brings_back_its_verdicts_and_changes(studio):
+    verify(studio, KILN)
+    answer(studio, WHEEL)
+    drafted = draft(studio.home).diff
+    applied(studio)
+    studio.audit()
+    assert studio.findings("contradiction") == [] and studio.column("select count(*) from line_verdicts") == [0]
+    undo_last(studio.home)
+    studio.audit()
+    assert len(studio.findings("contradiction")) == 1 and draft(studio.home).diff == drafted
+
+    applied(studio)
+    shutil.rmtree(studio.root / ".memlens-archive")
+    studio.audit()
+    assert Journal(studio.home).rows("select 1 from verdicts union all select 1 from tidy_changes") == []
+
+
+@pytest.mark.parametrize(("line", "quote"), [(15, "Order boxes"), (21, "Candle overnight"), (33, "stoneware clay")])
+def test_an_accepted_verdict_takes_out_a_to_do_a_step_or_a_row(studio, line, quote):
+    verify(studio, KILN | {"line": line, "quote": quote, "rewrite": ""})
+    studio.audit()
+    studio.memory().findings.review(studio.findings("contradiction")[0]["finding_id"], "resolve")
+    apply_patch(studio.home, studio.memory().findings.patch(accepted=True).diff)
+    assert (studio.root / "MEMORY.md").read_text() == re.sub(f".*{quote}.*\n", "", MEMORY)
 
 
 def test_from_packets_to_a_patch_that_applies_undoes_and_leaves_nothing_to_tidy(studio, tmp_path):

@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from ...store.decoding import decode, tidy
 from ...store.errors import MemlensError, UsageError
 from ...store.home import Home, write_atomically
 from .diffs import ARCHIVE, FilePatch, content_hash, read_patch, split_lines
@@ -57,7 +58,28 @@ def last_applied(home: Home) -> LastApplied | None:
     if not (records := sorted(home.applied.glob("*.json"))):
         return None
     content = records[-1].read_bytes()
-    return LastApplied(content_hash(content), [file["path"] for file in json.loads(content)["changed"]])
+    record = json.loads(content)
+    paths = [file["path"] for file in (*record["changed"], *record["archives"])]
+    return LastApplied(content_hash(content), _applied(Path(record["root"]), paths).changed)
+
+
+def restorable_texts(home: Home) -> dict[Path, list[str]]:
+    """Return, by the real path of each file, the earlier texts that undoing one patch after another would give it."""
+    texts: dict[Path, list[str]] = {}
+    contents: dict[Path, bytes] = {}
+    for path in sorted(home.applied.glob("*.json"), reverse=True):
+        record = json.loads(path.read_bytes())
+        root = Path(record["root"])
+        try:
+            archived = [line for one in record["archives"] for line in split_lines(_read(root / one["path"]) or b"")]
+            for file in record["changed"]:
+                location = (root / file["path"]).resolve()
+                now = contents.get(location) or _read(location) or b""
+                contents[location] = _restored(file, now, archived, root)
+                texts.setdefault(location, []).append(tidy(decode(contents[location]).text))
+        except MemlensError:  # Neither this patch nor any before it can be taken back.
+            break
+    return texts
 
 
 def undo_last(home: Home) -> Applied:

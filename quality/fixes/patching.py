@@ -11,7 +11,7 @@ from ...store.settings.declared import Settings
 from ..linter.choices import Choices
 from ..notes.budget import estimate_tokens
 from ..notes.model import Note
-from ..notes.runs import movable
+from ..notes.runs import above_what_stays, movable
 from .anchors import Anchor
 from .diffs import ARCHIVE, FilePatch, content_hash, hunks_of, split_lines, write_patch
 from .edits import StoredEdit
@@ -64,9 +64,9 @@ class Draft:
         for one in placed:
             try:
                 if one.edit in orphaning:
-                    self._waiting[one.file.path] += 1
-                else:
-                    self._make(one)
+                    place = f"{one.file.path}:{one.numbers.start}"
+                    raise NotEditableError(f"{place} stays, since lines that stay belong with it or stand under it.")
+                self._make(one)
             except NotEditableError as error:
                 self._skipped.append(str(error))
 
@@ -98,7 +98,10 @@ class Draft:
         return _Placed(edit, file, found[1], keeps)
 
     def _orphaning(self, removals: Sequence[_Placed]) -> list[StoredEdit]:
-        """Return those that would now cut a list, a table or a heading from what has since been written under it."""
+        """Return those that would now cut a list, a table or a heading from what has since been written under it.
+
+        An accepted edit may take out one row, one step or a to-do that is done. It may not leave lines without their parent.
+        """
         by_file: dict[SourceFile, list[_Placed]] = defaultdict(list)
         for one in removals:
             by_file[one.file].append(one)
@@ -107,7 +110,8 @@ class Draft:
             numbers = {number for one in own for number in one.numbers}
             wanted = {line for line in file.note.lines if line.number in numbers}
             staying = {line.number for line in wanted.difference(movable(file.note, wanted)) if line.shape != "layout"}
-            found += [one.edit for one in own if not staying.isdisjoint(one.numbers)]
+            parents = {line.number for line in wanted & above_what_stays(file.note, wanted) if line}
+            found += [one.edit for one in own if not (staying if one.edit.is_safe else parents).isdisjoint(one.numbers)]
         return found
 
     def _make(self, one: _Placed) -> None:

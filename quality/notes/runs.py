@@ -56,7 +56,12 @@ def movable(note: Note, wanted: Collection[Line]) -> list[Line]:
     if not wanted:
         return []
     runs = [run for run in wholes(note) if _is_wanted(run, wanted)]
-    going = {line for run in runs for line in run}
+    needed = above_what_stays(note, {line for run in runs for line in run})
+    return [line for run in runs if needed.isdisjoint(run) for line in run]
+
+
+def above_what_stays(note: Note, going: Collection[Line]) -> set[Line | None]:
+    """Return the headings and parent items of the lines that are not going."""
     needed: set[Line | None] = set()
     for line in (line for line in note.lines if line not in going and line.shape != "layout"):
         needed.add(line.parent)
@@ -64,7 +69,7 @@ def movable(note: Note, wanted: Collection[Line]) -> list[Line]:
         while section:
             needed.add(section.heading)
             section = section.above
-    return [line for run in runs if needed.isdisjoint(run) for line in run]
+    return needed
 
 
 def _is_wanted(run: list[Line], wanted: Collection[Line]) -> bool:

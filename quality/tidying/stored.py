@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ...store.journal.database import Journal
 from ...store.journal.tidyings import drop_changes
 from ...store.stages import Build
 from ..fixes.anchors import Anchor, Outline
+from ..fixes.applying import restorable_texts
 from .changes import Change
 from .corrections import Correction
 from .prompt import Prompt
@@ -43,17 +45,24 @@ def stored_changes(journal: Journal, prompt: Prompt) -> Iterator[Change]:
 
 
 def forget_spent_changes(build: Build) -> None:
-    """Delete each change whose lines or verdicts are gone, since its text repeats them."""
+    """Delete each change whose lines or verdicts are gone, since its text repeats them. Lines that an undo can restore count."""
     journal = Journal(build.home)
     verdict_ids = {row["verdict_id"] for row in journal.rows("select verdict_id from verdicts")}
 
+    restorable = cache(lambda: restorable_texts(build.home))
+
     @cache
-    def outline(document_id: str) -> Outline:
-        ((text,),) = build.warehouse.rows("select min(text) from documents where document_id = ?", [document_id])
-        return Outline(document_id, text or "")
+    def outlines(document_id: str) -> list[Outline]:
+        query = "select root, path, text from documents join corpora using (corpus) where document_id = ?"
+        return [
+            Outline(document_id, version or "")
+            for root, path, text in build.warehouse.rows(query, [document_id])
+            for version in (text, *restorable().get(Path(root, path).resolve(), ()))
+        ]
 
     def stands(row: dict[str, Any]) -> bool:
-        are_found = (outline(one["document_id"]).find(Anchor(**one)) for one in json.loads(row["anchors"]))
+        anchors = (Anchor(**one) for one in json.loads(row["anchors"]))
+        are_found = (any(outline.find(one) for outline in outlines(one.document_id)) for one in anchors)
         return verdict_ids.issuperset(json.loads(row["verdict_ids"])) and all(are_found)
 
     if gone := [row["change_id"] for row in journal.rows("select * from tidy_changes") if not stands(row)]:

@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, Response
 
 from ...analysis.view import View
+from ...quality.fixes.diffs import ARCHIVE
 from ...query import Memory
 from ...query.memory import for_pages, reader_of
 from ...report.templating import environment
@@ -35,7 +36,8 @@ HEADERS = {
 
 
 def _passed_over(view: View) -> int:
-    return view.frame("select count(*) from sources where reason is not null and status != 'read'").item()
+    query = "select count(*) from sources where reason is not null and status != 'read' and not ends_with(path, ?)"
+    return view.frame(query, [ARCHIVE]).item()
 
 
 class Pages:

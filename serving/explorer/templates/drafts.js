@@ -15,8 +15,9 @@ const drafts = (() => {
     for (const form of document.querySelectorAll("form.edit")) {
       const own = kept[form.dataset.finding], text = own ? own.text : form.dataset.reopened;
       if (text === null || text === undefined) continue;
-      [form.hidden, form.elements.text.value] = [false, text];
-      note(form);
+      [form.hidden, form.elements.text.value] = [text === form.elements.text.defaultValue, text];
+      if (!form.hidden) note(form);
+      else forget([form.dataset.finding]);
     }
   }
 

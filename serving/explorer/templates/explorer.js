@@ -75,7 +75,7 @@
   // One at a time. A second click would otherwise land on the next decision, which nobody has seen.
   async function send(address, body, button) {
     if (isBusy) return;
-    isBusy = true;
+    document.body.ariaBusy = isBusy = true;
     const rested = new Promise((resolve) => setTimeout(resolve, 1000 * DOUBLE_CLICK_SECONDS));
     try {
       const reply = await ask(address, address === "/do/decide" ? { texts: drafts.of(body.target), ...body } : body);
@@ -91,7 +91,7 @@
       say(error.message, true);
     }
     await rested;
-    isBusy = false;
+    document.body.ariaBusy = isBusy = false;
   }
 
   // What the owner is typing is not replaced under their hands.
@@ -116,6 +116,7 @@
       const form = (button.closest("article") ?? document).querySelector("form.edit");
       form.hidden = false;
       form.elements.text.focus();
+      form.elements.text.selectionStart = form.elements.text.value.length;
     } else if (blame) blame.click();
     else if (link && !link.hasAttribute("download") && !link.matches(".skip") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
       event.preventDefault();

@@ -1,7 +1,6 @@
 """Patches: what goes into one, applying it, and taking it back."""
 
 import json
-import re
 import shutil
 import stat
 import subprocess
@@ -197,11 +196,14 @@ def test_an_edit_whose_line_has_changed_or_gained_a_child_waits_and_says_so(proj
     note = project.write("MEMORY.md", f"- The van is red.\n{DREAM}")
     project.audit()
     project.memory().findings.review(project.findings()[0]["finding_id"], "resolve")
-    for text in (DREAM.replace("hi", "hi, Ben has the key"), DREAM + "  - Ben has the key.\n"):
+    for text, why in (
+        (DREAM.replace("hi", "hi, Ben has the key"), "wait for the next run"),
+        (DREAM + "  - Ben has the key.\n", "MEMORY.md:2 stays"),
+    ):
         note.write_text(f"- The van is red.\n{text}")
         project.build()
         patch = project.memory().findings.patch()
-    assert not patch.diff and re.search("wait for the next run|MEMORY.md:2 stays", patch.skipped[0])
+        assert not patch.diff and why in patch.skipped[0]
 
 
 def test_an_edit_belongs_to_the_lines_that_were_shown(project):

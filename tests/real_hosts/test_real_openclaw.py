@@ -169,7 +169,7 @@ def test_what_the_host_wrote_is_read_and_holds_nothing_of_ours(host):
     typed = host.column("select text from messages where role = 'user' and not is_machine")
     assert set(typed) == {
         *("What is the studio's alarm code?", "Deliver these.", "Keep this.", "Write that down somewhere."),
-        *("From now on, always quote prices in euros.", "Anything new?", "Carry on."),
+        *("From now on, always quote prices in euros.", "Anything new?", "Carry on.", "/verify"),
     }
     assert host.column("select text from chunks where text ilike '%memlens%' or text like '%compaction%'") == []
     assert ("search", "ok", 1) in host.rows("select action, outcome, least(hit_count, 1) from memory_events")

@@ -102,6 +102,7 @@ def test_accepting_above_the_form_takes_the_typed_text(browser, studio):
         show(page, "shelves")
         page.keyboard.press("e")
         act(page, "Control+Enter", "the text as it stands")
+        page.keyboard.press("e")
         page.locator("textarea").first.fill("- That shelf was sold.")
         page.keyboard.press("Escape")
         show(page, "cover")

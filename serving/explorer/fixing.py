@@ -156,7 +156,7 @@ def decide(memory: Memory, target: str, action: str, texts: Mapping[str, str]) -
     for row in typed:  # All or none.
         decisions.require_fit_text(texts[row["finding_id"]])
         if texts[row["finding_id"]].strip() == (_editable_text(view, row) or "").strip():
-            raise UsageError("That is the text as it stands. Change it, or choose Dismiss to keep it.")
+            return {"said": "That is the text as it stands. Change it, or choose Dismiss to keep it."}
     steps = [(row["finding_id"], "edit", row) for row in typed]
     rest = [row for row in findings if row not in typed and (row["status"] == "open") != (action == "reopen")]
     steps += [(target, action, rest[0])] if rest and action != "edit" else []

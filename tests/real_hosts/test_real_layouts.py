@@ -44,13 +44,13 @@ PROJECT = {
     **{f"{depth}.md": f"§ @{depth + 1}.md" for depth in range(1, 5)},
     "data.json": '"§"',
     **dict.fromkeys(
-        ("pkg/CLAUDE.md", "pkg/AGENTS.md", "pkg/.claude/CLAUDE.md", "pkg/.claude/rules/r.md", "shared/s.md"), "§"
+        ("pkg/CLAUDE.md", "pkg/AGENTS.md", "pkg/.claude/CLAUDE.md", "pkg/.claude/rules/r.md", "common/s.md"), "§"
     ),
     **dict.fromkeys((f".claude/rules/{name}" for name in ("a.md", "b.txt", "c.mdc", "sub/d.md", "excluded.md")), "§"),
     ".claude/rules/all.md": '---\npaths: ["**"]\n---\n§',
     ".claude/rules/some.md": "---\npaths: src/**, lib/**\n---\n§ @../../r.md",
     ".claude/rules/broken.md": "---\npaths:\n  - **/*.ts\n---\n§",
-    ".claude/rules/linked": "->../../shared",
+    ".claude/rules/linked": "->../../common",
     ".claude/settings.json": json.dumps({"claudeMdExcludes": ["**/rules/excluded.md"]}),
     ".claude/commands/ship.md": with_matter("description: §"),
     ".claude/agents/named.md": with_matter("name: named\ndescription: § Use when: asked"),

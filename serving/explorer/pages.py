@@ -72,8 +72,8 @@ class Pages:
         elif is_running:
             work.append("Another process is reading the memory…")
         if latest and not latest.is_whole:
-            work.append("Search has only part of it so far.")
-        if latest and not latest.is_audited:
+            work.append("Search and some audits are partial until a whole run ends.")
+        elif latest and not latest.is_audited:
             work.append("The findings are behind the notes.")
         # A later run, here or in a terminal, has overtaken the failure.
         is_overtaken = latest and run.failed_at and latest.published_at > run.failed_at
